@@ -1,0 +1,1 @@
+"""Labelled samples, and the k-nearest-neighbour answers they give."""

@@ -1,0 +1,92 @@
+"""What counts as a text, a number and a blank, whichever door the value comes through."""
+
+import re
+import unicodedata
+
+from classifier.errors import BadInput
+
+MAX_TEXT = 200
+MAX_EXTRA_TEXT = 10_000
+MAX_MAGNITUDE = 1e100
+BLANK_TEXTS = frozenset({"", "?"})
+BLANK_NUMBERS = BLANK_TEXTS | {"na", "n/a", "nan", "null", "-"}
+
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def tidy(text: str) -> str:
+    """The spelling that is stored and shown."""
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def fold(text: str) -> str:
+    """The form in which two texts are compared. Short codes keep their case: `Aa` is not `aa`."""
+    text = tidy(text)
+    folded = text.casefold()
+    if len(text) <= 2 and folded not in ("no", "ok"):
+        return text
+    return unicodedata.normalize("NFC", folded)
+
+
+def quote(value: object) -> str:
+    """A user's value as it appears in a message: short, and with control characters spelled out."""
+    text = str(value)
+    shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:60])
+    return f"“{shown}…”" if len(text) > 60 else f"“{shown}”"
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as the same number: 3, not 3.0."""
+    return str(int(number)) if number == int(number) and abs(number) < 1e16 else repr(float(number))
+
+
+def check_text(text: str, *, limit: int = MAX_TEXT) -> str:
+    """Refuse a text that a database cannot hold, or that is past the limit."""
+    if _UNSTORABLE.search(text):
+        raise BadInput(f"{quote(text)} holds a NUL or a broken character")
+    if len(text) > limit:
+        raise BadInput(f"{quote(text)} is longer than {limit:,} characters")
+    return text
+
+
+def parse_text(value: object, *, limit: int = MAX_TEXT) -> str:
+    """A name or other free text, tidied. The number 3 and the text `3` are the same; None is empty."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return number_text(_check_number(value, value))
+    if not isinstance(value, str | int):
+        raise BadInput(f"{quote(value)} is not a text or a number")
+    return check_text(tidy(str(value)), limit=limit)
+
+
+def parse_nominal(value: object) -> str | None:
+    """A label or nominal value, or None for a blank."""
+    text = parse_text(value)
+    return None if text in BLANK_TEXTS else text
+
+
+def parse_number(value: object) -> float | None:
+    """A typed number, or None for a blank. Markers such as `NA` are blanks in files only."""
+    if value is None:
+        return None
+    if isinstance(value, str):
+        text = value.strip().replace("\N{MINUS SIGN}", "-")
+        if text in BLANK_TEXTS:
+            return None
+        if _NUMBER.fullmatch(text):
+            return _check_number(float(text), value)
+        if "," in text:
+            raise BadInput(f"{quote(value)} is not a number: use a decimal point and no commas")
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        return _check_number(value, value)
+    raise BadInput(f"{quote(value)} is not a number")
+
+
+def _check_number(number: float, written: object) -> float:
+    if not abs(number) <= MAX_MAGNITUDE:
+        raise BadInput(f"{quote(written)} is not a finite number of magnitude at most 1e100")
+    return float(number)
