@@ -12,9 +12,17 @@ class Refusal(Exception):
         self.message = message
         self.fields = fields or ({field: message} if field else {})
 
+    def as_json(self) -> dict[str, object]:
+        return {"code": self.code, "message": self.message, "fields": self.fields}
+
 
 class BadInput(Refusal, ValueError):
     """The input cannot be used as given."""
+
+
+class SignInNeeded(Refusal):
+    code = "not_authenticated"
+    status = 401
 
 
 class Forbidden(Refusal):
@@ -44,3 +52,10 @@ class Busy(Refusal):
 
     code = "busy"
     status = 429
+
+
+class Unavailable(Refusal):
+    """The server's disk or database is out of order."""
+
+    code = "unavailable"
+    status = 503

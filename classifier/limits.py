@@ -36,3 +36,9 @@ class Limits:
         ):
             if count > limit:
                 raise TooLarge(f"A dataset holds at most {limit:,} {what}; this would make {count:,}.")
+
+    def check_extra_columns(self, count: int) -> None:
+        if count > self.features:
+            raise TooLarge(
+                f"A dataset holds at most {self.features:,} extra columns; this would make {count:,}."
+            )

@@ -1,6 +1,7 @@
 """What counts as a text, a number and a blank, whichever door the value comes through."""
 
 import re
+import reprlib
 import unicodedata
 
 from classifier.errors import BadInput
@@ -31,9 +32,20 @@ def fold(text: str) -> str:
 
 def quote(value: object) -> str:
     """A user's value as it appears in a message: short, and with control characters spelled out."""
-    text = str(value)
+    text = reprlib.repr(value) if isinstance(value, list | dict) else str(value)
     shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:60])
     return f"“{shown}…”" if len(text) > 60 else f"“{shown}”"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def listed(parts: list[str], most: int = 8) -> str:
+    """`a, b and c`, cut short where a wide dataset would fill the page."""
+    if len(parts) > most:
+        parts = [*parts[:most], f"{len(parts) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def number_text(number: float) -> str:

@@ -1,0 +1,74 @@
+"""JSON in and out, within the limits."""
+
+from collections.abc import Iterable, Mapping
+from typing import IO, Any
+
+import orjson
+from django.conf import settings
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import BaseParser
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+
+from classifier.errors import BadInput, TooLarge
+from classifier.limits import MB
+
+
+class LimitedJSONParser(BaseParser):
+    media_type = "application/json"
+
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Any:
+        signed_in = (parser_context or {})["request"].user.is_authenticated
+        limit = settings.LIMITS.json_bytes if signed_in else settings.LIMITS.visitor_json_bytes
+        body = stream.read(limit + 1)
+        if len(body) > limit:
+            raise TooLarge(f"A JSON body may be at most {limit / MB:g} MB{_unless(signed_in)}.")
+        try:
+            # Windows PowerShell begins the files it saves with a byte-order mark.
+            return orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
+        except orjson.JSONDecodeError as error:
+            near = error.doc[max(0, error.pos - 30) : error.pos + 15]
+            raise BadInput(
+                f"The body is not valid JSON: {error.msg}, at line {error.lineno}, column {error.colno}"
+                + (f", near {near!r}." if near else ".")
+            ) from None
+
+
+def limited_list(request: Request, given: object, field: str) -> list[Any]:
+    if not isinstance(given, list):
+        raise BadInput(f"{field} must be a list.", field=field)
+    signed_in = request.user.is_authenticated
+    limit = settings.LIMITS.json_items if signed_in else settings.LIMITS.visitor_json_items
+    if len(given) > limit:
+        raise TooLarge(f"One request may hold at most {limit:,} {field}{_unless(signed_in)}.", field=field)
+    return given
+
+
+def _unless(signed_in: bool) -> str:
+    return "" if signed_in else " without a token"
+
+
+class FastJSONRenderer(BaseRenderer):
+    media_type = "application/json"
+    format = "json"
+    charset = None
+
+    def render(
+        self,
+        data: Any,
+        accepted_media_type: str | None = None,
+        renderer_context: Mapping[str, Any] | None = None,
+    ) -> bytes:
+        return b"" if data is None else orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+class AlwaysJSON(DefaultContentNegotiation):
+    """A script that asks for `text/csv` should get its file or a JSON error, never a 406."""
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type

@@ -1,0 +1,89 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from classifier.api import paging, shapes
+from classifier.api.jobs import started
+from classifier.models import Dataset, Label, Role
+from classifier.services.access import datasets_for, get_dataset, no_such_dataset, require_sign_in
+from classifier.services.copying import start_copy
+from classifier.services.database import consistent_read
+from classifier.services.datasets import create_dataset, delete_dataset, update_dataset
+from classifier.services.inputs import object_with
+
+
+def _with_parts(datasets: QuerySet[Dataset]) -> QuerySet[Dataset]:
+    labels = Prefetch("labels", Label.objects.filter(sample_count__gt=0).order_by("text"))
+    return datasets.defer("import_profile").prefetch_related("features", labels)
+
+
+def _describe(dataset: Dataset) -> dict[str, Any]:
+    return {
+        "slug": dataset.slug,
+        "name": dataset.name,
+        "description": dataset.description,
+        "public": dataset.public,
+        "label_name": dataset.label_name,
+        "features": [
+            {"name": each.name, "kind": each.kind, "weight": each.weight} for each in dataset.features.all()
+        ],
+        "settings": asdict(dataset.settings),
+        "revision": dataset.revision,
+        "sample_count": dataset.sample_count,
+        "labels": {label.text: label.sample_count for label in dataset.labels.all()},
+    }
+
+
+def _reply(dataset: Dataset, status: int = 200) -> Response:
+    with consistent_read():
+        for fresh in _with_parts(Dataset.objects.filter(pk=dataset.pk)):
+            return Response(_describe(fresh), status)
+    raise no_such_dataset()
+
+
+class Datasets(APIView):
+    @extend_schema(operation_id="datasets_list", parameters=paging.PARAMETERS, responses=shapes.DatasetPage)
+    def get(self, request: Request) -> Response:
+        """The datasets that the caller may see."""
+        with consistent_read():
+            page, link = paging.paginate(request, _with_parts(datasets_for(request.user)))
+        return Response({"results": [_describe(dataset) for dataset in page], "next": link})
+
+    @extend_schema(request=shapes.Dataset, responses={201: shapes.Dataset})
+    def post(self, request: Request) -> Response:
+        """Create an empty dataset, private unless `public` is true."""
+        require_sign_in(request.user)
+        return _reply(create_dataset(user=request.user, data=request.data), 201)
+
+
+class OneDataset(APIView):
+    @extend_schema(responses=shapes.Dataset)
+    def get(self, request: Request, slug: str) -> Response:
+        """A dataset's features, settings and label counts."""
+        return _reply(get_dataset(user=request.user, slug=slug))
+
+    @extend_schema(request=shapes.Dataset, responses=shapes.Dataset)
+    def patch(self, request: Request, slug: str) -> Response:
+        """Change the keys given. `features` is the whole list: one that is left out is removed."""
+        dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
+        return _reply(update_dataset(user=request.user, dataset=dataset, data=request.data))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, slug: str) -> Response:
+        """Delete the dataset with its samples and history. This cannot be undone."""
+        delete_dataset(user=request.user, dataset=get_dataset(user=request.user, slug=slug))
+        return Response(status=204)
+
+
+class CopyDataset(APIView):
+    @extend_schema(request=shapes.Copy, responses={202: shapes.JobState})
+    def post(self, request: Request, slug: str) -> Response:
+        """Make a private copy. The job's result has its slug in `dataset`."""
+        dataset = get_dataset(user=request.user, slug=slug)
+        name = object_with(request.data, ["name"], what="The request").get("name")
+        return started(start_copy(user=request.user, dataset=dataset, name=name))

@@ -1,0 +1,29 @@
+from django.urls import path, re_path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.negotiation import DefaultContentNegotiation
+
+from classifier.api import answers, datasets, errors, history, jobs, samples
+
+app_name = "api"
+
+urlpatterns = [
+    path("datasets/<slug:slug>/classify/", answers.Classify.as_view(), name="classify"),
+    path("datasets/<slug:slug>/classify-batch/", answers.ClassifyBatch.as_view(), name="classify-batch"),
+    path("datasets/", datasets.Datasets.as_view(), name="datasets"),
+    path("datasets/<slug:slug>/", datasets.OneDataset.as_view(), name="dataset"),
+    path("datasets/<slug:slug>/copy/", datasets.CopyDataset.as_view(), name="copy"),
+    path("datasets/<slug:slug>/samples/", samples.Samples.as_view(), name="samples"),
+    path("datasets/<slug:slug>/samples/<int:id>/", samples.OneSample.as_view(), name="sample"),
+    path("datasets/<slug:slug>/history/", history.History.as_view(), name="history"),
+    path("datasets/<slug:slug>/undo/", history.Undo.as_view(), name="undo"),
+    path("jobs/<uuid:id>/", jobs.OneJob.as_view(), name="job"),
+    path("jobs/<uuid:id>/cancel/", jobs.CancelJob.as_view(), name="cancel-job"),
+    path(
+        "schema/",
+        SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation),
+        name="schema",
+    ),
+    # The split view keeps its script out of the page, as the content security policy requires.
+    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
+    re_path("", errors.no_such_route, name="no-such-route"),
+]

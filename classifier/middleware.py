@@ -1,0 +1,57 @@
+"""Refusals outside the API's own handling: bodies that are too large, and errors that pages let through."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from classifier.api.errors import error_response, with_retry_hint
+from classifier.errors import Refusal, SignInNeeded, TooLarge
+from classifier.limits import MB
+from classifier.services.database import as_refusal
+
+
+def refusal_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return error_response(refusal)
+    if isinstance(refusal, SignInNeeded):
+        return redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
+    page = render(request, "refusal.html", {"refusal": refusal}, status=refusal.status)
+    return with_retry_hint(page)
+
+
+class RefusalMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]):
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if refusal := _too_large(request):
+            return refusal_response(request, refusal)
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        refusal = as_refusal(error)
+        return refusal_response(request, refusal) if refusal else None
+
+
+def _too_large(request: HttpRequest) -> TooLarge | None:
+    """Judged by the stated length, before the CSRF check or a view reads any of the body."""
+    stated = request.META.get("CONTENT_LENGTH") or ""
+    length, limits = int(stated) if stated.isdecimal() else 0, settings.LIMITS
+    if length <= min(limits.visitor_json_bytes, limits.json_bytes, limits.upload_bytes):
+        return None
+    uploading = request.content_type == "multipart/form-data"
+    # The margin is for the form around the file.
+    if uploading and length > limits.upload_bytes + 100_000:
+        return TooLarge(f"An upload may be at most {limits.upload_bytes / MB:g} MB.")
+    if not uploading and length > limits.json_bytes:
+        return TooLarge(f"A request may be at most {limits.json_bytes / MB:g} MB.")
+    if length > limits.visitor_json_bytes and not (
+        request.path.startswith("/api/") or request.user.is_authenticated
+    ):
+        return TooLarge(
+            f"Without signing in, a request may be at most {limits.visitor_json_bytes / MB:g} MB."
+        )
+    return None

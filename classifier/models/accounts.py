@@ -1,0 +1,40 @@
+"""Who may reach a dataset, and how a script proves who it is."""
+
+from django.conf import settings
+from django.db import models
+
+from classifier.models.datasets import Dataset
+from classifier.values import MAX_TEXT
+
+
+class Role(models.IntegerChoices):
+    """Each role may do all that the ones below it may."""
+
+    NONE = 0
+    VIEWER = 1
+    EDITOR = 2
+    OWNER = 3
+
+
+class Membership(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="memberships", db_index=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(
+        choices=[(role.value, role.label) for role in (Role.VIEWER, Role.EDITOR)]
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_role_a_user")]
+
+    def __str__(self) -> str:
+        return f"{self.user}, {self.get_role_display().lower()} of {self.dataset}"
+
+
+class Token(models.Model):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=MAX_TEXT)
+    digest = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,136 @@
+"""A dataset and the things its samples refer to: features, nominal values and labels."""
+
+import secrets
+
+from django.conf import settings as site_settings
+from django.db import models
+from django.urls import reverse
+
+from classifier.knn.settings import METRICS, SCALINGS, VOTES, Settings
+from classifier.values import MAX_TEXT
+
+
+def new_stamp() -> str:
+    return secrets.token_hex(8)
+
+
+def _choices(values: tuple[str, ...]) -> list[tuple[str, str]]:
+    return [(value, value) for value in values]
+
+
+class LiveDatasets(models.Manager["Dataset"]):
+    def get_queryset(self) -> models.QuerySet["Dataset"]:
+        return super().get_queryset().filter(state=Dataset.State.LIVE)
+
+
+class Dataset(models.Model):
+    class State(models.TextChoices):
+        STAGING = "staging"
+        LIVE = "live"
+        DELETED = "deleted"
+
+    slug = models.SlugField(max_length=80, unique=True)
+    name = models.CharField(max_length=MAX_TEXT)
+    description = models.TextField(blank=True)
+    label_name = models.CharField(max_length=MAX_TEXT, default="label")
+    owner = models.ForeignKey(
+        site_settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="datasets"
+    )
+    public = models.BooleanField(default=False)
+    state = models.CharField(max_length=10, choices=State, default=State.LIVE)
+    created = models.DateTimeField(auto_now_add=True)
+
+    k = models.PositiveSmallIntegerField(default=Settings().k)
+    metric = models.CharField(max_length=10, choices=_choices(METRICS), default=Settings().metric)
+    scaling = models.CharField(max_length=10, choices=_choices(SCALINGS), default=Settings().scaling)
+    vote = models.CharField(max_length=10, choices=_choices(VOTES), default=Settings().vote)
+    balanced = models.BooleanField(default=Settings().balanced)
+    settings_by_user = models.BooleanField(default=False)
+
+    revision = models.PositiveBigIntegerField(default=0)
+    # Random for each revision. A restored database repeats revision numbers, so caches go by this.
+    stamp = models.CharField(max_length=16, default=new_stamp)
+    # Changes when a nominal value is added, which spares reloading them after other edits.
+    categories_stamp = models.CharField(max_length=16, default=new_stamp)
+    # Changes when an evaluation is stored, which raises no revision.
+    evaluation_stamp = models.CharField(max_length=16, blank=True)
+    sample_count = models.PositiveBigIntegerField(default=0)
+    # No visible sample has a lower id, so lists need not walk past the samples an import replaced.
+    first_sample_id = models.PositiveBigIntegerField(default=0)
+    extra_columns = models.JSONField(default=list, blank=True)
+    import_profile = models.JSONField(default=dict, blank=True)
+
+    objects = LiveDatasets()
+    every = models.Manager["Dataset"]()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.slug])
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(self.k, self.metric, self.scaling, self.vote, self.balanced)
+
+
+class PresentFeatures(models.Manager["Feature"]):
+    def get_queryset(self) -> models.QuerySet["Feature"]:
+        return super().get_queryset().filter(removed=False)
+
+
+class Feature(models.Model):
+    class Kind(models.TextChoices):
+        NUMERIC = "numeric"
+        NOMINAL = "nominal"
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="features")
+    # Its permanent place in a sample's packed values: adding or removing a feature rewrites no sample.
+    slot = models.PositiveIntegerField()
+    name = models.CharField(max_length=MAX_TEXT)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.NUMERIC)
+    weight = models.FloatField(default=1.0)
+    removed = models.BooleanField(default=False)
+
+    objects = PresentFeatures()
+    every = models.Manager["Feature"]()
+
+    class Meta:
+        ordering = ["slot"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "slot"], name="one_feature_a_slot")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def nominal(self) -> bool:
+        return self.kind == "nominal"
+
+
+class Category(models.Model):
+    """A value of a nominal feature. Samples hold its code."""
+
+    feature = models.ForeignKey(Feature, models.CASCADE, related_name="categories", db_index=False)
+    code = models.PositiveIntegerField()
+    text = models.CharField(max_length=MAX_TEXT)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["feature", "code"], name="one_category_a_code")]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Label(models.Model):
+    """A label with no samples is shown nowhere; its row stays for the undo that may bring them back."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="labels")
+    code = models.PositiveIntegerField()
+    text = models.CharField(max_length=MAX_TEXT)
+    sample_count = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "code"], name="one_label_a_code")]
+
+    def __str__(self) -> str:
+        return self.text

@@ -1,0 +1,81 @@
+"""Arrays and indexes on disk, which the workers of one machine share. Any of them may be deleted."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from django.conf import settings
+from filelock import FileLock
+
+from classifier.knn import store
+from classifier.knn.samples import Samples
+from classifier.models import Dataset
+
+logger = logging.getLogger(__name__)
+
+
+class Version(NamedTuple):
+    """Samples as they were at one revision. The stamp tells it from a restored database's same number."""
+
+    revision: int
+    stamp: str
+    samples: Samples
+
+
+def _folder() -> Path:
+    folder = settings.CACHE_DIR / "samples"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _files(dataset_id: int | str) -> list[Path]:
+    return sorted(_folder().glob(f"{dataset_id}-*.knn"))
+
+
+def lock(dataset_id: int) -> FileLock:
+    """Held while a dataset's file is made, so that one process does the work and the others map it."""
+    return FileLock(_folder() / f"{dataset_id}.lock")
+
+
+def read(dataset_id: int) -> Version | None:
+    for path in reversed(_files(dataset_id)):
+        with suppress(store.DamagedCache, OSError, ValueError):
+            _, revision, stamp = path.stem.split("-")
+            return Version(int(revision), stamp, store.load(path))
+    return None
+
+
+def write(dataset_id: int, version: Version) -> Version:
+    """The same samples, mapped from their new file if it could be written. The caller holds the lock."""
+    draft = _folder() / f"{dataset_id}.draft"
+    path = draft.with_name(f"{dataset_id}-{version.revision:012}-{version.stamp}.knn")
+    try:
+        store.save(version.samples, draft)
+        draft.replace(path)
+        _make_room(dataset_id, keep=path)
+        return version._replace(samples=store.load(path))
+    except (OSError, store.DamagedCache) as error:
+        logger.warning("Dataset %s stays in this process's own memory: %s", dataset_id, error)
+        draft.unlink(missing_ok=True)
+        return version
+
+
+def _make_room(dataset_id: int, *, keep: Path) -> None:
+    for path in set(_files(dataset_id)) - {keep}:
+        path.unlink(missing_ok=True)
+    held = 0
+    with suppress(FileNotFoundError):  # another process is making room too
+        for path in sorted(_files("*"), key=lambda path: -path.stat().st_mtime):
+            held += path.stat().st_size
+            if held > settings.LIMITS.disk_cache_bytes and path != keep:
+                path.unlink()
+
+
+def erase_orphans() -> None:
+    """A deleted dataset's values must not outlive it here."""
+    paths = list(_folder().iterdir())
+    live = {str(pk) for pk in Dataset.objects.values_list("pk", flat=True)}
+    for path in paths:
+        if path.stem.split("-")[0] not in live:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,88 @@
+"""What the ORM does not offer on both SQLite and PostgreSQL."""
+
+import errno
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from django.db import InterfaceError, OperationalError, connection, transaction
+
+from classifier.errors import Busy, Refusal, Unavailable
+
+T = TypeVar("T")
+
+# Well inside the 32,766 parameters that SQLite takes in one statement.
+IDS_A_QUERY = 10_000
+
+
+def chunks(items: Sequence[T], size: int = IDS_A_QUERY) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+@contextmanager
+def consistent_read() -> Iterator[None]:
+    """All queries inside see one moment, and hold up no writer. Do not write inside."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "sqlite":
+        sqlite: Any = connection
+        sqlite.ensure_connection()
+        mode, sqlite.transaction_mode = sqlite.transaction_mode, "DEFERRED"
+        try:
+            with transaction.atomic():
+                yield
+        finally:
+            sqlite.transaction_mode = mode
+    else:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+
+
+def fetch_rows(sql: str, params: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """For the queries of every answer, where the ORM takes ten times as long to write SQL as to run it."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.fetchall()
+
+
+def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """The database's own fastest way in: `bulk_create` is eight times slower."""
+    target = f"{table} ({', '.join(map(connection.ops.quote_name, columns))})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "sqlite":
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+        else:
+            with cursor.cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+
+
+def let_others_write(began: float) -> None:
+    """Call between the transactions of a long write; `began` is when the last one did, by `time.monotonic`.
+
+    SQLite has no queue of writers: a waiting one looks again every 100 ms at most, and gets in only if
+    the lock is free just then.
+    """
+    if connection.vendor == "sqlite":
+        time.sleep((time.monotonic() - began) / 4)
+
+
+def as_refusal(error: BaseException) -> Refusal | None:
+    """The message for an error that a user should see, or None if the error is a fault of ours."""
+    if isinstance(error, Refusal):
+        return error
+    full_disk = Unavailable("The server's disk is full, so nothing was stored. Tell its administrator.")
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return full_disk
+    if not isinstance(error, OperationalError | InterfaceError):
+        return None
+    cause = getattr(error.__cause__, "sqlite_errorname", None) or getattr(error.__cause__, "sqlstate", None)
+    if cause in ("SQLITE_BUSY", "55P03", "40P01"):
+        return Busy("The database is busy with another change, so nothing was stored. Try again shortly.")
+    if cause in ("SQLITE_FULL", "53100"):
+        return full_disk
+    if cause == "SQLITE_ERROR":
+        return None
+    return Unavailable("The database cannot be reached just now. Try again shortly.")
