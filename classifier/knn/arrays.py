@@ -1,0 +1,31 @@
+"""Small array helpers."""
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+CACHE_LINE = 64
+
+
+def frozen(array: ArrayLike, dtype: DTypeLike) -> np.ndarray:
+    """A read-only, contiguous view (or copy, if need be).
+
+    numba compiles a kernel again for each mix of writable and read-only arguments. Memory-mapped arrays
+    are read-only, so every input is made so, and each kernel has one signature.
+    """
+    view = np.ascontiguousarray(array, dtype).view()
+    if not view.flags.aligned:
+        view = view.copy()
+    view.setflags(write=False)
+    return view
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """An array that starts on a cache line, so that no vector load straddles two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    spare = np.empty(size + CACHE_LINE, np.uint8)
+    start = -spare.ctypes.data % CACHE_LINE
+    return spare[start : start + size].view(dtype).reshape(shape)
+
+
+def round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple

@@ -1,0 +1,61 @@
+"""The large arrays of a set of samples, which all its edited versions share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from classifier.knn.arrays import frozen
+from classifier.knn.stats import summarise
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """Rows lie in the order of the index, if there is one."""
+
+    values: np.ndarray  # [row, feature]
+    labels: np.ndarray  # [row]
+    ids: np.ndarray  # [row]
+    by_id: np.ndarray  # the rows in ascending order of id
+    nominal: np.ndarray  # [feature]
+    moments: np.ndarray  # [block, moment, padded feature]
+    label_counts: np.ndarray  # [label]
+    intact: Callable[[], bool] = lambda: True
+    _code_counts: dict[int, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, values: np.ndarray, labels: np.ndarray, ids: np.ndarray, by_id: np.ndarray, nominal: np.ndarray
+    ) -> "Body":
+        return cls(
+            values=frozen(values, np.float64),
+            labels=frozen(labels, np.int32),
+            ids=frozen(ids, np.int64),
+            by_id=frozen(by_id, np.int64),
+            nominal=frozen(nominal, np.bool_),
+            moments=frozen(summarise(values), np.float64),
+            label_counts=frozen(np.bincount(labels), np.int64),
+        )
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def ranks(self, ids: np.ndarray) -> np.ndarray:
+        """How many stored ids are below each of these."""
+        return self.ids.searchsorted(ids, sorter=self.by_id)
+
+    def rows_of(self, ids: np.ndarray) -> np.ndarray:
+        """The row of each id, or -1."""
+        if not len(self.ids):
+            return np.full(len(ids), -1)
+        rows = self.by_id.take(self.ranks(ids), mode="clip")
+        return np.where(self.ids[rows] == ids, rows, -1)
+
+    def code_counts(self, column: int) -> np.ndarray:
+        if column not in self._code_counts:
+            self._code_counts[column] = np.bincount(codes_in(self.values[:, column]))
+        return self._code_counts[column]
+
+
+def codes_in(column: np.ndarray) -> np.ndarray:
+    return column[column >= 0].astype(np.int64)

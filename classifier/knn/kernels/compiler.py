@@ -1,0 +1,70 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
+
+# Without numba's runtime there is no reference counting, which would cost more than a small search.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_STAMP = hashlib.sha256(numba.__version__.encode() + _SOURCES)
+
+KERNELS: list[Any] = []
+
+
+class CheckedFile:
+    """One kernel's machine code on disk, under a checksum that also covers the source of every kernel.
+
+    numba's own files would run damaged code, and miss a change to a function in another module.
+    """
+
+    def __init__(self, path: Path):
+        self.path = path
+
+    def load(self, key: object) -> object:
+        with suppress(OSError):
+            content = self.path.read_bytes()
+            checksum, payload = content[: _STAMP.digest_size], content[_STAMP.digest_size :]
+            if checksum == _checksum(payload):
+                stored_key, code = pickle.loads(payload)
+                return code if stored_key == key else None
+        return None
+
+    def save(self, key: object, code: object) -> None:
+        payload = dumps((key, code))
+        draft = self.path.with_suffix(f".{uuid4().hex}")
+        with suppress(OSError):
+            try:
+                draft.write_bytes(_checksum(payload) + payload)
+                draft.replace(self.path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+
+def _checksum(payload: bytes) -> bytes:
+    digest = _STAMP.copy()
+    digest.update(payload)
+    return digest.digest()
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls, and keep the result on disk."""
+    compiled: Any = numba.njit(**_OPTIONS)(function)
+    cache: Any = FunctionCache(function)
+    cache._cache_file = CheckedFile(Path(cache.cache_path) / f"{function.__name__}.kernel")
+    compiled._cache = cache
+    KERNELS.append(compiled)
+    return compiled
+
+
+def step(function: Callable[..., Any]) -> Any:
+    """Compile a function into the kernels that call it."""
+    return numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)

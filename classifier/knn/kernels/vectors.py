@@ -1,0 +1,182 @@
+"""A vector of floats as a numba type, with arithmetic lane by lane.
+
+numba vectorises a loop only when it sees fit, and keeps running sums in memory. These vectors stay in
+registers. They are LLVM's portable ones: it splits them to fit AVX-512, AVX2 or NEON.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+_INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any, lanes: int):
+        self.dtype = dtype
+        self.lanes = lanes
+        super().__init__(f"Vector({dtype}, {lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector):
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+def _splat(builder: Any, scalar: Any, lanes: int) -> Any:
+    first = builder.insert_element(ir.VectorType(scalar.type, lanes)(ir.Undefined), scalar, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, lanes)([0] * lanes))
+
+
+def _lane_numbers(lanes: int) -> Any:
+    return ir.VectorType(_INT32, lanes)(list(range(lanes)))
+
+
+def _call(builder: Any, name: str, vector: Any, result: Any, arguments: list[Any]) -> Any:
+    """Call the LLVM intrinsic of that name for this type of vector."""
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), arguments)
+
+
+def _lanewise(function: Any, arity: int, emit: Callable[..., Any]) -> Any:
+    """Define `function` on vectors. Any argument but the first may be a number, which fills every lane."""
+
+    def result_type(a: Any, b: Any = None, c: Any = None) -> Any:
+        return a if isinstance(a, Vector) else None
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = signature.return_type
+        operands = [
+            value
+            if isinstance(kind, Vector)
+            else _splat(builder, context.cast(builder, value, kind, vector.dtype), vector.lanes)
+            for value, kind in zip(arguments, signature.args, strict=True)
+        ]
+        return emit(builder, *operands)
+
+    typers = {1: lambda a: result_type(a), 2: lambda a, b: result_type(a), 3: lambda a, b, c: result_type(a)}
+    type_callable(function)(lambda context: typers[arity])
+    lower_builtin(function, Vector, *[types.Any] * (arity - 1))(lower)
+    return function
+
+
+def _operation(arity: int) -> Callable[[Callable[..., Any]], Any]:
+    """The decorated function emits the instructions; kernels call it without the builder."""
+    return lambda emit: _lanewise(emit, arity, emit)
+
+
+_lanewise(operator.add, 2, ir.IRBuilder.fadd)
+_lanewise(operator.sub, 2, ir.IRBuilder.fsub)
+_lanewise(operator.mul, 2, ir.IRBuilder.fmul)
+_lanewise(operator.truediv, 2, ir.IRBuilder.fdiv)
+_lanewise(abs, 1, lambda builder, a: _call(builder, "fabs", a.type, a.type, [a]))
+
+
+@_operation(1)
+def root(builder: Any, a: Any) -> Any:
+    return _call(builder, "sqrt", a.type, a.type, [a])
+
+
+@_operation(3)
+def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, in one instruction where there is one."""
+    return _call(builder, "fmuladd", a.type, a.type, [a, b, c])
+
+
+@_operation(2)
+def lesser(builder: Any, a: Any, b: Any) -> Any:
+    """The smaller of each pair; b where a is NaN."""
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+@_operation(2)
+def greater(builder: Any, a: Any, b: Any) -> Any:
+    """The larger of each pair; b where a is NaN."""
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+@_operation(3)
+def if_blank(builder: Any, a: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_unordered("uno", a, a), then, otherwise)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
+    """Where `array[index]` is, these being the first two arguments."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, arguments[0])
+    parts = zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True)
+    index = [context.cast(builder, part, kind, types.intp) for part, kind in parts]
+    pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    return builder.bitcast(pointer, vector.as_pointer())
+
+
+@intrinsic(prefer_literal=True)
+def load(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """The `lanes` values that start at `array[index]`."""
+    result = Vector(array.dtype, lanes.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = context.get_value_type(result)
+        return builder.load(_address(context, builder, signature, arguments, vector), typ=vector, align=4)
+
+    return result(array, index, lanes), emit
+
+
+@intrinsic(prefer_literal=True)
+def load_first(typing: Any, array: Any, index: Any, lanes: Any, count: Any) -> Any:
+    """As `load`, but reads no more than `count` values. The other lanes are 0."""
+    result = Vector(array.dtype, lanes.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = context.get_value_type(result)
+        limit = _splat(builder, builder.trunc(arguments[3], _INT32), result.lanes)
+        mask = builder.icmp_signed("<", _lane_numbers(result.lanes), limit)
+        address = _address(context, builder, signature, arguments, vector)
+        return _call(builder, "masked.load", vector, vector, [address, _INT32(4), mask, vector(None)])
+
+    return result(array, index, lanes, types.int64), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, arguments[2].type)
+        builder.store(arguments[2], address, align=4)
+
+    return types.void(array, index, vector), emit
+
+
+@intrinsic(prefer_literal=True)
+def filled(typing: Any, value: Any, lanes: Any) -> Any:
+    result = Vector(value, lanes.literal_value)
+    return result(value, lanes), lambda context, builder, _, given: _splat(builder, given[0], result.lanes)
+
+
+def _halves(builder: Any, vector: Any) -> list[Any]:
+    half = vector.type.count // 2
+    picks = [ir.VectorType(_INT32, half)(list(range(start, start + half))) for start in (0, half)]
+    return [builder.shuffle_vector(vector, vector, pick) for pick in picks]
+
+
+def _across_lanes(combine: Callable[..., Any]) -> Any:
+    """Fold a vector to one number by halves, which fixes the order of the rounding."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = arguments[0]
+        while vector.type.count > 1:
+            vector = combine(builder, *_halves(builder, vector))
+        return builder.extract_element(vector, _INT32(0))
+
+    return intrinsic(lambda typing, vector: (vector.dtype(vector), emit))
+
+
+total = _across_lanes(ir.IRBuilder.fadd)
+largest = _across_lanes(greater)

@@ -1,0 +1,211 @@
+"""A dataset's samples at one moment, as arrays."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from classifier.knn.arrays import frozen
+from classifier.knn.body import Body, codes_in
+from classifier.knn.kernels.nearest import Rows
+from classifier.knn.ruler import make_ruler
+from classifier.knn.settings import Settings
+from classifier.knn.stats import Stats, block_rows, merge, summarise
+
+_KEPT_RULERS = 8
+
+
+class Samples:
+    """Immutable, and so safe to share between threads.
+
+    NaN is a blank. Labels and nominal values are codes from 0. An edit leaves the body alone: it marks
+    the old row dead, and puts the new one in a short tail, which is kept in order of id.
+    """
+
+    def __init__(self, body: Body, rows: Rows | None = None, moments: np.ndarray | None = None):
+        self.body = body
+        self.nominal = body.nominal
+        self.rows = rows or Rows(
+            body.values, body.labels, body.ids, body.ids[:0], body.values[:0], body.labels[:0], body.ids[:0]
+        )
+        self._moments = body.moments if moments is None else moments
+        self._rulers: dict[tuple[str, bytes], np.ndarray] = {}
+        self._code_counts: dict[int, np.ndarray] = {}
+
+    @classmethod
+    def from_arrays(
+        cls, values: ArrayLike, labels: ArrayLike, ids: ArrayLike, nominal: ArrayLike
+    ) -> "Samples":
+        """From values[n, d], labels[n], ascending ids[n] and nominal[d], which must not change afterwards."""
+        nominal = frozen(nominal, np.bool_)
+        ids, values, labels = _checked(ids, values, labels, len(nominal))
+        if (ids[1:] <= ids[:-1]).any():
+            raise ValueError("ids must ascend")
+        return cls(Body.of(values, labels, ids, np.arange(len(ids)), nominal))
+
+    def __len__(self) -> int:
+        return len(self.rows.ids) - len(self.rows.dead) + len(self.rows.tail_ids)
+
+    @property
+    def nbytes(self) -> int:
+        edits = (self.rows.dead, self.rows.tail_values, self.rows.tail_labels, self.rows.tail_ids)
+        return sum(array.nbytes for array in (*self.body.arrays().values(), *edits))
+
+    @cached_property
+    def stats(self) -> Stats:
+        return merge(np.concatenate([self._moments, summarise(self.rows.tail_values)]), len(self.nominal))
+
+    @cached_property
+    def label_counts(self) -> np.ndarray:
+        """Samples by label code. Codes past its end have none."""
+        return _recount(self.body.label_counts, self.rows.labels[self.rows.dead], self.rows.tail_labels)
+
+    def code_counts(self, column: int) -> np.ndarray:
+        """Samples by the code of a nominal feature's value. Codes past its end have none."""
+        if column not in self._code_counts:
+            removed, added = self.rows.values[self.rows.dead, column], self.rows.tail_values[:, column]
+            counts = _recount(self.body.code_counts(column), codes_in(removed), codes_in(added))
+            self._code_counts[column] = counts
+        return self._code_counts[column]
+
+    def intact(self) -> bool:
+        """False once the file behind the arrays has been cut short or written to. Reading them may crash."""
+        return self.body.intact()
+
+    def ruler(self, settings: Settings, weights: ArrayLike) -> np.ndarray:
+        weights = np.asarray(weights, np.float64)
+        key = (settings.scaling, weights.tobytes())
+        ruler = self._rulers.get(key)
+        if ruler is None:
+            if weights.shape != self.nominal.shape:
+                raise ValueError(f"{weights.size} weights were given for {len(self.nominal)} features")
+            if len(self._rulers) >= _KEPT_RULERS:
+                self._rulers.clear()
+            ruler = self._rulers[key] = make_ruler(self.stats, self.nominal, settings.scaling, weights)
+        return ruler
+
+    def edited(
+        self, removed_ids: ArrayLike, ids: ArrayLike, values: ArrayLike, labels: ArrayLike
+    ) -> "Samples":
+        """Remove some samples, then add or replace others. Of two with the same id, the later counts."""
+        ids, values, labels = _checked(ids, values, labels, len(self.nominal))
+        gone = np.concatenate([np.asarray(removed_ids, np.int64), ids])
+        old = self.rows
+        hit = self.body.rows_of(gone)
+        hit = hit[hit >= 0]
+        hit = hit[_places(old.dead, hit) < 0]
+        dead = np.sort(np.concatenate([old.dead, np.unique(hit)]), kind="stable") if len(hit) else old.dead
+        kept = np.ones(len(old.tail_ids) + 1, np.bool_)
+        kept[_places(old.tail_ids, gone)] = False
+        all_ids = np.concatenate([old.tail_ids, ids])
+        latest_first = np.concatenate(
+            [np.arange(len(all_ids) - 1, len(old.tail_ids) - 1, -1), kept[:-1].nonzero()[0]]
+        )
+        tail = latest_first[np.unique(all_ids[latest_first], return_index=True)[1]]
+        rows = old._replace(
+            dead=frozen(dead, np.int64),
+            tail_values=frozen(np.concatenate([old.tail_values, values]).take(tail, axis=0), np.float64),
+            tail_labels=frozen(np.concatenate([old.tail_labels, labels])[tail], np.int32),
+            tail_ids=frozen(all_ids[tail], np.int64),
+        )
+        return Samples(self.body, rows, self._moments_without(dead, hit))
+
+    def _moments_without(self, dead: np.ndarray, newly_dead: np.ndarray) -> np.ndarray:
+        if not len(newly_dead):
+            return self._moments
+        moments = self._moments.copy()
+        size = block_rows(len(self.nominal))
+        for block in set((newly_dead // size).tolist()):
+            start = block * size
+            values = self.body.values[start : start + size].copy()
+            first, stop = dead.searchsorted([start, start + size])
+            values[dead[first:stop] - start] = np.nan
+            moments[block] = summarise(values)[0]
+        return moments
+
+    def indexed(self, settings: Settings, weights: ArrayLike) -> "Samples":
+        """The same samples with the edits folded in, under the index that suits these settings."""
+        ids = self.ids()
+        return Samples.from_arrays(*self.take(ids), ids, self.nominal)
+
+    def needs_rebuild(self, settings: Settings, weights: ArrayLike) -> bool:
+        """Whether `indexed` would pay. Answers are exact either way."""
+        return len(self.rows.tail_ids) + len(self.rows.dead) > 1000
+
+    def rows_of(self, ids: ArrayLike) -> np.ndarray:
+        """The row of each id, or -1 if there is no such sample."""
+        ids = np.asarray(ids, np.int64)
+        rows = self.body.rows_of(ids)
+        if len(self.rows.dead):
+            rows[_places(self.rows.dead, rows) >= 0] = -1
+        if len(self.rows.tail_ids):
+            in_tail = _places(self.rows.tail_ids, ids)
+            rows = np.where(in_tail >= 0, len(self.rows.ids) + in_tail, rows)
+        return rows
+
+    def take(self, ids: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The values and labels of these samples. An unknown id is a KeyError."""
+        rows = self.rows_of(ids)
+        if (rows < 0).any():
+            raise KeyError(int(np.asarray(ids)[rows.argmin()]))
+        return (
+            _gather(self.rows.values, self.rows.tail_values, rows),
+            _gather(self.rows.labels, self.rows.tail_labels, rows),
+        )
+
+    def ids(self) -> np.ndarray:
+        """Every sample's id, ascending."""
+        return self._ids_at(np.arange(len(self)))
+
+    def pick(self, count: int, seed: int = 0) -> np.ndarray:
+        """The ascending ids of a random subset, which depends only on the seed and on the ids there are."""
+        if count >= len(self):
+            return self.ids()
+        return self._ids_at(np.sort(np.random.default_rng(seed).choice(len(self), count, replace=False)))
+
+    def _ids_at(self, ranks: np.ndarray) -> np.ndarray:
+        """The ids at these places in the ascending list of all ids, without making that list."""
+        body, tail_ids = self.body, self.rows.tail_ids
+        holes = np.sort(body.ranks(body.ids[self.rows.dead]))
+        below = body.ranks(tail_ids)
+        tail_ranks = below - holes.searchsorted(below) + np.arange(len(tail_ids))
+        in_tail = _places(tail_ranks, ranks)
+        among_live = (ranks - tail_ranks.searchsorted(ranks))[in_tail < 0]
+        skipped = (holes - np.arange(len(holes))).searchsorted(among_live, side="right")
+        rows = len(body.ids) + in_tail
+        rows[in_tail < 0] = body.by_id[among_live + skipped]
+        return _gather(body.ids, tail_ids, rows)
+
+
+def _checked(
+    ids: ArrayLike, values: ArrayLike, labels: ArrayLike, width: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    ids, values, labels = frozen(ids, np.int64), frozen(values, np.float64), frozen(labels, np.int32)
+    if not values.size:
+        values = values.reshape(len(ids), width)
+    if values.shape != (len(ids), width) or labels.shape != ids.shape or labels.min(initial=0) < 0:
+        raise ValueError(f"each of the {len(ids)} ids needs {width} values and a label code from 0")
+    return ids, values, labels
+
+
+def _places(ascending: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Where each wanted number is, or -1."""
+    if not len(ascending):
+        return np.full(len(wanted), -1)
+    places = ascending.searchsorted(wanted)
+    return np.where(ascending.take(places, mode="clip") == wanted, places, -1)
+
+
+def _gather(body: np.ndarray, tail: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    if not len(body):
+        return tail[rows]
+    taken = body.take(rows, axis=0, mode="clip")
+    in_tail = rows >= len(body)
+    taken[in_tail] = tail[rows[in_tail] - len(body)]
+    return taken
+
+
+def _recount(counts: np.ndarray, removed: np.ndarray, added: np.ndarray) -> np.ndarray:
+    recounted = np.bincount(added, minlength=len(counts))
+    recounted[: len(counts)] += counts - np.bincount(removed, minlength=len(counts))
+    return frozen(recounted, np.int64)
