@@ -13,3 +13,85 @@ def test_the_unknown_movie_is_a_romance(api, movies):
     assert answer["neighbours"][0]["values"] == {"fights": 2, "kisses": 100}
     assert answer["neighbours"][0]["vote"] == pytest.approx(1 / 3)
     assert answer["revision"] == movies.revision
+
+
+BATCH = "/api/v1/datasets/movies/classify-batch/"
+FRUIT = "/api/v1/datasets/fruit/"
+
+
+def test_show_lists_samples_that_do_not_vote(api, movies):
+    neighbours = api().post(MOVIE, {"values": [18, 90], "show": 100}).json()["neighbours"]
+
+    assert [each["vote"] > 0 for each in neighbours] == [True] * 3 + [False] * 3
+    assert round(neighbours[-1]["distance"], 3) == 118.929
+
+
+def test_a_setting_in_the_request_holds_for_that_call_alone(api, movies):
+    once = api().post(MOVIE, {"values": [18, 90], "k": 1, "metric": "manhattan"}).json()
+    after = api().post(MOVIE, {"values": [18, 90]}).json()
+
+    assert [each["distance"] for each in once["neighbours"]] == [16 + 10, 17 + 9]
+    assert after["settings"] == {
+        "k": 3,
+        "metric": "euclidean",
+        "scaling": "none",
+        "vote": "uniform",
+        "balanced": False,
+    }
+
+
+def test_feature_names_and_numbers_may_be_typed_loosely(api, movies):
+    answer = api().post(MOVIE, {"values": {"KISSES ": " 90", "Fights": "1.8e1"}}).json()
+
+    assert round(answer["neighbours"][0]["distance"], 3) == 18.868
+
+
+def test_a_batch_keeps_its_order_and_puts_errors_in_place(api, movies):
+    items = [[18, 90], ["many", 1], {"fights": 100}, {}, *[[100, 3]] * 96]
+    results = api().post(BATCH, {"items": items}).json()["results"]
+
+    assert [each.get("label") for each in results] == ["Romance", None, "Action", None, *["Action"] * 96]
+    assert list(results[1]["error"]["fields"]) == ["fights"]
+    assert "no value" in results[3]["error"]["message"]
+    assert "neighbours" not in results[0]
+
+
+def test_a_batch_answers_as_single_items_do(api, penguins):
+    items = [
+        {"bill_length_mm": 35 + step, "island": "Dream", "body_mass_g": 3000 + 90 * step}
+        for step in range(30)
+    ]
+    url = "/api/v1/datasets/penguins/classify"
+    batch = api().post(f"{url}-batch/", {"items": items, "show": 7}).json()["results"]
+
+    assert batch == [api().post(f"{url}/", {"values": item, "show": 7}).json() for item in items]
+
+
+@pytest.mark.parametrize(
+    ("metric", "shares"), [("euclidean", [256 / 356, 100 / 356]), ("manhattan", [16 / 26, 10 / 26])]
+)
+def test_explain_gives_each_features_part_largest_first(api, movies, metric, shares):
+    answer = api().post(MOVIE, {"values": [18, 90], "explain": True, "metric": metric}).json()
+    (dudes,) = [each for each in answer["neighbours"] if each["values"]["fights"] == 2]
+
+    assert [(part["feature"], part["gap"]) for part in dudes["parts"]] == [("fights", 16), ("kisses", 10)]
+    assert [part["share"] for part in dudes["parts"]] == pytest.approx(shares)
+    assert answer["tie_rule"] is None
+
+
+def test_explain_names_the_rule_that_settled_a_tie(api, movies):
+    answer = api().post(MOVIE, {"values": [18, 90], "k": 6, "explain": True}).json()
+
+    assert (answer["label"], answer["tie"], answer["tie_rule"]["code"]) == ("Romance", True, "nearest_voter")
+
+
+def test_a_value_whose_samples_are_gone_is_unseen(api, fruit, owner):
+    client = api(owner)
+    green = client.get(f"{FRUIT}samples/").json()["results"][1]
+    client.delete(f"{FRUIT}samples/{green['id']}/")
+    notes = client.post(f"{FRUIT}classify/", {"values": [150, "Green"]}).json()["notes"]
+
+    assert notes[0] == {
+        "code": "unseen_value",
+        "message": "No sample has “Green” for “colour”, so the item differs from all of them there.",
+    }
