@@ -1,0 +1,64 @@
+"""Plausible labels: a conformal set, which holds the true label for 95% of items like the samples."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+MISSED_ONE_IN = 20
+MIN_PER_LABEL = MISSED_ONE_IN - 1  # the fewest for which the 95% bound exists
+MIN_SAMPLES = 40
+MAX_PLAUSIBLE = 100
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The least support at which a label is plausible: its own where it has one, or else `default`.
+
+    A label's support is its share of the vote. With no share it is minus the sum of the squared shares,
+    so that a label with no voter is ruled out sooner by a united vote than by a divided one.
+    """
+
+    default: float
+    by_label: dict[int, float]
+
+
+def calibrate(truth: np.ndarray, truth_share: np.ndarray, square_sum: np.ndarray) -> Calibration | None:
+    """From the votes of samples that were left out, each array (n,). None if they are too few to say."""
+    if len(truth) < MIN_SAMPLES:
+        return None
+    support = np.where(truth_share > 0, truth_share, -square_sum)
+    counts = np.bincount(truth)
+    rare = support[counts[truth] < MIN_PER_LABEL]
+    common = np.flatnonzero(counts >= MIN_PER_LABEL)
+    return Calibration(
+        default=_least_support(rare if len(rare) >= MIN_PER_LABEL else support),
+        by_label={int(label): _least_support(support[truth == label]) for label in common},
+    )
+
+
+def _least_support(support: np.ndarray) -> float:
+    return float(np.sort(support)[(len(support) + 1) // MISSED_ONE_IN - 1]) - _ROUNDING
+
+
+class PlausibleLabels:
+    """A calibration made ready for the labels that a dataset has now."""
+
+    def __init__(self, calibration: Calibration, labels: Iterable[int]):
+        self._least = {label: calibration.by_label.get(label, calibration.default) for label in labels}
+        self._needing_no_voter = sorted((least, label) for label, least in self._least.items() if least < 0)
+
+    def __call__(self, labels: Sequence[int], shares: Sequence[float]) -> list[int] | None:
+        """For one vote, winner first. None when the set is too large to say anything."""
+        least = self._least
+        plausible = [labels[0]]
+        plausible += [labels[at] for at in range(1, len(labels)) if shares[at] >= least[labels[at]]]
+        if self._needing_no_voter:
+            support = -sum(share * share for share in shares)
+            for needed, label in self._needing_no_voter:
+                if needed > support or len(plausible) > MAX_PLAUSIBLE:
+                    break
+                if label not in labels:
+                    plausible.append(label)
+        return plausible if len(plausible) <= MAX_PLAUSIBLE else None

@@ -1,0 +1,31 @@
+"""Which features matter: each one's part in the distance between two samples."""
+
+import numpy as np
+
+from classifier.knn.answers import gaps
+from classifier.knn.quality.extremes import fences
+from classifier.knn.samples import Samples
+from classifier.knn.settings import Settings
+
+_ROWS = 400
+_ITEMS = 16
+
+
+def typical_gaps(samples: Samples, settings: Settings, weights: np.ndarray) -> np.ndarray:
+    """The mean weighted gap [feature] between two samples, extreme values aside."""
+    values = samples.take(samples.pick(_ROWS))[0]
+    values = np.clip(values, *_ordinary_range(values, samples.nominal))
+    items = values[:: -(-len(values) // _ITEMS)]
+    return np.mean([gaps(samples, item, values, settings, weights).mean(axis=0) for item in items], axis=0)
+
+
+def importance(samples: Samples, settings: Settings, weights: np.ndarray) -> np.ndarray:
+    """Shares [feature] that sum to 1, or are all 0 if the samples are all alike."""
+    parts = typical_gaps(samples, settings, weights)
+    return parts / (parts.sum() or 1)
+
+
+def _ordinary_range(values: np.ndarray, nominal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    low, high = fences(values, nominal)
+    ordinary = (values >= low) & (values <= high)
+    return values.min(0, where=ordinary, initial=np.inf), values.max(0, where=ordinary, initial=-np.inf)

@@ -1,0 +1,163 @@
+"""Learns how much each feature should count, by neighbourhood components analysis on Manhattan gaps.
+
+Every other sample pulls at an item with strength (1 + distance / 8)^-8. The weights maximise the log of the
+share of that pull which comes from the item's own label. This smooth stand-in only proposes weights: the real
+vote decides whether they are used.
+"""
+
+import numpy as np
+from numba import njit
+
+# These sit on a plateau: in trials on some twenty public tables, nearby values moved the mean accuracy by
+# 0.1 or 0.2 points. Squared gaps lost about 0.7.
+MAX_REFERENCES = 4000
+ITEMS_PER_STEP = 32
+STARTING_TOTAL = 30.0
+PENALTY = 0.3
+HOPELESS_SHARE = 0.05  # an item with less support than this is probably mislabelled, and stops pulling
+MIN_STEPS = 80
+MAX_STEPS = 300
+MAX_GAPS = 3e10  # about 6 s on one core
+
+_FAST = {"reassoc", "contract", "arcp", "nsz"}
+_ONE = np.float32(1)
+_TAIL = np.float32(8)
+_FAR = np.float32(1e6)
+_FAINT = np.float32(1e-3)  # keeps the pulls clear of subnormal numbers, which are slow
+
+
+def learn_weights(
+    values: np.ndarray, labels: np.ndarray, nominal: np.ndarray, *, balanced: bool, seed: int
+) -> np.ndarray:
+    """Weights (d,) for `values` (n, d), whose numeric columns are centred and scaled, with NaN for blanks."""
+    random = np.random.default_rng(seed)
+    rows = _choose_references(labels, balanced, random)
+    columns = np.ascontiguousarray(values[rows].T, np.float32)
+    labels, nominal = labels[rows].astype(np.int32), nominal.copy()
+    width, count = columns.shape
+    masses = label_masses(labels, balanced)
+    steps = int(np.clip(min(width, MAX_GAPS / (columns.size * ITEMS_PER_STEP)), MIN_STEPS, MAX_STEPS))
+    items = _draw_items(masses, steps, random)
+
+    # Adam, on the logarithms so that weights stay positive. The late steps are averaged to quieten them.
+    logs = np.full(width, np.log(STARTING_TOTAL / width))
+    speed, energy, total = np.zeros((3, width))
+    first_kept = steps * 3 // 5
+    for step, batch in enumerate(items, start=1):
+        weights = np.exp(logs)
+        slope = _slope(columns, labels, masses, nominal, weights.astype(np.float32), batch)
+        slope = (slope + PENALTY / count) * weights
+        speed += 0.2 * (slope - speed)
+        energy += 0.05 * (slope**2 - energy)
+        logs -= 0.1 * speed / (1 - 0.8**step) / (np.sqrt(energy / (1 - 0.95**step)) + 1e-9)
+        if step > first_kept:
+            total += weights
+    return total / (steps - first_kept)
+
+
+def warm_up() -> None:
+    """Compile the kernels, or load them from the cache."""
+    learn_weights(np.eye(2), np.arange(2, dtype=np.int32), np.zeros(2, np.bool_), balanced=False, seed=0)
+
+
+def label_masses(labels: np.ndarray, balanced: bool) -> np.ndarray:
+    """How much each sample counts: all alike, or so that all labels count alike."""
+    masses = 1 / np.bincount(labels)[labels] if balanced else np.ones(len(labels))
+    return (masses / masses.max()).astype(np.float32)
+
+
+def draw_order(labels: np.ndarray, balanced: bool, random: np.random.Generator) -> np.ndarray:
+    """The rows shuffled. If `balanced`, those of rare labels tend to come first."""
+    return np.argsort(random.exponential(size=len(labels)) / label_masses(labels, balanced))
+
+
+def _choose_references(labels: np.ndarray, balanced: bool, random: np.random.Generator) -> np.ndarray:
+    """Rows to learn from. Of very many labels only some are taken, so that each keeps company."""
+    order = draw_order(labels, balanced, random)
+    taken, company = order[:MAX_REFERENCES], 8
+    present = len(np.unique(labels[taken]))
+    if present * company <= len(taken) or len(order) == len(taken):
+        return taken
+    counts = np.bincount(labels)
+    commonest = np.argsort(-counts, kind="stable")
+    enough = max(MAX_REFERENCES // company, int(np.searchsorted(counts[commonest].cumsum(), MAX_REFERENCES)))
+    return order[np.isin(labels[order], commonest[:enough])][:MAX_REFERENCES]
+
+
+def _draw_items(masses: np.ndarray, steps: int, random: np.random.Generator) -> np.ndarray:
+    """Rows (steps, ITEMS_PER_STEP), each as often as its mass deserves."""
+    draws = steps * ITEMS_PER_STEP
+    edges = np.cumsum(masses, dtype=np.float64)
+    rows = np.searchsorted(edges, (np.arange(draws) + 0.5) * edges[-1] / draws)
+    return random.permutation(rows).reshape(steps, ITEMS_PER_STEP)
+
+
+@njit(fastmath=_FAST, inline="always")
+def _gap(item: float, sample: float, widest: float, if_blank: float) -> float:
+    gap = abs(item - sample)
+    return min(gap, widest) if gap == gap else if_blank
+
+
+@njit(fastmath=_FAST, nogil=True, cache=True, error_model="numpy")
+def _slope(
+    columns: np.ndarray,
+    labels: np.ndarray,
+    masses: np.ndarray,
+    nominal: np.ndarray,
+    weights: np.ndarray,
+    items: np.ndarray,
+) -> np.ndarray:
+    """The mean over `items` of d(-log(HOPELESS_SHARE + own label's share)) / d(weight)."""
+    width, count = columns.shape
+    table = np.zeros((len(items), count), np.float32)
+    slope = np.zeros(width)
+    # The same walk twice: first to sum the distances, then to credit each feature with its part in them.
+    for crediting in (False, True):
+        for feature in range(width):
+            column, weight = columns[feature], weights[feature]
+            widest = _ONE if nominal[feature] else _FAR
+            for place in range(len(items)):
+                item, line = column[items[place]], table[place]
+                if item != item:
+                    continue
+                if_blank = _ONE if nominal[feature] else np.sqrt(item * item + _ONE)
+                if crediting:
+                    credit = np.float32(0)
+                    for row in range(count):
+                        credit += line[row] * _gap(item, column[row], widest, if_blank)
+                    slope[feature] += credit / len(items)
+                else:
+                    for row in range(count):
+                        line[row] += weight * _gap(item, column[row], widest, if_blank)
+        if not crediting:
+            for place in range(len(items)):
+                _distances_to_slopes(table[place], items[place], labels, masses)
+    return slope
+
+
+@njit(fastmath=_FAST, nogil=True, cache=True, error_model="numpy")
+def _distances_to_slopes(line: np.ndarray, item: int, labels: np.ndarray, masses: np.ndarray) -> None:
+    """Replace each distance from `item` by the slope of the item's loss against that distance."""
+    line[item] = 1e30
+    # Distances are not negative, so their bits sort as they do, and an integer minimum vectorises.
+    bits = line.view(np.int32)
+    least = bits[item]
+    for row in range(len(line)):
+        least = min(least, bits[row])
+    bits[item] = least
+    nearest = _TAIL + line[item]
+    line[item] = 1e30
+
+    label = labels[item]
+    own, everyone = np.float32(0), np.float32(0)
+    for row in range(len(line)):
+        closeness = max(nearest / (_TAIL + line[row]), _FAINT)
+        square = closeness * closeness
+        pull = masses[row] * (square * square) * (square * square)
+        everyone += pull
+        own += pull if labels[row] == label else np.float32(0)
+        line[row] = pull * closeness
+    share = own / everyone
+    factor = np.float32(_TAIL / (nearest * everyone * (HOPELESS_SHARE + share)))
+    for row in range(len(line)):
+        line[row] *= factor * (_ONE - share if labels[row] == label else -share)

@@ -1,0 +1,92 @@
+"""Whether an item is much farther from its neighbours than samples are from theirs."""
+
+import numpy as np
+
+from classifier.knn.answers import classify
+from classifier.knn.kernels import distance
+from classifier.knn.quality.importance import typical_gaps
+from classifier.knn.samples import Samples
+from classifier.knn.settings import Settings
+
+MUCH_FARTHER = 1.5
+LONELIEST_SHARE = 0.02
+MAX_PICKED = 300
+MIN_PICKED = 64
+MAX_GAPS = 1e9
+GLANCE = 24
+
+# A yardstick outlasts edits to one sample in this many, while the features' scales and means hardly move.
+SAMPLES_PER_EDIT = 2000
+DRIFT = 0.05
+
+ODD_DEVIATIONS = 2.5
+NAMED_FEATURES = 3
+_NORM_ORDERS = {"manhattan": 1, "euclidean": 2, "chebyshev": np.inf}
+
+
+class Yardstick:
+    """The reach past which an item is unusual: 1.5 times one that only 2% of samples exceed.
+
+    A glance at a few samples gives a reach that the full measure cannot fall below, and that clears most items.
+    The rest of the samples are measured when an item first passes it.
+    """
+
+    def __init__(self, samples: Samples, settings: Settings, weights: np.ndarray):
+        self._settings, self._weights = settings, weights
+        self._count, self._stats = len(samples), samples.stats
+        affordable = int(np.clip(MAX_GAPS / (len(samples) * len(weights)), MIN_PICKED, MAX_PICKED))
+        self._picked = min(len(samples), affordable)
+        self._skipped = int(self._picked * LONELIEST_SHARE)
+        self._whole = self._picked <= GLANCE
+        self._limit = self._measure(samples, GLANCE)
+
+    def fits(self, samples: Samples, edits: int) -> bool:
+        """Whether it still serves for `samples`, which came of this many edits since it was made."""
+        if max(edits, abs(len(samples) - self._count)) * SAMPLES_PER_EDIT > self._count:
+            return False
+        then, now = self._stats, samples.stats
+        spread, span = np.sqrt(then.variance), then.high - then.low
+        steady = np.maximum(abs(np.sqrt(now.variance) - spread), abs(now.mean - then.mean)) <= DRIFT * spread
+        if self._settings.scaling == "range":
+            steady &= abs(now.high - now.low - span) <= DRIFT * span
+        return bool((steady | samples.nominal | (self._weights == 0)).all())
+
+    def unusual(self, samples: Samples, reach: np.ndarray) -> np.ndarray:
+        """Which of the items with this reach (their k-th distance) are unusual."""
+        whole = self._whole
+        beyond = reach > self._limit
+        if whole or not beyond.any():
+            return beyond
+        self._limit = self._measure(samples, self._picked)
+        self._whole = True
+        return reach > self._limit
+
+    def _measure(self, samples: Samples, count: int) -> float:
+        if len(samples) < 2:
+            return np.inf
+        ids = np.random.default_rng(0).permutation(samples.pick(self._picked))[:count]
+        any_rank = np.arange(len(samples.label_counts))
+        answers = classify(
+            samples, samples.take(ids)[0], self._settings, self._weights, any_rank, show=0, leave_out=ids
+        )
+        reach = float(np.sort(np.where(answers.labels >= 0, answers.reach, 0))[-1 - self._skipped])
+        if reach > 0 or count < self._picked:
+            return MUCH_FARTHER * reach
+        # Where nearly every sample has k copies, their reach is no guide: any new value would be unusual.
+        apart = typical_gaps(samples, self._settings, self._weights)
+        return float(np.linalg.norm(apart, _NORM_ORDERS[self._settings.metric])) / 2
+
+
+def odd_features(
+    samples: Samples, items: np.ndarray, settings: Settings, weights: np.ndarray
+) -> list[list[int]]:
+    """For each of items[m, d], the few features that are far from the samples' own values, farthest first."""
+    stats = samples.stats
+    offsets = abs(items - stats.mean)
+    odd = np.where(samples.nominal, items < 0, offsets > ODD_DEVIATIONS * np.sqrt(stats.variance))
+    factors = samples.ruler(settings, weights)[distance.FACTOR, : len(weights)]
+    parts = np.where(odd, np.where(samples.nominal, 1, offsets) * factors, 0)
+    order = np.argsort(-parts, axis=1, kind="stable")[:, :NAMED_FEATURES]
+    top = np.take_along_axis(parts, order, axis=1)
+    named = top > top[:, :1] / 4
+    return [features[chosen].tolist() for features, chosen in zip(order, named, strict=True)]
