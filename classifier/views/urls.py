@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from classifier.views import classify, home, jobs
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("datasets/<slug:slug>/", classify.classify, name="dataset"),
+    path("jobs/<uuid:job_id>/", jobs.job, name="job"),
+    path("jobs/<uuid:job_id>/cancel/", jobs.cancel, name="job-cancel"),
+]

@@ -1,0 +1,1 @@
+"""Forms. They draw fields and place errors; the services check the values."""

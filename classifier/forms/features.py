@@ -1,0 +1,118 @@
+"""One typed field for each feature, for an item to classify or a sample to edit."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from django import forms
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from classifier.errors import BadInput
+from classifier.forms.errors import as_sentence
+from classifier.models import Feature
+from classifier.services.cells import parse_values
+from classifier.services.schema import Schema, Value
+from classifier.services.snapshots import Snapshot
+from classifier.values import fold, number_text
+
+_MOST_CHOICES_A_FIELD = 200
+_MOST_CHOICES_A_FORM = 20_000
+
+
+class SuggestingInput(forms.TextInput):
+    """Takes any text. Drawn without a template, which would cost a wide dataset's form a second."""
+
+    def __init__(self, suggestions: Sequence[str] = ()):
+        super().__init__({"autocomplete": "off"})
+        self.suggestions = suggestions
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        attrs = self.build_attrs(self.attrs, attrs) | {"name": name, "value": self.format_value(value)}
+        if not self.suggestions:
+            return format_html('<input type="text"{}>', flatatt(attrs))
+        options = format_html_join("", '<option value="{}">', ((text,) for text in self.suggestions))
+        return format_html(
+            '<input type="text"{0} list="{1}_list"><datalist id="{1}_list">{2}</datalist>',
+            flatatt(attrs),
+            name,
+            options,
+        )
+
+
+class KeepingSelect(forms.Widget):
+    """A list that also shows the value it is given, which a pasted row or an old link may have brought."""
+
+    def __init__(self, texts: Sequence[str]):
+        super().__init__()
+        self.texts = texts
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        chosen = self.format_value(value) or ""
+        texts = dict.fromkeys(["", *self.texts, chosen])
+        options = format_html_join(
+            "",
+            '<option value="{}"{}>{}</option>',
+            ((text, " selected" * (text == chosen), text or "(blank)") for text in texts),
+        )
+        attrs = self.build_attrs(self.attrs, attrs) | {"name": name}
+        return format_html("<select{}>{}</select>", flatatt(attrs), options)
+
+
+def field_name(feature: Feature) -> str:
+    """By slot, so that a link outlives a renaming and no feature can clash with another field."""
+    return f"f{feature.slot}"
+
+
+def feature_fields(
+    snapshot: Snapshot, *, initial: Mapping[str, Value] | None = None, new_values: bool = True
+) -> dict[str, forms.Field]:
+    """By `field_name`. `initial` goes by feature name. Without `new_values`, short lists are closed."""
+    schema = snapshot.schema
+    most = min(_MOST_CHOICES_A_FIELD, _MOST_CHOICES_A_FORM // max(1, len(schema.nominal_columns)))
+    fields = {}
+    for column, feature in enumerate(schema.features):
+        widget: forms.Widget
+        if feature.nominal:
+            texts, count = _commonest(snapshot, column, most)
+            widget = SuggestingInput(texts) if new_values or not 0 < count <= most else KeepingSelect(texts)
+            hint = f"The list has the commonest of {count:,} values" if count > most else ""
+        else:
+            widget, hint = SuggestingInput(), _range_hint(snapshot, column)
+        fields[field_name(feature)] = forms.Field(
+            label=feature.name,
+            label_suffix="",
+            required=False,
+            widget=widget,
+            help_text=hint,
+            initial=(initial or {}).get(feature.name),
+        )
+    return fields
+
+
+def read_values(form: forms.BaseForm, schema: Schema) -> list[Value] | None:
+    """For a form's `clean`: the values in feature order, or None after putting errors beside fields."""
+    names = {feature.name: field_name(feature) for feature in schema.features}
+    try:
+        return parse_values(schema, [form.cleaned_data.get(name) for name in names.values()])
+    except BadInput as error:
+        for feature, problem in error.fields.items():
+            form.add_error(names[feature], as_sentence(problem))
+        return None
+
+
+def _commonest(snapshot: Snapshot, column: int, most: int) -> tuple[list[str], int]:
+    """Some values that present samples have, in alphabetical order, and how many there are in all."""
+    counts, texts = snapshot.samples.code_counts(column), snapshot.schema.vocabulary(column).texts
+    present = np.flatnonzero(counts)
+    kept = present[np.argsort(-counts[present], kind="stable")[:most]]
+    return sorted((texts[code] for code in kept), key=fold), len(present)
+
+
+def _range_hint(snapshot: Snapshot, column: int) -> str:
+    stats = snapshot.samples.stats
+    if not stats.count[column]:
+        return "A number"
+    low, high = (number_text(float(f"{end:.7g}")) for end in (stats.low[column], stats.high[column]))
+    return f"Always {low}" if low == high else f"{low} to {high}"

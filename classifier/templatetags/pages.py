@@ -1,0 +1,88 @@
+"""What many pages show alike: labels, values, shares and a dataset's tabs."""
+
+from typing import Any
+
+from django import template
+from django.template import RequestContext
+from django.urls import NoReverseMatch, reverse
+from django.utils.html import format_html
+
+from classifier.models import Dataset, Role
+from classifier.services.access import role_of
+from classifier.services.marks import marks_of
+from classifier.services.schema import schema_of
+from classifier.values import counted
+
+register = template.Library()
+register.filter(counted)
+
+_TABS = [
+    ("Classify", "dataset", Role.VIEWER),
+    ("Classify a file", "classify-file", Role.VIEWER),
+    ("Samples", "samples", Role.VIEWER),
+    ("Overview", "overview", Role.VIEWER),
+    ("Quality", "quality", Role.VIEWER),
+    ("Review", "review", Role.EDITOR),
+    ("History", "history", Role.EDITOR),
+    ("Import", "dataset-import", Role.EDITOR),
+    ("Share", "share", Role.OWNER),
+    ("API", "snippets", Role.VIEWER),
+]
+
+
+@register.inclusion_tag("parts/dataset_head.html", takes_context=True)
+def dataset_head(context: RequestContext, dataset: Dataset) -> dict[str, Any]:
+    request = context["request"]
+    role = role_of(request.user, dataset)
+    tabs = []
+    for title, name, needed in _TABS:
+        if role >= needed:
+            try:
+                tabs.append({"title": title, "url": reverse(name, args=[dataset.slug])})
+            except NoReverseMatch:
+                continue
+    current = max((tab["url"] for tab in tabs if request.path.startswith(tab["url"])), key=len, default="")
+    return {"dataset": dataset, "tabs": tabs, "current": current, "may_edit": role >= Role.EDITOR}
+
+
+@register.simple_tag(takes_context=True)
+def mark_classes(context: RequestContext, dataset: Dataset, text: str) -> str:
+    """Classes that give an element the label's colour and shape. One with no samples has none."""
+    known = context.render_context.dicts[0].setdefault("marks", {})
+    if dataset.pk not in known:
+        known[dataset.pk] = marks_of(schema_of(dataset))
+    mark = known[dataset.pk].get(text)
+    return f"colour-{mark.colour} shape-{mark.shape}" if mark else ""
+
+
+@register.simple_tag(takes_context=True)
+def label(context: RequestContext, dataset: Dataset, text: str) -> str:
+    return format_html('<span class="label {}">{}</span>', mark_classes(context, dataset, text), text)
+
+
+@register.filter
+def cell(value: object) -> str:
+    """A stored value, in full, with a dash for a blank."""
+    return "–" if value is None else str(value)
+
+
+@register.filter
+def figure(number: float) -> str:
+    """A computed number: three decimals, or three digits where those would hide or swamp it."""
+    return f"{number:,.3f}" if number == 0 or 0.01 <= abs(number) < 1e9 else f"{number:.3g}"
+
+
+@register.filter
+def percent(share: float, decimals: int = 0) -> str:
+    """Only all is 100%, and only none is 0%."""
+    step = 10.0**-decimals
+    if 0 < share * 100 < step:
+        return f"<{step:.{decimals}f}%"
+    if 100 - step < share * 100 < 100 - 1e-7:
+        return f">{100 - step:.{decimals}f}%"
+    return f"{share:.{decimals}%}"
+
+
+@register.inclusion_tag("parts/bar.html")
+def bar(share: float, classes: str = "") -> dict[str, str]:
+    return {"width": f"{share:.1%}", "classes": classes}
