@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from classifier.errors import BadInput
 from classifier.services.schema import Schema, Value
+from classifier.services.vocabulary import Vocabulary
 from classifier.values import MAX_MAGNITUDE, counted, listed, parse_nominal, parse_number, quote
 
 _PLAIN_NUMBERS = {int, float}
@@ -62,12 +63,21 @@ def _are_plain_numbers(values: list) -> bool:
     return set(map(type, values)) <= _PLAIN_NUMBERS and sum(map(abs, values)) <= MAX_MAGNITUDE
 
 
-def encode_items(schema: Schema, rows: Sequence[Sequence[Value]]) -> NDArray[np.float64]:
-    """Parsed rows as the engine takes them, [n, d]: NaN for a blank, and -1 for a text never stored."""
-    coded = [list(row) for row in rows] if schema.nominal_columns else rows
-    for column in schema.nominal_columns:
-        vocabulary = schema.vocabulary(column)
-        for row in coded:
-            if isinstance(text := row[column], str):
-                row[column] = vocabulary.code(text)  # type: ignore[index]
-    return np.array(coded, np.float64).reshape(len(rows), len(schema.features))
+def encode_items(
+    schema: Schema, rows: Sequence[Sequence[Value]], vocabularies: Mapping[int, Vocabulary] | None = None
+) -> NDArray[np.float64]:
+    """Parsed rows as the engine takes them, [n, d]: NaN for a blank, and -1 for a text never stored.
+
+    `vocabularies`, by feature id, stand in for the schema's after new texts were stored.
+    """
+    if schema.nominal_columns:
+        coded = [list(row) for row in rows]
+        for column in schema.nominal_columns:
+            vocabulary = (
+                vocabularies[schema.features[column].pk] if vocabularies else schema.vocabulary(column)
+            )
+            for row in coded:
+                if isinstance(text := row[column], str):
+                    row[column] = vocabulary.code(text)
+        rows = coded
+    return np.array(rows, np.float64).reshape(len(rows), len(schema.features))

@@ -34,7 +34,7 @@ def undo(*, user: Actor, dataset: Dataset, revision: int | None = None) -> Chang
         if revision not in (None, change.revision):
             raise Conflict(f"Nothing was undone, because the latest change is now another: {change.summary}")
         for step in reversed(change.undo_steps):
-            _take_back(edit, *step)
+            _take_back(edit, step)
         edit.touch(change.touched)
         edit.summary, edit.state = f"Undid: {change.summary}", Change.State.PASSED_OVER
         _release(edit.dataset, Change.objects.filter(pk=change.pk), Change.State.UNDONE)
@@ -42,8 +42,8 @@ def undo(*, user: Actor, dataset: Dataset, revision: int | None = None) -> Chang
     return change
 
 
-def _take_back(edit: Edit, action: str, *details: Any) -> None:
-    match action, *details:
+def _take_back(edit: Edit, step: list[Any]) -> None:
+    match step:
         case "set", "dataset", _, former:
             edit.set(edit.dataset, **former)
         case "set", model, pk, former:
@@ -58,7 +58,7 @@ def _take_back(edit: Edit, action: str, *details: Any) -> None:
             for chunk in chunks(ids):
                 Sample.every.filter(pk__in=chunk).delete()
         case _:
-            raise ValueError(f"Unknown undo step {action!r}")
+            raise ValueError(f"Unknown undo step {step!r}")
 
 
 def _release(dataset: Dataset, changes: QuerySet[Change], state: Change.State) -> None:

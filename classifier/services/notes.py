@@ -49,7 +49,7 @@ class Notes:
         return quote(self._snapshot.schema.names[column])
 
     def _blank_feature(self, item: int) -> str:
-        names = listed([self._name(column) for column in np.flatnonzero(self._blank[item])])
+        names = listed([self._name(column) for column in np.flatnonzero(self._blank[item]).tolist()])
         return names and f"Left blank, and so left out of the distances: {names}."
 
     def _unseen_value(self, item: int) -> str:
@@ -65,7 +65,7 @@ class Notes:
             [
                 f"{self._name(column)} is {number_text(self._items[item, column])} here "
                 f"but {number_text(low[column])} in every sample"
-                for column in np.flatnonzero(self._constant[item])
+                for column in np.flatnonzero(self._constant[item]).tolist()
             ]
         )
         return differences and f"Left out of the distances for having no spread: {differences}."

@@ -11,7 +11,7 @@ from classifier.errors import BadInput, Conflict
 from classifier.models import Batch, Dataset, Sample
 from classifier.services.access import Actor
 from classifier.services.browsing import describe_samples, get_sample, samples_by_key
-from classifier.services.cells import parse_values
+from classifier.services.cells import encode_items, parse_values
 from classifier.services.changes import Edit, count_changes, editing, next_sample_id
 from classifier.services.inputs import about, object_with, text_field
 from classifier.services.packing import pack
@@ -161,16 +161,16 @@ def _as_rows(edit: Edit, drafts: Sequence[Draft]) -> list[Sample]:
 
 def _encode(edit: Edit, rows: list[list[Value]]) -> np.ndarray:
     schema = edit.schema
-    cells = np.array(rows, object).reshape(len(rows), len(schema.features))
-    given = {
-        column: np.flatnonzero(np.not_equal(cells[:, column], None)) for column in schema.nominal_columns
+    texts = {
+        schema.features[column]: [text for row in rows if isinstance(text := row[column], str)]
+        for column in schema.nominal_columns
     }
-    if given:
-        texts = {schema.features[column]: cells[filled, column].tolist() for column, filled in given.items()}
-        codes = store_categories(edit.dataset, texts)
-        for column, filled in given.items():
-            cells[filled, column] = codes[schema.features[column]]
-    return cells.astype(np.float64)
+    all_known = all(
+        schema.vocabulary(column).code(text) >= 0
+        for column in schema.nominal_columns
+        for text in texts[schema.features[column]]
+    )
+    return encode_items(schema, rows, None if all_known else store_categories(edit.dataset, texts))
 
 
 def _insert(edit: Edit, rows: list[Sample]) -> None:

@@ -111,11 +111,13 @@ def staging(
             dataset.revision = fresh.revision
             labels = store_labels(fresh, table.label_texts)
             texts = {table.features[column]: given for column, given in table.categories.items()}
-            codes = store_categories(fresh, texts)
+            vocabularies = store_categories(fresh, texts)
         staged = Staged(user, dataset, table, replace, batches[0], batches[1], labels)
-        _write(
-            staged, {column: np.array(codes[table.features[column]]) for column in table.categories}, report
-        )
+        codes = {
+            column: np.array([vocabularies[table.features[column].pk].code(text) for text in given])
+            for column, given in table.categories.items()
+        }
+        _write(staged, codes, report)
         yield staged
     finally:
         # If the database is what failed, housekeeping dooms them once they have lain untouched.
@@ -217,7 +219,7 @@ def _check_no_clash(staged: Staged, dataset: Dataset, began_at: int) -> None:
         )
 
 
-def _touches_keys(staged: Staged, began_at: int, touched: list[list[int]]) -> bool:
+def _touches_keys(staged: Staged, began_at: int, touched: list) -> bool:
     ids = {sample_id for each in touched for sample_id in each}
     if not ids:
         return False

@@ -22,11 +22,9 @@ class Vocabulary:
         """-1 for a text that was never stored."""
         return self._codes.get(fold(text), -1)
 
-    def add(self, text: str) -> int:
-        code = self._codes.setdefault(fold(text), len(self.texts))
-        if code == len(self.texts):
+    def add(self, text: str) -> None:
+        if self._codes.setdefault(fold(text), len(self.texts)) == len(self.texts):
             self.texts.append(text)
-        return code
 
 
 def load_vocabularies(dataset: Dataset) -> dict[int, Vocabulary]:
@@ -38,20 +36,21 @@ def load_vocabularies(dataset: Dataset) -> dict[int, Vocabulary]:
     return {feature_id: Vocabulary(stored) for feature_id, stored in texts.items()}
 
 
-def store_categories(dataset: Dataset, texts: Mapping[Feature, Sequence[str]]) -> dict[Feature, list[int]]:
-    """Each text's code, storing the new ones. The caller holds the dataset's lock."""
+def store_categories(dataset: Dataset, texts: Mapping[Feature, Sequence[str]]) -> dict[int, Vocabulary]:
+    """Store the new texts, and return the vocabularies by feature id. The caller holds the dataset's lock."""
     vocabularies = load_vocabularies(dataset)
-    codes, new_rows = {}, []
+    new_rows = []
     for feature, given in texts.items():
-        vocabulary = vocabularies.get(feature.pk) or Vocabulary()
+        vocabulary = vocabularies.setdefault(feature.pk, Vocabulary())
         known = len(vocabulary.texts)
-        codes[feature] = [vocabulary.add(text) for text in given]
+        for text in dict.fromkeys(given):
+            vocabulary.add(text)
         new_rows += [(feature.pk, code, text) for code, text in enumerate(vocabulary.texts[known:], known)]
     if new_rows:
         insert_rows(Category._meta.db_table, ["feature_id", "code", "text"], new_rows)
         dataset.categories_stamp = new_stamp()
         dataset.save(update_fields=["categories_stamp"])
-    return codes
+    return vocabularies
 
 
 def store_labels(dataset: Dataset, texts: Sequence[str]) -> list[Label]:
