@@ -8,9 +8,23 @@ import environ
 import platformdirs
 
 from classifier.limits import Limits
+from knnsite.address import site_address
 from knnsite.data_folder import private_folder, secret_key
 
-env = environ.Env()
+_LIMITS = {f"KNNSITE_MAX_{limit.name.upper()}": limit for limit in fields(Limits)}
+VARIABLES = {
+    "DATABASE_URL": (str, ""),
+    "KNNSITE_ALLOWED_HOSTS": (list, []),
+    "KNNSITE_DATA_DIR": (str, ""),
+    "KNNSITE_LOG_REQUESTS": (bool, False),
+    "KNNSITE_PROXIES": (int, None),
+    "KNNSITE_SECRET_KEY": (str, ""),
+    "KNNSITE_TIME_ZONE": (str, "UTC"),
+    "KNNSITE_UPLOAD_DIR": (str, ""),
+    "KNNSITE_URL": (str, ""),
+    "KNNSITE_VISITOR_SECONDS": (int, 30),
+} | {name: (int, limit.default) for name, limit in _LIMITS.items()}
+env = environ.Env(**VARIABLES)
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
@@ -18,21 +32,40 @@ INSTALLED = (PACKAGE_DIR / "templates").is_dir()
 ASSETS_DIR = PACKAGE_DIR if INSTALLED else PACKAGE_DIR.parent
 
 _default_data_dir = platformdirs.user_data_path("knnsite") if INSTALLED else ASSETS_DIR / "data"
-DATA_DIR = private_folder(Path(env.str("KNNSITE_DATA_DIR", "") or _default_data_dir).resolve())
+DATA_DIR = private_folder(Path(env("KNNSITE_DATA_DIR") or _default_data_dir).resolve())
 CACHE_DIR = DATA_DIR / "cache"
-UPLOAD_DIR = private_folder(Path(env.str("KNNSITE_UPLOAD_DIR", "") or DATA_DIR / "uploads").resolve())
+UPLOAD_DIR = private_folder(Path(env("KNNSITE_UPLOAD_DIR") or DATA_DIR / "uploads").resolve())
+# Beside the kept uploads, so that keeping one is a rename and the system's temporary folder never fills.
+FILE_UPLOAD_TEMP_DIR = private_folder(UPLOAD_DIR / "incoming")
 os.environ.setdefault("NUMBA_CACHE_DIR", str(CACHE_DIR / "numba"))
 
-LIMITS = Limits(
-    **{limit.name: env.int(f"KNNSITE_MAX_{limit.name.upper()}", limit.default) for limit in fields(Limits)}
-)
+LIMITS = Limits(**{limit.name: env(name) for name, limit in _LIMITS.items()})
+VISITOR_SECONDS = env("KNNSITE_VISITOR_SECONDS")
 
 DEBUG = False
-SECRET_KEY = env.str("KNNSITE_SECRET_KEY", "") or secret_key(DATA_DIR)
-ALLOWED_HOSTS = env.list("KNNSITE_ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+# Machines that share a database must share the key, and the upload folder is the one place they all reach.
+_key_folder = UPLOAD_DIR if env("DATABASE_URL") and env("KNNSITE_UPLOAD_DIR") else DATA_DIR
+SECRET_KEY = env("KNNSITE_SECRET_KEY") or secret_key(_key_folder)
 
-if env.str("DATABASE_URL", ""):
+_address = site_address(env("KNNSITE_URL"))
+SITE_URL = _address.geturl()
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env("KNNSITE_ALLOWED_HOSTS")]
+if SITE_URL:
+    ALLOWED_HOSTS.append(_address.hostname)
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _address.scheme == "https"
+if SECURE_SSL_REDIRECT:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = _address.netloc
+    SECURE_REDIRECT_EXEMPT = ["^health/$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # These two ask that HTTPS be forced on other sites of the domain, which is its owner's decision.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+PROXIES = int(SECURE_SSL_REDIRECT) if env("KNNSITE_PROXIES") is None else env("KNNSITE_PROXIES")
+
+if env("DATABASE_URL"):
     DATABASES = {"default": env.db("DATABASE_URL") | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 else:
     DATABASES = {
         "default": {
@@ -110,7 +143,7 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 8 * LIMITS.features + 1000
 DATA_UPLOAD_MAX_MEMORY_SIZE = LIMITS.json_bytes
 
 USE_I18N = False
-TIME_ZONE = env.str("KNNSITE_TIME_ZONE", "UTC")
+TIME_ZONE = env("KNNSITE_TIME_ZONE")
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -140,7 +173,20 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "()": "knnsite.logs.WithoutSecrets",
+            "fmt": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "filters": {"not_again": {"()": "knnsite.logs.NotAgain"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "classifier": {"level": "INFO"},
+        "classifier.requests": {"level": "INFO" if env("KNNSITE_LOG_REQUESTS") else "WARNING"},
+        "classifier.management.job_worker": {"filters": ["not_again"]},
+        "huey.consumer.Scheduler": {"filters": ["not_again"]},
+        "huey.consumer.Worker": {"filters": ["not_again"]},
+    },
 }

@@ -1,4 +1,4 @@
-from classifier.models.accounts import Membership, Role, Token
+from classifier.models.accounts import Installation, Invitation, Membership, Role, Token
 from classifier.models.changes import Change
 from classifier.models.datasets import Category, Dataset, Feature, Label
 from classifier.models.jobs import Job
@@ -10,6 +10,8 @@ __all__ = [
     "Change",
     "Dataset",
     "Feature",
+    "Installation",
+    "Invitation",
     "Job",
     "Label",
     "Membership",

@@ -1,4 +1,4 @@
-"""Who may reach a dataset, and how a script proves who it is."""
+"""Who may join the site and reach a dataset, and how a script proves who it is."""
 
 from django.conf import settings
 from django.db import models
@@ -38,3 +38,26 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Invitation(models.Model):
+    """A link that makes accounts. Only the hash of its secret is stored."""
+
+    name = models.CharField(max_length=MAX_TEXT)
+    digest = models.CharField(max_length=64, unique=True)
+    expires = models.DateTimeField()
+    uses_left = models.PositiveIntegerField()
+    # The link that `serve` prints, which makes the first administrator.
+    for_administrator = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Installation(models.Model):
+    """One row, stored with the examples, so that those who delete them do not get them back."""
+
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Installed {self.created:%Y-%m-%d}"

@@ -13,7 +13,7 @@ from django.contrib.auth.models import User
 from django.db import Error as DatabaseError
 from django.db import connection
 from django.db.models import F, QuerySet
-from django.utils import timezone
+from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
 from classifier.errors import Forbidden
@@ -43,10 +43,18 @@ KINDS = {
 
 MOST_ATTEMPTS = 3
 HEARTBEAT_SECONDS = 0.5
-# Longer than a heartbeat can wait for SQLite's write lock.
+# Longer than a heartbeat can wait for SQLite's write lock. By the database's clock, as machines' differ.
 STALE_AFTER = timedelta(seconds=20)
 WORKER_THREADS = 4
 _long_places = BoundedSemaphore(WORKER_THREADS // 2)
+_running: set["Run"] = set()
+
+_FAULT = {"code": "server_error", "message": "The job failed through a fault on the server.", "fields": {}}
+_GIVEN_UP = {
+    "code": "interrupted",
+    "message": "The job was interrupted, and has been given up.",
+    "fields": {},
+}
 
 
 class Stopped(Exception):
@@ -99,12 +107,12 @@ class Run:
 
         `dataset` hands the job over to a dataset that it made.
         """
-        fields: dict[str, Any] = {"result": result, "heartbeat": timezone.now()}
+        fields: dict[str, Any] = {"result": result}
         if dataset is not None:
             fields["dataset"] = dataset
         if done:
             fields |= {"state": Job.State.DONE, "progress": 1.0}
-        if not self.row().update(**fields):
+        if not self.row().update(heartbeat=Now(), **fields):
             raise Stopped
         for name, value in fields.items():
             setattr(self.job, name, value)
@@ -121,7 +129,7 @@ def run_queued(job_id: UUID) -> None:
     if job is None or (job.long and not _long_places.acquire(blocking=False)):
         return
     try:
-        claim = {"state": Job.State.RUNNING, "attempt": F("attempt") + 1, "heartbeat": timezone.now()}
+        claim = {"state": Job.State.RUNNING, "attempt": F("attempt") + 1, "heartbeat": Now()}
         if waiting.filter(attempt=job.attempt).update(**claim):
             job.attempt += 1
             run(job)
@@ -131,7 +139,9 @@ def run_queued(job_id: UUID) -> None:
 
 
 def run(job: Job, on_progress: Callable[[float], None] | None = None) -> None:
+    """If the database is too far gone to record a failure, the job goes stale and is tried again."""
     attempt = Run(job, on_progress)
+    _running.add(attempt)
     try:
         with _heartbeat(attempt):
             result = import_string(KINDS[job.kind].handler)(attempt)
@@ -140,16 +150,24 @@ def run(job: Job, on_progress: Callable[[float], None] | None = None) -> None:
     except Stopped:
         pass
     except Exception as error:
-        refusal = as_refusal(error)
-        if refusal is None:
-            logger.exception("%s job %s failed", job.kind, job.pk)
-        fault = {
-            "code": "server_error",
-            "message": "The job failed through a fault on the server.",
-            "fields": {},
-        }
-        attempt.row().update(state=Job.State.FAILED, error=refusal.as_json() if refusal else fault)
+        _fail(attempt, error)
+    finally:
+        _running.discard(attempt)
     _clear_files(job)
+
+
+def _fail(attempt: Run, error: Exception) -> None:
+    job, refusal = attempt.job, as_refusal(error)
+    failed = attempt.row().update(state=Job.State.FAILED, error=refusal.as_json() if refusal else _FAULT)
+    # Cancelling takes a job's files from under it, which is no fault.
+    if refusal is None and (failed or job.state == Job.State.DONE):
+        logger.error("%s job %s failed", job.kind, job.pk, exc_info=error)
+
+
+def hand_back() -> None:
+    """For a worker about to exit: its jobs wait for the next one, which need not wait for them to go stale."""
+    for attempt in list(_running):
+        attempt.row().update(state=Job.State.QUEUED, progress=0)
 
 
 def _clear_files(job: Job) -> None:
@@ -169,9 +187,7 @@ def _heartbeat(attempt: Run) -> Iterator[None]:
     def beat() -> None:
         while not ended.wait(HEARTBEAT_SECONDS):
             try:
-                attempt.stopped = not attempt.row().update(
-                    heartbeat=timezone.now(), progress=attempt.progress
-                )
+                attempt.stopped = not attempt.row().update(heartbeat=Now(), progress=attempt.progress)
             except DatabaseError:
                 connection.close()
         connection.close()
@@ -187,18 +203,11 @@ def _heartbeat(attempt: Run) -> Iterator[None]:
 
 def revive_jobs() -> None:
     """Queue again the jobs whose worker died, and those that the queue lost or had no place for."""
-    now = timezone.now()
-    stale = Job.objects.filter(state=Job.State.RUNNING, heartbeat__lt=now - STALE_AFTER)
+    stale = Job.objects.filter(state=Job.State.RUNNING, heartbeat__lt=Now() - STALE_AFTER)
     if stale.exists():
-        error = {
-            "code": "interrupted",
-            "message": "The job was interrupted, and has been given up.",
-            "fields": {},
-        }
-        stale.filter(attempt__gte=MOST_ATTEMPTS).update(state=Job.State.FAILED, error=error)
-        stale.update(state=Job.State.QUEUED)
+        stale.filter(attempt__gte=MOST_ATTEMPTS).update(state=Job.State.FAILED, error=_GIVEN_UP)
+        stale.filter(attempt__lt=MOST_ATTEMPTS).update(state=Job.State.QUEUED, progress=0)
     if queue.is_empty():
-        for job_id in (
-            Job.objects.filter(state=Job.State.QUEUED).order_by("created").values_list("pk", flat=True)
-        ):
+        waiting = Job.objects.filter(state=Job.State.QUEUED).order_by("created")
+        for job_id in waiting.values_list("pk", flat=True):
             queue.enqueue(job_id)

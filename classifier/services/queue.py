@@ -17,18 +17,23 @@ def _run_job(job_id: UUID) -> None:
 
 @cache
 def _task() -> TaskWrapper:
-    """Made on first use, so that its connection belongs to a worker and not to the parent that forked it."""
     if connection.vendor == "sqlite":
-        store = SqliteHuey("knnsite", results=False, filename=str(settings.DATA_DIR / "queue.sqlite3"))
+        path = str(settings.DATA_DIR / "queue.sqlite3")
+        store = SqliteHuey("knnsite", results=False, create_tables=False, filename=path)
     else:
         address = connection.get_connection_params()
         del address["cursor_factory"], address["context"]
-        store = PostgresHuey("knnsite", results=False, **address)
+        store = PostgresHuey("knnsite", results=False, create_tables=False, **address)
     return store.task(name="run_job")(_run_job)
 
 
 def huey() -> Huey:
     return _task().huey
+
+
+def create_tables() -> None:
+    """Leaves no connection open, so it is safe before a fork."""
+    huey().storage.initialize_schema()
 
 
 def enqueue(job_id: UUID) -> None:

@@ -16,17 +16,17 @@ _BY_DIGEST = (
 )
 
 
-def _digest(secret: str) -> str:
+def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def create_token(*, user: User, name: str) -> str:
     """The new token's secret, which cannot be shown again."""
     secret = secrets.token_hex(32)
-    Token.objects.create(user=user, name=text_field(name, "name", required=True), digest=_digest(secret))
+    Token.objects.create(user=user, name=text_field(name, "name", required=True), digest=digest(secret))
     return secret
 
 
 def user_for_token(secret: str) -> User | None:
-    rows = fetch_rows(_BY_DIGEST, [_digest(secret)])
+    rows = fetch_rows(_BY_DIGEST, [digest(secret)])
     return User.from_db("default", _COLUMNS, rows[0]) if rows else None

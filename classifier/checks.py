@@ -1,0 +1,57 @@
+"""Configuration that would fail later, or quietly. Every command runs these first."""
+
+import os
+from dataclasses import asdict
+from difflib import get_close_matches
+from typing import Any
+
+from django.conf import settings
+from django.core.checks import CheckMessage, Error, Warning, register
+
+_ENGINES = ("django.db.backends.sqlite3", "django.db.backends.postgresql")
+
+
+@register("knnsite")
+def check_limits(**_: Any) -> list[CheckMessage]:
+    return [
+        Error(f"KNNSITE_MAX_{name.upper()} must be at least 1.", id="knnsite.E001")
+        for name, limit in asdict(settings.LIMITS).items()
+        if limit < 1
+    ]
+
+
+@register("knnsite")
+def check_database(**_: Any) -> list[CheckMessage]:
+    if settings.DATABASES["default"]["ENGINE"] == _ENGINES[bool(os.environ.get("DATABASE_URL"))]:
+        return []
+    hint = "Write postgres://user:password@host/name, or unset it to use SQLite in the data folder."
+    return [Error("DATABASE_URL must name a PostgreSQL database.", hint=hint, id="knnsite.E002")]
+
+
+@register("knnsite")
+def check_secret_key(**_: Any) -> list[CheckMessage]:
+    if len(settings.SECRET_KEY) >= 50:
+        return []
+    hint = "Give it 50 or more random characters, or unset it to have one generated."
+    return [Error("KNNSITE_SECRET_KEY is short enough to guess.", hint=hint, id="knnsite.E003")]
+
+
+@register("knnsite")
+def check_folders(**_: Any) -> list[CheckMessage]:
+    if not settings.DATA_DIR.is_relative_to(settings.UPLOAD_DIR):
+        return []
+    hint = "Give uploads a folder of their own, as old files in it are erased."
+    return [Error("KNNSITE_UPLOAD_DIR holds the data folder.", hint=hint, id="knnsite.E004")]
+
+
+@register("knnsite")
+def check_spelling(**_: Any) -> list[CheckMessage]:
+    given = {name for name in os.environ if name.startswith("KNNSITE_") and "_TEST_" not in name}
+    return [
+        Warning(
+            f"{name} is not a setting, so it has no effect.",
+            hint=f"The nearest is {get_close_matches(name, settings.VARIABLES, 1, 0)[0]}.",
+            id="knnsite.W001",
+        )
+        for name in sorted(given - set(settings.VARIABLES))
+    ]

@@ -1,0 +1,3 @@
+from knnsite.cli import main
+
+main()
