@@ -13,6 +13,7 @@ from classifier.errors import BadInput
 from classifier.forms.errors import as_sentence
 from classifier.models import Feature
 from classifier.services.cells import parse_values
+from classifier.services.overview import commonest_values
 from classifier.services.schema import Schema, Value
 from classifier.services.snapshots import Snapshot
 from classifier.values import fold, number_text
@@ -75,7 +76,8 @@ def feature_fields(
     for column, feature in enumerate(schema.features):
         widget: forms.Widget
         if feature.nominal:
-            texts, count = _commonest(snapshot, column, most)
+            texts = sorted(commonest_values(snapshot, column, most)[0], key=fold)
+            count = np.count_nonzero(snapshot.samples.code_counts(column))
             widget = SuggestingInput(texts) if new_values or not 0 < count <= most else KeepingSelect(texts)
             hint = f"The list has the commonest of {count:,} values" if count > most else ""
         else:
@@ -102,17 +104,15 @@ def read_values(form: forms.BaseForm, schema: Schema) -> list[Value] | None:
         return None
 
 
-def _commonest(snapshot: Snapshot, column: int, most: int) -> tuple[list[str], int]:
-    """Some values that present samples have, in alphabetical order, and how many there are in all."""
-    counts, texts = snapshot.samples.code_counts(column), snapshot.schema.vocabulary(column).texts
-    present = np.flatnonzero(counts)
-    kept = present[np.argsort(-counts[present], kind="stable")[:most]]
-    return sorted((texts[code] for code in kept), key=fold), len(present)
+def rounded(number: float, digits: int = 4) -> str:
+    """To so many significant digits, but never coarser than a whole number."""
+    whole = 10**digits <= abs(number) < 1e15
+    return number_text(round(number) if whole else float(f"{number:.{digits}g}"))
 
 
 def _range_hint(snapshot: Snapshot, column: int) -> str:
     stats = snapshot.samples.stats
     if not stats.count[column]:
         return "A number"
-    low, high = (number_text(float(f"{end:.7g}")) for end in (stats.low[column], stats.high[column]))
-    return f"Always {low}" if low == high else f"{low} to {high}"
+    low, high = rounded(stats.low[column], 7), rounded(stats.high[column], 7)
+    return f"Always {low}" if stats.constant[column] else f"{low} to {high}"

@@ -5,8 +5,10 @@ from typing import Any
 from django import template
 from django.template import RequestContext
 from django.urls import NoReverseMatch, reverse
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
+from django.utils.safestring import mark_safe
 
+from classifier.forms.features import rounded
 from classifier.models import Dataset, Role
 from classifier.services.access import role_of
 from classifier.services.marks import marks_of
@@ -15,6 +17,7 @@ from classifier.values import counted
 
 register = template.Library()
 register.filter(counted)
+register.filter(rounded)
 
 _TABS = [
     ("Classify", "dataset", Role.VIEWER),
@@ -51,8 +54,7 @@ def mark_classes(context: RequestContext, dataset: Dataset, text: str) -> str:
     known = context.render_context.dicts[0].setdefault("marks", {})
     if dataset.pk not in known:
         known[dataset.pk] = marks_of(schema_of(dataset))
-    mark = known[dataset.pk].get(text)
-    return f"colour-{mark.colour} shape-{mark.shape}" if mark else ""
+    return known[dataset.pk].get(text, "")
 
 
 @register.simple_tag(takes_context=True)
@@ -70,6 +72,12 @@ def cell(value: object) -> str:
 def figure(number: float) -> str:
     """A computed number: three decimals, or three digits where those would hide or swamp it."""
     return f"{number:,.3f}" if number == 0 or 0.01 <= abs(number) < 1e9 else f"{number:.3g}"
+
+
+@register.filter
+def breakable(name: str) -> str:
+    """Lets a heading such as bill_length_mm wrap after its underscores."""
+    return mark_safe(escape(name).replace("_", "_<wbr>"))
 
 
 @register.filter

@@ -1,10 +1,21 @@
 from django.urls import path
 
-from classifier.views import classify, home, jobs
+from classifier.views import browsing, classify, datasets, history, home, jobs
 
 urlpatterns = [
     path("", home.home, name="home"),
     path("datasets/<slug:slug>/", classify.classify, name="dataset"),
+    path("datasets/<slug:slug>/example/", classify.example, name="example"),
+    path("datasets/<slug:slug>/paste/", classify.paste, name="paste"),
+    path("datasets/<slug:slug>/save/", classify.save, name="save"),
+    path("datasets/<slug:slug>/plot/", classify.plot, name="plot"),
+    path("datasets/<slug:slug>/samples/", browsing.samples, name="samples"),
+    path("datasets/<slug:slug>/overview/", browsing.overview, name="overview"),
+    path("datasets/<slug:slug>/api/", browsing.snippets, name="snippets"),
+    path("datasets/<slug:slug>/history/", history.history, name="history"),
+    path("datasets/<slug:slug>/undo/", history.undo, name="undo"),
+    path("datasets/<slug:slug>/copy/", datasets.copy, name="copy"),
+    path("new/", datasets.new, name="new-dataset"),
     path("jobs/<uuid:job_id>/", jobs.job, name="job"),
     path("jobs/<uuid:job_id>/cancel/", jobs.cancel, name="job-cancel"),
 ]

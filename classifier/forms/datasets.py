@@ -1,0 +1,53 @@
+"""Starting a dataset, from nothing or from another."""
+
+import re
+from typing import Any
+
+from django import forms
+
+
+class CopyForm(forms.Form):
+    name = forms.Field(label="Name of the copy", required=False)
+
+
+class NewDatasetForm(forms.Form):
+    name = forms.Field(widget=forms.TextInput({"placeholder": "Fruit"}))
+    label_name = forms.Field(
+        label="What do you want to find out?",
+        help_text="The name of the label, such as species or grade.",
+        required=False,
+        widget=forms.TextInput({"placeholder": "label"}),
+    )
+    numeric = forms.Field(
+        label="Numeric features",
+        help_text="Things you measure or count. One on each line.",
+        required=False,
+        widget=forms.Textarea({"rows": 4, "placeholder": "grams\nwidth in cm"}),
+    )
+    nominal = forms.Field(
+        label="Nominal features",
+        help_text="Things you pick from a list. One on each line.",
+        required=False,
+        widget=forms.Textarea({"rows": 4, "placeholder": "colour"}),
+    )
+
+    def clean(self) -> None:
+        if not self._features():
+            self.add_error("numeric", "Name at least one feature, of either kind.")
+
+    def _features(self) -> list[dict[str, str]]:
+        return [
+            {"name": name, "kind": kind}
+            for kind in ("numeric", "nominal")
+            for name in _names(self.cleaned_data.get(kind) or "")
+        ]
+
+    def definition(self) -> dict[str, Any]:
+        label_name = (self.cleaned_data["label_name"] or "").strip() or "label"
+        return {"name": self.cleaned_data["name"], "label_name": label_name, "features": self._features()}
+
+
+def _names(text: str) -> list[str]:
+    """One on each line; or, on a single line, a spreadsheet's headings or a list with commas."""
+    separators = r"[\r\n\t]" if re.search(r"[\r\n\t]", text.strip()) else ","
+    return [name for name in re.split(separators, text) if name.strip()]

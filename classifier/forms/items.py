@@ -1,0 +1,113 @@
+"""The item to classify, and the settings to classify it with."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from django import forms
+
+from classifier.forms import links
+from classifier.forms.features import SuggestingInput, feature_fields, field_name, read_values
+from classifier.forms.settings import read_settings, setting_fields, setting_texts
+from classifier.services.datasets import SETTING_NAMES
+from classifier.services.salience import leading_columns
+from classifier.services.schema import Schema, Value
+from classifier.services.snapshots import Snapshot
+
+_MOST_UNFOLDED = 10
+_MOST_SUGGESTED_LABELS = 500
+
+
+def texts_of(schema: Schema, values: Sequence[Value]) -> dict[str, str]:
+    """An item as the form would send it."""
+    pairs = zip(schema.features, values, strict=True)
+    return {field_name(feature): "" if value is None else str(value) for feature, value in pairs}
+
+
+class ItemForm(forms.Form):
+    """Bound if `data` has a value, a setting or a packed item. A setting it lacks is the dataset's own."""
+
+    def __init__(self, snapshot: Snapshot, data: Mapping[str, str]):
+        self.snapshot, self.schema = snapshot, snapshot.schema
+        self._defaults = setting_texts(self.schema.settings)
+        fields = feature_fields(snapshot, new_values=False) | setting_fields(self.schema.settings)
+        given = links.unpack(data["item"]) if "item" in data else {}
+        given |= {name: data[name] for name in fields if name in data}
+        super().__init__(self._defaults | given if given else None)
+        self.fields = fields
+        self.values: list[Value] | None = None
+        self.settings = self.schema.settings
+
+    def clean(self) -> None:
+        self.values = read_values(self, self.schema)
+        self.settings = read_settings(self, self.schema.settings)
+
+    @cached_property
+    def field_names(self) -> dict[str, str]:
+        """By feature name."""
+        return {feature.name: field_name(feature) for feature in self.schema.features}
+
+    @property
+    def named_values(self) -> dict[str, Value]:
+        """By name, so that a feature added or removed meanwhile cannot shift them."""
+        return dict(zip(self.schema.names, self.values or (), strict=True))
+
+    @cached_property
+    def _leading(self) -> set[int]:
+        return set(leading_columns(self.snapshot, _MOST_UNFOLDED))
+
+    def leading_fields(self) -> list[forms.BoundField]:
+        return [self[field_name(self.schema.features[column])] for column in sorted(self._leading)]
+
+    def other_fields(self) -> list[forms.BoundField]:
+        features = enumerate(self.schema.features)
+        return [self[field_name(feature)] for column, feature in features if column not in self._leading]
+
+    def setting_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in SETTING_NAMES]
+
+    def faulty_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.errors if name in self.fields]
+
+    def others_faulty(self) -> bool:
+        return any(field.name in self.errors for field in self.other_fields())
+
+    def settings_touched(self) -> bool:
+        return any(self[name].value() != text for name, text in self._defaults.items())
+
+    @cached_property
+    def _by_slot(self) -> dict[int, str]:
+        return {each.slot: self.data.get(field_name(each), "").strip() for each in self.schema.features}
+
+    @cached_property
+    def query(self) -> str:
+        """The item, and the settings that are not the dataset's own. The form must have been checked."""
+        changed = setting_texts(self.settings).items() - self._defaults.items()
+        return links.query_for(self._by_slot, dict(sorted(changed)))
+
+    def packed(self) -> str:
+        return links.pack(self._by_slot)
+
+    def link(self) -> str:
+        return links.link_to(self.schema.dataset.get_absolute_url(), self.query)
+
+
+class PasteForm(forms.Form):
+    row = forms.Field(
+        label="A row of your table",
+        help_text="The values in the features' order, or any columns under their headings.",
+        required=False,
+        widget=forms.Textarea({"rows": 3, "spellcheck": "false"}),
+    )
+
+
+class SaveForm(forms.Form):
+    """What an item lacks to be a sample."""
+
+    label = forms.Field(required=False)
+    name = forms.Field(label="Name (optional)", required=False)
+
+    def __init__(self, schema: Schema, data: Mapping[str, str] | None = None, *, label: str = ""):
+        super().__init__(data, initial={"label": label})
+        suggestions = [each.text for each in schema.used_labels[:_MOST_SUGGESTED_LABELS]]
+        self.fields["label"].widget = SuggestingInput(suggestions)
+        self.fields["label"].label = f"Its true {schema.dataset.label_name}"

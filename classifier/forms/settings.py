@@ -1,0 +1,55 @@
+"""Fields for k and the other settings."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from django import forms
+
+from classifier.errors import BadInput
+from classifier.forms.errors import show_refusal
+from classifier.knn.settings import MAX_K, Settings
+from classifier.services.inputs import whole_field
+
+_CHOICES = {
+    "metric": ("Distance", {"euclidean": "Euclidean", "manhattan": "Manhattan", "chebyshev": "Chebyshev"}),
+    "scaling": ("Scaling", {"standard": "Standard", "range": "Range", "none": "None"}),
+    "vote": ("Vote", {"uniform": "Uniform", "distance": "By distance"}),
+    "balanced": ("Balance the labels", {"false": "No", "true": "Yes"}),
+}
+
+
+def setting_texts(settings: Settings) -> dict[str, str]:
+    """As the fields send them."""
+    return {name: str(value).lower() for name, value in asdict(settings).items()}
+
+
+def setting_fields(initial: Settings) -> dict[str, forms.Field]:
+    texts = setting_texts(initial)
+    widgets: dict[str, tuple[str, forms.Widget]] = {
+        "k": ("Neighbours (k)", forms.NumberInput({"min": 1, "max": MAX_K})),
+        **{
+            name: (label, forms.Select(choices=choices.items()))
+            for name, (label, choices) in _CHOICES.items()
+        },
+    }
+    return {
+        name: forms.Field(label=label, required=False, widget=widget, initial=texts[name])
+        for name, (label, widget) in widgets.items()
+    }
+
+
+def read_settings(form: forms.BaseForm, settings: Settings) -> Settings:
+    """For a form's `clean`: `settings` with those that are filled in. Errors go beside their fields."""
+    for name in asdict(settings):
+        if text := (form.cleaned_data.get(name) or "").strip():
+            try:
+                settings = replace(settings, **{name: _parse(name, text)})
+            except BadInput as error:
+                show_refusal(form, error)
+    return settings
+
+
+def _parse(name: str, text: str) -> Any:
+    if name == "k":
+        return whole_field(text, "k", low=1, high=MAX_K)
+    return {"true": True, "false": False}.get(text, text) if name == "balanced" else text

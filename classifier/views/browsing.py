@@ -1,0 +1,80 @@
+"""Looking at a dataset: its samples, its overview, and how to reach it from a script."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from classifier.models import Role
+from classifier.services import snapshots
+from classifier.services.access import get_dataset, role_of
+from classifier.services.browsing import describe_samples, find_samples
+from classifier.services.database import consistent_read
+from classifier.services.overview import HISTOGRAM_SAMPLES, feature_spreads, label_sizes
+from classifier.services.salience import leading_columns
+from classifier.services.schema import current_schema
+from classifier.services.snippets import snippets_for
+from classifier.views.paging import page_of
+
+_MOST_COLUMNS = 10
+_MOST_EXTRA_COLUMNS = 4
+_MOST_LABELS = 200
+_FEATURES_A_PAGE = 50
+
+
+@require_safe
+def samples(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset = get_dataset(user=request.user, slug=slug)
+    label, search = request.GET.get("label", ""), request.GET.get("q", "")
+    with snapshots.pinned(dataset) as snapshot:
+        schema = snapshot.schema
+        page = page_of(request, find_samples(schema, label=label, search=search))
+    names = [schema.names[column] for column in leading_columns(snapshot, _MOST_COLUMNS)]
+    extras = schema.dataset.extra_columns[:_MOST_EXTRA_COLUMNS]
+    rows = describe_samples(schema, page.rows)
+    for row in rows:
+        row["cells"] = [row["values"][name] for name in names]
+        row["extra_cells"] = [row["extra"].get(name, "") for name in extras]
+    labels = [each.text for each in schema.used_labels[:_MOST_LABELS]]
+    context = {
+        "dataset": schema.dataset,
+        "page": page,
+        "rows": rows,
+        "columns": names,
+        "extras": extras,
+        "hidden_columns": len(schema.names) + len(schema.dataset.extra_columns) - len(names) - len(extras),
+        "labels": dict.fromkeys([*labels, label] if label else labels),
+        "chosen_label": label,
+        "search": search,
+        "may_edit": role_of(request.user, dataset) >= Role.EDITOR,
+    }
+    return render(request, "datasets/samples.html", context)
+
+
+@require_safe
+def overview(request: HttpRequest, slug: str) -> HttpResponse:
+    snapshot = snapshots.current(get_dataset(user=request.user, slug=slug))
+    schema = snapshot.schema
+    page = Paginator(schema.features, _FEATURES_A_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "dataset": schema.dataset,
+        "labels": label_sizes(schema, _MOST_LABELS),
+        "label_count": len(schema.used_labels),
+        "blanks": len(snapshot.samples) * len(schema.features) - int(snapshot.samples.stats.count.sum()),
+        "page": page,
+        "spreads": feature_spreads(snapshot, range(page.start_index() - 1, page.end_index())),
+        "histogram_samples": HISTOGRAM_SAMPLES,
+    }
+    return render(request, "datasets/overview.html", context)
+
+
+@require_safe
+def snippets(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset = get_dataset(user=request.user, slug=slug)
+    url = request.build_absolute_uri(reverse("api:dataset", args=[slug]))
+    may_edit = role_of(request.user, dataset) >= Role.EDITOR
+    with consistent_read():
+        found = snippets_for(current_schema(dataset.pk), url, may_edit=may_edit)
+    context = {"dataset": dataset, "snippets": found, "needs_token": may_edit or not dataset.public}
+    return render(request, "datasets/snippets.html", context)

@@ -1,0 +1,50 @@
+"""Django's own refusals and failures, shown as the site's are."""
+
+from django.core.exceptions import DisallowedHost
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+
+from classifier.api.errors import error_response
+from classifier.errors import BadInput, Forbidden, NotFound, Refusal
+from classifier.middleware import refusal_response
+
+
+class _Failure(Refusal):
+    code = "server_error"
+    status = 500
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        message = "This host name is not among the site's. Its administrator can set KNNSITE_ALLOWED_HOSTS."
+    else:
+        message = "The request is malformed, or has too many fields."
+    return _without_the_database(request, BadInput(message))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal_response(request, Forbidden("Your account may not do that."))
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = (
+        "The form was out of date or came from another site, so nothing was changed. "
+        "Go back, reload the page and try again. Forms need cookies."
+    )
+    return refusal_response(request, Forbidden(message))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal_response(request, NotFound("There is no page at this address."))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    message = "The fault is the site's, not yours, and its log has the details. Try again in a moment."
+    return _without_the_database(request, _Failure(message))
+
+
+def _without_the_database(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    """Looking up who is signed in may be the very thing that failed."""
+    if request.path.startswith("/api/"):
+        return error_response(refusal)
+    return HttpResponse(render_to_string("refusal.html", {"refusal": refusal}), status=refusal.status)
