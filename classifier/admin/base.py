@@ -1,0 +1,125 @@
+"""The admin's pages for one row, rebuilt so that every write is a call to a service."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.templatetags.admin_urls import add_preserved_filters
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.html import format_html
+
+from classifier.admin.lists import PlainList, link, list_url
+from classifier.admin.stored_form import StoredForm
+from classifier.errors import NotFound
+from classifier.forms.errors import show_refusal
+from classifier.models import Change, Dataset, Role
+from classifier.services.access import datasets_for, require_role
+from classifier.services.database import as_refusal
+
+
+class CuratorAdmin(admin.ModelAdmin):
+    """Roles on a dataset decide who may do what here; Django's permissions play no part."""
+
+    actions: Any = None
+    show_full_result_count = False
+    view_on_site = False
+    # The column that holds the id of a row's dataset.
+    dataset_column = "dataset_id"
+    stored_form: Callable[[HttpRequest, Dataset, int], StoredForm]
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_active
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_active
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_active
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_active
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """Turns off Django's own deleting, which would go around the services."""
+        return False
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[PlainList]:
+        return PlainList
+
+    def find(self, request: HttpRequest, object_id: str, role: Role = Role.EDITOR) -> tuple[Dataset, int]:
+        """A row's dataset and id. A row that the user may not see is no different from a missing one."""
+        row_id = int(object_id) if object_id.isdecimal() and len(object_id) < 19 else 0
+        rows: QuerySet = self.model.objects.filter(pk=row_id)
+        dataset = datasets_for(request.user).filter(pk__in=rows.values(self.dataset_column)).first()
+        if dataset is None:
+            raise NotFound(f"There is no such {self.opts.verbose_name}. It was deleted, or it is private.")
+        require_role(request.user, dataset, role)
+        return dataset, row_id
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self.form_page(request, self.stored_form(request, *self.find(request, object_id)))
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        raise PermissionDenied
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        dataset, _ = self.find(request, object_id)
+        return redirect("history", dataset.slug)
+
+    def form_page(self, request: HttpRequest, form: StoredForm) -> HttpResponse:
+        before = form.dataset.revision if form.dataset else 0
+        if form.is_valid() and (row := attempt(form, form.save)) and form.dataset:
+            announce(request, form.dataset, since=before)
+            return redirect(self._after_saving(request, row, form.dataset))
+        return self.page(request, f"{self.opts.model_name}_form", form=form, dataset=form.dataset)
+
+    def page(self, request: HttpRequest, template: str, **context: Any) -> TemplateResponse:
+        context |= self.admin_site.each_context(request)
+        context |= {"opts": self.opts, "preserved_filters": self.get_preserved_filters(request)}
+        return TemplateResponse(request, f"admin/classifier/{template}.html", context)
+
+    def back_to_list(self, request: HttpRequest, dataset: Dataset) -> str:
+        """The list as the user left it, or else that of the dataset."""
+        kept = self._keeping_filters(request, plain := list_url(str(self.opts.model_name)))
+        return list_url(str(self.opts.model_name), dataset=dataset.slug) if kept == plain else kept
+
+    def _after_saving(self, request: HttpRequest, row: Model, dataset: Dataset) -> str:
+        if "_addanother" in request.POST:
+            return request.get_full_path()
+        if "_continue" in request.POST:
+            url = reverse(f"admin:classifier_{self.opts.model_name}_change", args=[row.pk])
+            return self._keeping_filters(request, url)
+        return self.back_to_list(request, dataset)
+
+    def _keeping_filters(self, request: HttpRequest, url: str) -> str:
+        context: Any = {"opts": self.opts, "preserved_filters": self.get_preserved_filters(request)}
+        return add_preserved_filters(context, url)
+
+
+def attempt(form: forms.Form, write: Callable[[], Any]) -> Any:
+    """What `write` returns, or None after putting its refusal on the form, which keeps what was typed."""
+    try:
+        return write()
+    except Exception as error:
+        if (refusal := as_refusal(error)) is None:
+            raise
+        show_refusal(form, refusal)
+        return None
+
+
+def announce(request: HttpRequest, dataset: Dataset, *, since: int) -> None:
+    """Say what the user changed after revision `since`, in the history's own words."""
+    made = dataset.changes.filter(user_id=request.user.pk, revision__gt=since).order_by("revision")
+    changes = list(made.values_list("summary", "state"))
+    if not changes:
+        messages.info(request, "Nothing needed changing.")
+    for summary, state in changes:
+        history = link(reverse("history", args=[dataset.slug]), "Undo it in the history")
+        undoable = state == Change.State.UNDOABLE
+        messages.success(request, format_html("{}. {}", summary, history if undoable else ""))

@@ -1,0 +1,128 @@
+import re
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest
+
+from classifier.admin.stored_form import Shown, StoredForm, text_input
+from classifier.errors import BadInput
+from classifier.forms.errors import as_sentence
+from classifier.forms.settings import read_settings, setting_fields, setting_texts
+from classifier.models import Dataset, Feature, Role
+from classifier.services.access import role_of
+from classifier.services.datasets import SETTING_NAMES, create_dataset, update_dataset
+from classifier.services.features import parse_features
+from classifier.services.schema import schema_of
+from classifier.values import number_text
+
+_NEW_ROW = re.compile(r"new[0-9]{1,6}(?=_name$)")
+
+
+@dataclass
+class FeatureRow:
+    """A row of the table of features. The template draws it: thousands of widgets take seconds."""
+
+    prefix: str
+    stored: Feature | None
+    name: str = ""
+    kind: str = ""
+    weight: str = ""
+    remove: bool = False
+    error: str = ""
+
+    def parts(self) -> dict[str, str]:
+        """Its fields' names, by what each holds."""
+        parts = ("name", "weight", "remove" if self.stored else "kind")
+        return {part: f"{self.prefix}_{part}" for part in parts}
+
+    @property
+    def wanted(self) -> bool:
+        return not self.remove if self.stored else bool(self.name.strip() or self.weight.strip())
+
+    def as_data(self) -> dict[str, Any]:
+        identity = {"id": self.stored.pk} if self.stored else {"kind": self.kind or None}
+        return {"name": self.name, "weight": self.weight, **identity}
+
+
+class DatasetForm(StoredForm):
+    def __init__(self, request: HttpRequest, dataset: Dataset | None = None, _row_id: int = 0):
+        schema = schema_of(dataset) if dataset else None
+        self.dataset, self.shown = dataset, schema.dataset if schema else Dataset()
+        self.owns = dataset is None or role_of(request.user, dataset) == Role.OWNER
+        self.rows = [FeatureRow(f"f{each.slot}", each) for each in (schema.features if schema else ())]
+        self.rows += [FeatureRow(prefix, None) for prefix in _new_rows(request, blank=1 if dataset else 4)]
+        self.about = _about_fields() | (_owner_fields() if self.owns else {})
+        fields = self.about | setting_fields(self.shown.settings) | self._row_fields()
+        super().__init__(request, fields, self._stored_values())
+        for row in self.rows:
+            for part, name in row.parts().items():
+                setattr(row, part, (self.data if self.is_bound else self.stored).get(name, ""))
+
+    def _row_fields(self) -> dict[str, forms.Field]:
+        text, tick = text_input(""), forms.BooleanField(required=False)
+        return {
+            name: tick if part == "remove" else text
+            for row in self.rows
+            for part, name in row.parts().items()
+        }
+
+    def _stored_values(self) -> dict[str, Shown]:
+        stored = {name: getattr(self.shown, name) for name in self.about} | setting_texts(self.shown.settings)
+        for row in self.rows:
+            if row.stored:
+                stored[f"{row.prefix}_name"] = row.stored.name
+                stored[f"{row.prefix}_weight"] = number_text(row.stored.weight)
+        return stored
+
+    def setting_inputs(self) -> list[forms.BoundField]:
+        return [self[name] for name in SETTING_NAMES]
+
+    def clean(self) -> None:
+        self.settings = read_settings(self, self.shown.settings)
+        super().clean()
+        for row in self.rows:
+            try:
+                if row.wanted:
+                    parse_features([row.as_data()])
+            except BadInput as error:
+                self.add_error(f"{row.prefix}_name", as_sentence(error.fields["features"]))
+            row.error = " ".join(
+                str(each) for name in row.parts().values() for each in self.errors.get(name, ())
+            )
+
+    def save(self) -> Dataset:
+        data = {name: self.cleaned_data[name] for name in self.about}
+        data["features"] = [row.as_data() for row in self.rows if row.wanted]
+        # Settings that nobody chose are left for tuning to choose.
+        if self.settings != self.shown.settings:
+            data["settings"] = asdict(self.settings)
+        if self.dataset is None:
+            self.dataset = create_dataset(user=self.user, data=data)
+            return self.dataset
+        return update_dataset(
+            user=self.user, dataset=self.dataset, data=data, seen_revision=self.shown.revision
+        )
+
+
+def _new_rows(request: HttpRequest, *, blank: int) -> list[str]:
+    """The prefixes of the rows that were sent, which a script may have added to, or else of `blank` rows."""
+    sent = [match[0] for name in request.POST if (match := _NEW_ROW.match(name))]
+    return sent or [f"new{number}" for number in range(blank)]
+
+
+def _about_fields() -> dict[str, forms.Field]:
+    return {
+        "name": text_input("Name"),
+        "label_name": text_input("What a label is", "Such as species, genre or grade."),
+        "description": text_input("Description", widget=forms.Textarea({"rows": 3})),
+    }
+
+
+def _owner_fields() -> dict[str, forms.Field]:
+    return {
+        "slug": text_input("Slug", "The dataset's name in addresses. Changing it breaks links and scripts."),
+        "public": forms.BooleanField(
+            required=False, help_text="Anyone can see, export and classify with it, without signing in."
+        ),
+    }

@@ -1,0 +1,83 @@
+from typing import Any
+from urllib.parse import quote
+
+from django import forms
+from django.http import HttpRequest
+
+from classifier.admin.stored_form import StoredForm, text_input
+from classifier.forms.features import SuggestingInput, feature_fields, field_name, read_values
+from classifier.models import Dataset, Sample
+from classifier.services import snapshots
+from classifier.services.browsing import describe_samples, get_sample
+from classifier.services.samples import add_samples, update_sample
+from classifier.services.schema import Schema
+
+_KEY_HINT = "Optional, and unique in the dataset."
+_NEW_KEY_HINT = "Optional. If a sample has this key already, saving updates that sample."
+
+
+def label_input(schema: Schema | None) -> forms.Field:
+    texts = [label.text for label in schema.used_labels] if schema else []
+    return text_input("Label", "Pick one, or type a new one.", SuggestingInput(texts))
+
+
+class SampleForm(StoredForm):
+    dataset: Dataset
+
+    def __init__(self, request: HttpRequest, dataset: Dataset, sample_id: int | None = None):
+        with snapshots.pinned(dataset) as snapshot:
+            self.sample = get_sample(snapshot.schema.dataset, sample_id) if sample_id else None
+        self.dataset, self.schema = dataset, snapshot.schema
+        shown: dict[str, Any] = {"label": request.GET.get("label"), "values": {}, "extra": {}}
+        if self.sample:
+            (shown,) = describe_samples(self.schema, [self.sample])
+        columns = [*self.schema.dataset.extra_columns, *shown["extra"]]
+        self.extra_columns = {f"extra_{quote(column, safe='')}": column for column in columns}
+        fields = {
+            "label": label_input(self.schema),
+            "name": text_input("Name", "Optional."),
+            "key": text_input("Key", _KEY_HINT if self.sample else _NEW_KEY_HINT),
+            **feature_fields(snapshot),
+            **{name: _extra_input(column, shown["extra"]) for name, column in self.extra_columns.items()},
+        }
+        super().__init__(request, fields, self._as_texts(shown))
+
+    def _as_texts(self, shown: dict[str, Any]) -> dict[str, str]:
+        stored = {name: shown.get(name) for name in ("label", "name", "key")}
+        stored |= {field_name(feature): shown["values"].get(feature.name) for feature in self.schema.features}
+        stored |= {name: shown["extra"].get(column) for name, column in self.extra_columns.items()}
+        return {name: "" if value is None else str(value) for name, value in stored.items()}
+
+    def feature_inputs(self) -> list[forms.BoundField]:
+        return [self[field_name(feature)] for feature in self.schema.features]
+
+    def extra_inputs(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.extra_columns]
+
+    def clean(self) -> None:
+        self.values = read_values(self, self.schema)
+        super().clean()
+
+    def save(self) -> Sample:
+        typed = self.cleaned_data
+        data = {name: typed[name] for name in ("label", "name", "key")} | {
+            "values": dict(zip(self.schema.names, self.values or (), strict=True)),
+            "extra": {column: typed[name] for name, column in self.extra_columns.items()},
+        }
+        if self.sample is None:
+            (added,) = add_samples(user=self.user, dataset=self.dataset, samples=[data])
+            return Sample(pk=added["id"])
+        update_sample(
+            user=self.user,
+            dataset=self.dataset,
+            sample_id=self.sample.pk,
+            data=data,
+            seen_revision=self.sample.revision,
+        )
+        return self.sample
+
+
+def _extra_input(column: str, extra: dict[str, str]) -> forms.Field:
+    text = extra.get(column, "")
+    long = "\n" in text or len(text) > 80
+    return text_input(column, widget=forms.Textarea({"rows": 4}) if long else None)
