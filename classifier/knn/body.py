@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from classifier.knn.arrays import frozen
+from classifier.knn.index import Index
 from classifier.knn.stats import summarise
+
+_ARRAYS = ("values", "labels", "ids", "by_id", "nominal", "moments", "label_counts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +24,19 @@ class Body:
     nominal: np.ndarray  # [feature]
     moments: np.ndarray  # [block, moment, padded feature]
     label_counts: np.ndarray  # [label]
+    index: Index | None
     intact: Callable[[], bool] = lambda: True
     _code_counts: dict[int, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, values: np.ndarray, labels: np.ndarray, ids: np.ndarray, by_id: np.ndarray, nominal: np.ndarray
+        cls,
+        values: np.ndarray,
+        labels: np.ndarray,
+        ids: np.ndarray,
+        by_id: np.ndarray,
+        nominal: np.ndarray,
+        index: Index | None = None,
     ) -> "Body":
         return cls(
             values=frozen(values, np.float64),
@@ -35,10 +46,17 @@ class Body:
             nominal=frozen(nominal, np.bool_),
             moments=frozen(summarise(values), np.float64),
             label_counts=frozen(np.bincount(labels), np.int64),
+            index=index,
         )
 
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Any], intact: Callable[[], bool] = lambda: True) -> "Body":
+        """The reverse of `arrays`."""
+        index = Index.from_arrays(arrays) if "factors" in arrays else None
+        return cls(**{name: arrays[name] for name in _ARRAYS}, index=index, intact=intact)
+
     def arrays(self) -> dict[str, np.ndarray]:
-        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return {name: getattr(self, name) for name in _ARRAYS} | (self.index.arrays() if self.index else {})
 
     def ranks(self, ids: np.ndarray) -> np.ndarray:
         """How many stored ids are below each of these."""

@@ -7,12 +7,13 @@ from numpy.typing import ArrayLike
 
 from classifier.knn.arrays import frozen
 from classifier.knn.body import Body, codes_in
+from classifier.knn.index import MIN_INDEXED, build_index
 from classifier.knn.kernels.nearest import Rows
-from classifier.knn.ruler import make_ruler
+from classifier.knn.plan import Plan
 from classifier.knn.settings import Settings
 from classifier.knn.stats import Stats, block_rows, merge, summarise
 
-_KEPT_RULERS = 8
+_KEPT_PLANS = 8
 
 
 class Samples:
@@ -29,7 +30,7 @@ class Samples:
             body.values, body.labels, body.ids, body.ids[:0], body.values[:0], body.labels[:0], body.ids[:0]
         )
         self._moments = body.moments if moments is None else moments
-        self._rulers: dict[tuple[str, bytes], np.ndarray] = {}
+        self._plans: dict[tuple[str, str, bytes], Plan] = {}
         self._code_counts: dict[int, np.ndarray] = {}
 
     @classmethod
@@ -72,17 +73,21 @@ class Samples:
         """False once the file behind the arrays has been cut short or written to. Reading them may crash."""
         return self.body.intact()
 
-    def ruler(self, settings: Settings, weights: ArrayLike) -> np.ndarray:
+    def plan(self, settings: Settings, weights: ArrayLike) -> Plan:
         weights = np.asarray(weights, np.float64)
-        key = (settings.scaling, weights.tobytes())
-        ruler = self._rulers.get(key)
-        if ruler is None:
+        key = (settings.metric, settings.scaling, weights.tobytes())
+        plan = self._plans.get(key)
+        if plan is None:
             if weights.shape != self.nominal.shape:
                 raise ValueError(f"{weights.size} weights were given for {len(self.nominal)} features")
-            if len(self._rulers) >= _KEPT_RULERS:
-                self._rulers.clear()
-            ruler = self._rulers[key] = make_ruler(self.stats, self.nominal, settings.scaling, weights)
-        return ruler
+            if len(self._plans) >= _KEPT_PLANS:
+                self._plans.clear()
+            plan = self._plans[key] = Plan(self.stats, self.nominal, self.body.index, settings, weights)
+        return plan
+
+    def ruler(self, settings: Settings, weights: ArrayLike) -> np.ndarray:
+        """[row, padded feature], with the rows that `kernels.distance` names."""
+        return self.plan(settings, weights).ruler
 
     def edited(
         self, removed_ids: ArrayLike, ids: ArrayLike, values: ArrayLike, labels: ArrayLike
@@ -126,11 +131,25 @@ class Samples:
     def indexed(self, settings: Settings, weights: ArrayLike) -> "Samples":
         """The same samples with the edits folded in, under the index that suits these settings."""
         ids = self.ids()
-        return Samples.from_arrays(*self.take(ids), ids, self.nominal)
+        in_order = not self.body.index and not len(self.rows.dead) and not len(self.rows.tail_ids)
+        if len(ids) < MIN_INDEXED:
+            return Samples.from_arrays(*self.take(ids), ids, self.nominal)
+        values, labels = (self.body.values, self.body.labels) if in_order else self.take(ids)
+        plan = self.plan(settings, weights)
+        index, order = build_index(values, self.nominal, self.stats, plan.metric, plan.ruler)
+        by_id = np.empty_like(order)
+        by_id[order] = np.arange(len(order))
+        return Samples(
+            Body.of(values.take(order, axis=0), labels[order], ids[order], by_id, self.nominal, index)
+        )
 
     def needs_rebuild(self, settings: Settings, weights: ArrayLike) -> bool:
         """Whether `indexed` would pay. Answers are exact either way."""
-        return len(self.rows.tail_ids) + len(self.rows.dead) > 1000
+        # Every search scans the tail, at about 5 ns a row, and every edit copies it and the dead rows.
+        longest_tail = min(max(len(self) // 64, 64), 2048)
+        if len(self.rows.tail_ids) > longest_tail or len(self.rows.dead) > 4 * longest_tail:
+            return True
+        return not self.plan(settings, weights).index_suits if self.body.index else len(self) >= MIN_INDEXED
 
     def rows_of(self, ids: ArrayLike) -> np.ndarray:
         """The row of each id, or -1 if there is no such sample."""

@@ -19,7 +19,7 @@ from classifier.knn.body import Body
 from classifier.knn.samples import Samples
 
 # Raise the number whenever the arrays, or what the kernels take them to mean, change.
-LAYOUT = b"knnsite samples 1"
+LAYOUT = b"knnsite samples 2"
 _PREFIX = struct.Struct("<32sII")
 _EDITS = ("dead", "tail_values", "tail_labels", "tail_ids")
 
@@ -50,7 +50,7 @@ def load(path: str | Path) -> Samples:
     except (OSError, ValueError, struct.error) as error:
         raise DamagedCache(f"{path}: {error}") from error
     dead, tail_values, tail_labels, tail_ids = (arrays.pop(name) for name in _EDITS)
-    samples = Samples(Body(**arrays, intact=file.intact))
+    samples = Samples(Body.from_arrays(arrays, file.intact))
     if len(dead) or len(tail_ids):
         return samples.edited(samples.body.ids[dead], tail_ids, tail_values, tail_labels)
     return samples

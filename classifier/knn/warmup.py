@@ -6,10 +6,13 @@ from classifier.knn.answers import classify, gaps
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
 
+_ENOUGH_TO_SORT_ITEMS = 1100
+
 
 def warm_up() -> None:
     """Compile every kernel, or load it from the cache. Starts no thread, so it is safe before a fork."""
-    values, weights, settings = np.eye(2), np.ones(2), Settings()
-    samples = Samples.from_arrays(values, [0, 0], [0, 1], [False, False])
-    classify(samples, values[:1], settings, weights, [0])
-    gaps(samples, values[0], values, settings, weights)
+    ids = np.arange(_ENOUGH_TO_SORT_ITEMS)
+    values, weights, settings = ids[:, None], np.ones(1), Settings()
+    samples = Samples.from_arrays(values, ids * 0, ids, [False]).indexed(settings, weights)
+    classify(samples, values[:20], settings, weights, [0])
+    gaps(samples, values[0], values[:1], settings, weights)

@@ -180,3 +180,51 @@ def _across_lanes(combine: Callable[..., Any]) -> Any:
 
 total = _across_lanes(ir.IRBuilder.fadd)
 largest = _across_lanes(greater)
+
+
+LANE_BITS = 63
+
+
+@intrinsic
+def next_key(typing: Any, vector: Any, floor: Any) -> Any:
+    """Walks float32 lanes, none negative, from the smallest up: the least key that is at least `floor`.
+
+    A lane's key is its bits, which sort as the number does, with the lane's number in place of LANE_BITS.
+    When none is left, the result is above every key.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = _lane_numbers(vector.lanes)
+        bits = builder.bitcast(arguments[0], lanes.type)
+        keys = builder.or_(builder.and_(bits, _splat(builder, _INT32(~LANE_BITS), vector.lanes)), lanes)
+        # Keys below the floor wrap round to the top.
+        above = builder.sub(keys, _splat(builder, builder.trunc(arguments[1], _INT32), vector.lanes))
+        least = _call(builder, "vector.reduce.umin", lanes.type, _INT32, [above])
+        return builder.add(builder.zext(least, arguments[1].type), arguments[1])
+
+    return types.int64(vector, types.int64), emit
+
+
+@intrinsic
+def last_key(typing: Any, limit: Any) -> Any:
+    """The highest key that a lane no greater than `limit` can have."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sext(
+            builder.or_(builder.bitcast(arguments[0], _INT32), _INT32(LANE_BITS)), ir.IntType(64)
+        )
+
+    return types.int64(types.float32), emit
+
+
+@intrinsic
+def any_within(typing: Any, vector: Any, limit: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        least = arguments[0]
+        while least.type.count > 16:
+            least = lesser(builder, *_halves(builder, least))
+        within = builder.fcmp_ordered("<=", least, _splat(builder, arguments[1], least.type.count))
+        mask = builder.bitcast(within, ir.IntType(least.type.count))
+        return builder.icmp_unsigned("!=", mask, mask.type(0))
+
+    return types.boolean(vector, vector.dtype), emit

@@ -1,0 +1,105 @@
+"""Lower bounds from an item to every sample of a leaf, or every box of a node, at once.
+
+Euclidean bounds are left squared. `kernels.sketch` says why they can be trusted.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from classifier.knn.kernels.compiler import step
+from classifier.knn.kernels.distance import CAP, CHEBYSHEV, EUCLIDEAN, FACTOR, MANHATTAN, TYPICAL
+from classifier.knn.kernels.sketch import EVEN, FAN, HIGHS, LEAF, LOWS, NO_BLANKS, PLACE, Sketch
+from classifier.knn.kernels.vectors import any_within, filled, greater, if_blank, lesser, load, multiply_add
+
+_STRIDE = 4
+_AXES_BETWEEN_CHECKS = 16
+
+
+@step
+def _add(form: int, sums: Any, apart: Any, factor: float) -> Any:
+    if form == EVEN:
+        return multiply_add(apart, apart, sums)
+    if form == MANHATTAN:
+        return multiply_add(abs(apart), factor, sums)
+    gaps = apart * factor
+    return greater(abs(gaps), sums) if form == CHEBYSHEV else multiply_add(gaps, gaps, sums)
+
+
+@step
+def _join(form: int, sums: Any, others: Any) -> Any:
+    return greater(sums, others) if form == CHEBYSHEV else sums + others
+
+
+@step
+def _add_capped(form: int, sums: Any, apart: Any, probe: np.ndarray, axis: int) -> Any:
+    return _add(form, sums, lesser(apart * probe[FACTOR, axis], probe[CAP, axis]), np.float32(1))
+
+
+@step
+def _add_axis(form: int, sums: Any, sketch: Sketch, leaf: int, probe: np.ndarray, axis: int) -> Any:
+    apart = load(sketch.leaves, (leaf, axis, 0), LEAF) - probe[PLACE, np.uint64(axis)]
+    return _add(form, sums, apart, probe[FACTOR, np.uint64(axis)])
+
+
+@step
+def _plain_bounds(form: int, sketch: Sketch, leaf: int, probe: np.ndarray, limit: float) -> Any:
+    """Sums over the plain axes, cut short once every sample is past the limit."""
+    # Two running sums, because an addition takes twice as long to finish as an axis takes to load.
+    sums = others = filled(np.float32(0), LEAF)
+    axis = 0
+    while axis + _STRIDE <= sketch.plain:
+        for ahead in range(0, _STRIDE, 2):
+            sums = _add_axis(form, sums, sketch, leaf, probe, axis + ahead)
+            others = _add_axis(form, others, sketch, leaf, probe, axis + ahead + 1)
+        axis += _STRIDE
+        if axis % _AXES_BETWEEN_CHECKS == 0 and not any_within(_join(form, sums, others), limit):
+            return _join(form, sums, others)
+    while axis < sketch.plain:
+        sums = _add_axis(form, sums, sketch, leaf, probe, axis)
+        axis += 1
+    return _join(form, sums, others)
+
+
+@step
+def leaf_bounds(form: int, sketch: Sketch, leaf: int, probe: np.ndarray, limit: float) -> Any:
+    # Each form gets a copy of the loop, with no test of the form inside it.
+    if form == EVEN:
+        return _plain_bounds(np.int32(EVEN), sketch, leaf, probe, limit)
+    if form == EUCLIDEAN:
+        return _bounds(np.int32(EUCLIDEAN), sketch, leaf, probe, limit)
+    if form == MANHATTAN:
+        return _bounds(np.int32(MANHATTAN), sketch, leaf, probe, limit)
+    return _bounds(np.int32(CHEBYSHEV), sketch, leaf, probe, limit)
+
+
+@step
+def _bounds(form: int, sketch: Sketch, leaf: int, probe: np.ndarray, limit: float) -> Any:
+    sums = _plain_bounds(form, sketch, leaf, probe, limit)
+    for other in range(np.uint64(sketch.plain), np.uint64(probe.shape[1])):
+        stored = load(sketch.leaves, (leaf, other, 0), LEAF)
+        apart = if_blank(stored, probe[TYPICAL, other], abs(stored - probe[PLACE, other]))
+        sums = _add_capped(form, sums, apart, probe, other)
+    return sums
+
+
+@step
+def _outside(sketch: Sketch, node: int, probe: np.ndarray, axis: int) -> Any:
+    place = filled(probe[PLACE, axis], FAN)
+    lows, highs = (
+        load(sketch.boxes, (node, LOWS, axis, 0), FAN),
+        load(sketch.boxes, (node, HIGHS, axis, 0), FAN),
+    )
+    return greater(lesser(place, highs), lows) - place
+
+
+@step
+def box_bounds(form: int, sketch: Sketch, node: int, probe: np.ndarray) -> Any:
+    sums = others = filled(np.float32(0), FAN)
+    for axis in range(np.uint64(sketch.plain)):
+        sums, others = others, _add(form, sums, _outside(sketch, node, probe, axis), probe[FACTOR, axis])
+    for axis in range(np.uint64(sketch.plain), np.uint64(probe.shape[1])):
+        to_blank = load(sketch.boxes, (node, NO_BLANKS, axis, 0), FAN) + probe[TYPICAL, axis]
+        apart = lesser(abs(_outside(sketch, node, probe, axis)), to_blank)
+        sums, others = others, _add_capped(form, sums, apart, probe, axis)
+    return _join(form, sums, others)

@@ -1,0 +1,90 @@
+"""The definition of an answer, written for plainness. It shares no code with the engine."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Answer:
+    label: object
+    tie_rule: str  # NONE, NEAREST, COMMONEST or ALPHABET
+    shares: dict  # by label
+    votes: dict  # by the row of each voter
+    distances: np.ndarray  # by row
+    reach: float
+
+
+def level(a, b):
+    return abs(a - b) <= 1e-9 * max(a, b)
+
+
+def feature_gaps(column, given, is_nominal, scaling):
+    """The gap from an item's value to each sample's, before weighting. A feature left out gives zeros."""
+    left_out = np.zeros(len(column))
+    stored = column[~np.isnan(column)]
+    if math.isnan(given):
+        return left_out
+    if is_nominal:
+        return (column != given).astype(float)
+    if not len(stored):
+        return left_out
+    low, spread = stored.min(), stored.max() - stored.min()
+    if scaling != "none" and (spread < 1e-40 or spread <= 1e-14 * np.abs(stored).max()):
+        return left_out
+    mean, variance = (stored - low).mean(), (stored - low).var()
+    scale = {"standard": math.sqrt(variance), "range": spread, "none": 1}[scaling]
+    typical = math.sqrt((given - low - mean) ** 2 + variance)
+    return np.where(np.isnan(column), typical, np.abs(given - column)) / scale
+
+
+def gaps(values, item, settings, nominal=None, weights=None):
+    """Weighted gaps [row, feature]."""
+    values = np.asarray(values, float)
+    nominal = [False] * len(item) if nominal is None else nominal
+    weights = [1] * len(item) if weights is None else weights
+    features = zip(values.T, item, nominal, weights, strict=True)
+    return np.transpose([w * feature_gaps(c, given, n, settings.scaling) for c, given, n, w in features])
+
+
+def distances(values, item, settings, nominal=None, weights=None):
+    order = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}[settings.metric]
+    found = np.linalg.norm(gaps(values, item, settings, nominal, weights), order, axis=1)
+    return np.where(found < 1e-150, 0, found)
+
+
+def answer(values, labels, item, settings, nominal=None, weights=None, *, leave_out=None, alphabet=None):
+    """`leave_out` is a row. Labels are ordered by the key function `alphabet`, or else by themselves."""
+    apart = distances(values, item, settings, nominal, weights)
+    labels = np.asarray(labels).tolist()
+    rows = {row: distance for row, distance in enumerate(apart.tolist()) if row != leave_out}
+    sizes = Counter(labels[row] for row in rows)
+
+    k = min(settings.k, len(rows))
+    reach = sorted(rows.values())[k - 1]
+    tied = [row for row, distance in rows.items() if level(distance, reach)]
+    nearer = [row for row, distance in rows.items() if distance < reach and not level(distance, reach)]
+    votes = dict.fromkeys(nearer, 1.0) | dict.fromkeys(tied, (k - len(nearer)) / len(tied))
+    if settings.vote == "distance":
+        at_zero = {row: vote for row, vote in votes.items() if rows[row] == 0}
+        votes = at_zero or {row: vote / rows[row] for row, vote in votes.items()}
+    if settings.balanced:
+        votes = {row: vote / sizes[labels[row]] for row, vote in votes.items()}
+
+    everything = sum(votes.values())
+    shares, nearest = Counter(), {}
+    for row, vote in votes.items():
+        shares[labels[row]] += vote / everything
+        nearest[labels[row]] = min(rows[row], nearest.get(labels[row], math.inf))
+
+    highest = max(shares.values())
+    leaders = [label for label in shares if level(shares[label], highest)]
+    closest = min(nearest[label] for label in leaders)
+    near = [label for label in leaders if level(nearest[label], closest)]
+    most = max(sizes[label] for label in near)
+    common = [label for label in near if sizes[label] == most]
+    stages = {"NONE": leaders, "NEAREST": near, "COMMONEST": common, "ALPHABET": [min(common, key=alphabet)]}
+    rule, (label,) = next(stage for stage in stages.items() if len(stage[1]) == 1)
+    return Answer(label, rule, dict(shares), {row: v / everything for row, v in votes.items()}, apart, reach)

@@ -1,0 +1,166 @@
+"""Every way of searching gives the reference's voters and label."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from classifier.knn import index
+from classifier.knn.answers import classify
+from classifier.knn.settings import METRICS, SCALINGS, Settings
+from tests.knn.tables import (
+    LABEL_RANK,
+    SHAPES,
+    Table,
+    assert_as_reference,
+    correlated,
+    extreme_size,
+    grid,
+    mixed,
+    random_items,
+    random_settings,
+)
+
+every_shape = pytest.mark.parametrize("shape", SHAPES)
+
+
+def generator(shape, *more):
+    return np.random.default_rng([SHAPES.index(shape), *more])
+
+
+def assert_as_scan(samples, table, items, settings):
+    """Quick enough to try hundreds of items."""
+    found, scanned = (
+        classify(s, items, settings, table.weights, LABEL_RANK, show=0) for s in (samples, table.samples())
+    )
+    assert (found.labels == scanned.labels).all()
+    assert (found.voter_count == scanned.voter_count).all()
+    np.testing.assert_allclose(found.reach, scanned.reach, rtol=1e-11)
+
+
+@every_shape
+@pytest.mark.parametrize("seed", range(6))
+def test_scan_of_small_mixed_tables(shape, seed):
+    random = generator(shape, seed)
+    table = mixed(random, Table.of(random, shape(random, random.integers(1, 40), random.integers(1, 11))))
+    for show in (None, 0, 7, 100):
+        assert_as_reference(
+            table.samples(), table, random_items(random, table, 6), random_settings(random), show=show
+        )
+
+
+@every_shape
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(("count", "width"), [(70, 1), (1100, 5), (300, 37)])
+@pytest.mark.parametrize("is_mixed", [False, True])
+def test_index_with_its_own_settings_and_one_off_ones(shape, metric, count, width, is_mixed):
+    random = generator(shape, METRICS.index(metric), width, is_mixed)
+    table = Table.of(random, shape(random, count, width))
+    table = mixed(random, table) if is_mixed else table
+    own = random_settings(random, metric=metric)
+    samples = table.samples().indexed(own, table.weights)
+    assert samples.body.index
+    for settings in (own, random_settings(random)):
+        assert_as_reference(
+            samples, table, random_items(random, table, 5), settings, show=random.choice([None, 20])
+        )
+        assert_as_scan(samples, table, random_items(random, table, 200), settings)
+    table.weights = random.choice([0, 0.9, 1, 1.1, 50], width)
+    assert_as_scan(samples, table, random_items(random, table, 200), own)
+
+
+@every_shape
+@pytest.mark.parametrize("scaling", SCALINGS)
+@pytest.mark.parametrize("width", [8, 90])
+def test_rotated_index_on_all_axes_and_on_the_leading_ones(shape, scaling, width, monkeypatch):
+    monkeypatch.setattr(index, "_MAX_ROTATED_AXES", 17)
+    monkeypatch.setattr(index, "_WORTH_ROTATING", 0)
+    random = generator(shape, SCALINGS.index(scaling), width)
+    table = Table.of(random, shape(random, 1100, width))
+    settings = random_settings(random, metric="euclidean", scaling=scaling, k=3)
+    samples = table.samples().indexed(settings, table.weights)
+    if shape is not extreme_size:
+        assert samples.plan(settings, table.weights).best.rotation.size
+    assert_as_reference(samples, table, random_items(random, table, 3), settings)
+    assert_as_scan(samples, table, random_items(random, table, 300), settings)
+    table.weights = random.uniform(0.8, 1.2, width)
+    assert_as_scan(samples, table, random_items(random, table, 300), settings)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_tree_of_three_levels(metric):
+    random = np.random.default_rng(1)
+    table = Table.of(random, correlated(random, 17_000, 4))
+    settings = Settings(metric=metric)
+    samples = table.samples().indexed(settings, table.weights)
+    assert len(samples.body.index.direct.level_starts) == 3
+    assert_as_scan(samples, table, random_items(random, table, 500), settings)
+
+
+def edit_at_random(random, samples, table):
+    """Remove, change and add a few samples, now and then with a value that moves the scales."""
+    removed = random.choice(table.ids, random.integers(4))
+    ids = np.unique(
+        [*random.choice(table.ids, random.integers(3)), *random.integers(table.ids[-1] + 5, size=3)]
+    )
+    values = random_items(random, table, len(ids))
+    values[:, table.nominal] = np.abs(values[:, table.nominal])
+    if random.random() < 0.7:
+        values = table.values[random.integers(len(table.ids), size=len(ids))] * np.where(
+            table.nominal, 1, 0.9
+        )
+    labels = random.integers(5, size=len(ids))
+    kept = ~np.isin(table.ids, [*removed, *ids])
+    order = np.argsort([*table.ids[kept], *ids])
+    parts = {"ids": ids, "values": values, "labels": labels}
+    after = {name: np.concatenate([getattr(table, name)[kept], part])[order] for name, part in parts.items()}
+    return samples.edited(removed, ids, values, labels), replace(table, **after)
+
+
+@every_shape
+@pytest.mark.parametrize("is_mixed", [False, True])
+def test_runs_of_edits(shape, is_mixed):
+    random = generator(shape, is_mixed)
+    table = Table.of(random, shape(random, 200, 6))
+    table = mixed(random, table) if is_mixed else table
+    settings = random_settings(random, metric="euclidean")
+    samples = table.samples().indexed(settings, table.weights)
+    for turn in range(16):
+        samples, table = edit_at_random(random, samples, table)
+        if turn == 9:
+            samples = samples.indexed(settings, table.weights)
+        assert (samples.ids() == table.ids).all()
+        assert (samples.pick(20, turn) == table.samples().pick(20, turn)).all()
+        for tried in (settings, random_settings(random)):
+            assert_as_reference(samples, table, random_items(random, table, 2), tried)
+            assert_as_scan(samples, table, random_items(random, table, 30), tried)
+
+
+@pytest.mark.parametrize("count", [2, 9, 300])
+def test_leaving_a_sample_out(count):
+    random = np.random.default_rng(count)
+    table = mixed(random, Table.of(random, grid(random, count, 4)))
+    samples, table = edit_at_random(random, table.samples().indexed(Settings(), table.weights), table)
+    for show in (None, 3, 100):
+        rows = random.integers(len(table.ids), size=20)
+        assert_as_reference(
+            samples, table, table.values[rows], random_settings(random), show=show, leave_out=rows
+        )
+
+
+@every_shape
+def test_order_of_rows_and_the_rest_of_the_batch_change_nothing(shape):
+    random = generator(shape)
+    table = mixed(random, Table.of(random, shape(random, 500, 6)))
+    order = random.permutation(500)
+    shuffled = replace(table, values=table.values[order], labels=table.labels[order])
+    items, settings = random_items(random, table, 40), random_settings(random)
+    together = classify(table.samples(), items, settings, table.weights, LABEL_RANK)
+    samples = shuffled.samples().indexed(settings, table.weights)
+    for number, item in enumerate(items):
+        alone = classify(samples, [item], settings, table.weights, LABEL_RANK)
+        assert (alone.labels[0], alone.voter_count[0]) == (
+            together.labels[number],
+            together.voter_count[number],
+        )
+        assert alone.shares(5)[0] == pytest.approx(together.shares(5)[number])
