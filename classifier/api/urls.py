@@ -2,7 +2,7 @@ from django.urls import path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.negotiation import DefaultContentNegotiation
 
-from classifier.api import answers, datasets, errors, history, jobs, samples
+from classifier.api import answers, datasets, errors, history, jobs, quality, samples
 
 app_name = "api"
 
@@ -16,6 +16,12 @@ urlpatterns = [
     path("datasets/<slug:slug>/samples/<int:id>/", samples.OneSample.as_view(), name="sample"),
     path("datasets/<slug:slug>/history/", history.History.as_view(), name="history"),
     path("datasets/<slug:slug>/undo/", history.Undo.as_view(), name="undo"),
+    path("datasets/<slug:slug>/tune/", quality.Tune.as_view(), name="tune"),
+    path("datasets/<slug:slug>/evaluate/", quality.Evaluate.as_view(), name="evaluate"),
+    path("datasets/<slug:slug>/quality/", quality.Quality.as_view(), name="quality"),
+    path("datasets/<slug:slug>/quality/samples/", quality.CellSamples.as_view(), name="quality-cell"),
+    path("datasets/<slug:slug>/doubts/", quality.Doubts.as_view(), name="doubts"),
+    path("datasets/<slug:slug>/doubts/<int:id>/keep/", quality.KeepSample.as_view(), name="keep"),
     path("jobs/<uuid:id>/", jobs.OneJob.as_view(), name="job"),
     path("jobs/<uuid:id>/cancel/", jobs.CancelJob.as_view(), name="cancel-job"),
     path(

@@ -4,6 +4,7 @@ import logging
 
 from numba.core import event
 
+from classifier.knn.quality import learner
 from classifier.knn.warmup import warm_up
 
 logger = logging.getLogger(__name__)
@@ -24,3 +25,4 @@ class _SaysSoOnce(event.Listener):
 def warm_kernels() -> None:
     with event.install_listener("numba:compile", _SaysSoOnce()):
         warm_up()
+        learner.warm_up()

@@ -2,6 +2,7 @@ from classifier.models.accounts import Installation, Invitation, Membership, Rol
 from classifier.models.changes import Change
 from classifier.models.datasets import Category, Dataset, Feature, Label
 from classifier.models.jobs import Job
+from classifier.models.quality import Doubt, Evaluation, KeptSample, Tuning
 from classifier.models.samples import Batch, Sample
 
 __all__ = [
@@ -9,13 +10,17 @@ __all__ = [
     "Category",
     "Change",
     "Dataset",
+    "Doubt",
+    "Evaluation",
     "Feature",
     "Installation",
     "Invitation",
     "Job",
+    "KeptSample",
     "Label",
     "Membership",
     "Role",
     "Sample",
     "Token",
+    "Tuning",
 ]

@@ -57,10 +57,10 @@ def _classify(
     dataset: Dataset, items: Sequence[object], options: Mapping[str, Any]
 ) -> list[Answer | BadInput]:
     try:
-        return _answer_all(snapshots.current(dataset), items, options)
+        return _answer_all(snapshots.current(dataset), items, options, dataset.evaluation_stamp)
     except _Outdated:
         with snapshots.pinned(dataset) as snapshot:
-            return _answer_all(snapshot, items, options)
+            return _answer_all(snapshot, items, options, dataset.evaluation_stamp)
 
 
 def _parse_options(schema: Schema, given: Mapping[str, Any]) -> _Options:
@@ -73,7 +73,7 @@ def _parse_options(schema: Schema, given: Mapping[str, Any]) -> _Options:
 
 
 def _answer_all(
-    snapshot: Snapshot, items: Sequence[object], given: Mapping[str, Any]
+    snapshot: Snapshot, items: Sequence[object], given: Mapping[str, Any], evaluation_stamp: str
 ) -> list[Answer | BadInput]:
     """In growing parts, so that a batch that would take too long is refused after a small one."""
     options = _parse_options(snapshot.schema, given)
@@ -83,7 +83,7 @@ def _answer_all(
     began, size = time.monotonic(), 16
     while part := items[len(answers) : len(answers) + size]:
         part_began = time.monotonic()
-        answers += _answer_part(snapshot, part, options)
+        answers += _answer_part(snapshot, part, options, evaluation_stamp)
         now, left = time.monotonic(), len(items) - len(answers)
         # A short part's time is mostly noise and set-up, so it foretells nothing.
         if (
@@ -106,7 +106,9 @@ def _check_reply_size(snapshot: Snapshot, item_count: int, options: _Options) ->
         )
 
 
-def _answer_part(snapshot: Snapshot, items: Sequence[object], options: _Options) -> list[Answer | BadInput]:
+def _answer_part(
+    snapshot: Snapshot, items: Sequence[object], options: _Options, evaluation_stamp: str
+) -> list[Answer | BadInput]:
     schema = snapshot.schema
     parsed = [_parse_item(schema, item) for item in items]
     rows = [[None] * len(schema.features) if isinstance(row, BadInput) else row for row in parsed]
@@ -117,6 +119,7 @@ def _answer_part(snapshot: Snapshot, items: Sequence[object], options: _Options)
         encoded,
         show=options.show,
         text_of=lambda item, column: rows[item][column],
+        evaluation_stamp=evaluation_stamp,
     )
     neighbours = _neighbours(schema, verdicts, len(rows)) if options.show != 0 else [[] for _ in rows]
     shared = {

@@ -10,6 +10,7 @@ from classifier.errors import BadInput
 from classifier.knn.answers import classify
 from classifier.knn.settings import Settings
 from classifier.models import Sample
+from classifier.services import trust
 from classifier.services.database import chunks, fetch_rows
 from classifier.services.notes import Notes
 from classifier.services.snapshots import Snapshot
@@ -26,6 +27,7 @@ class Verdicts:
         *,
         show: int | None,
         text_of: Callable[[int, int], object],
+        evaluation_stamp: str | None = None,
     ):
         """items [m, d] are as from `encode_items`; `text_of(item, column)` is a nominal value as given."""
         schema = snapshot.schema
@@ -36,28 +38,39 @@ class Verdicts:
             snapshot.samples, items, settings, schema.weights, schema.label_rank, show=show
         )
         self._notes = Notes(snapshot, settings, items, self.answers, text_of)
+        self._unusual = trust.unusual_notes(snapshot, settings, items, self.answers.reach, text_of)
+        self._plausible = trust.plausible_labels(schema, settings, evaluation_stamp)
 
     def answered(self, item: int) -> bool:
         """False for an item with no values; tell the user `NO_VALUES`."""
         return bool(self.answers.labels[item] >= 0)
 
     def notes(self, item: int) -> list[dict[str, str]]:
-        return self._notes.of(item)
+        notes = self._notes.of(item)
+        if item in self._unusual:
+            notes.append({"code": "unusual", "message": self._unusual[item]})
+        return notes
 
     def plausible_labels(self, item: int) -> list[str] | None:
-        return None
+        if self._plausible is None:
+            return None
+        return self._plausible_among(*(column.tolist() for column in self.answers.votes(item)))
+
+    def _plausible_among(self, codes: list[int], shares: list[float]) -> list[str] | None:
+        plausible = self._plausible(codes, shares) if self._plausible else None
+        return None if plausible is None else [self._texts[code] for code in plausible]
 
     def describe(self, item: int) -> dict[str, Any]:
-        codes, shares = self.answers.votes(item)
+        codes, shares = (column.tolist() for column in self.answers.votes(item))
         return {
             "label": self._texts[self.answers.labels[item]],
             "tie": bool(self.answers.tie_rule[item]),
             "votes": [
                 {"label": self._texts[code], "share": share}
-                for code, share in zip(codes.tolist(), shares.tolist(), strict=True)
+                for code, share in zip(codes, shares, strict=True)
             ],
             "voter_count": int(self.answers.voter_count[item]),
-            "plausible_labels": self.plausible_labels(item),
+            "plausible_labels": self._plausible_among(codes, shares),
             "notes": self.notes(item),
         }
 

@@ -29,7 +29,7 @@ class Candidate:
 def candidates(
     samples: Samples, pool: Samples, folds: np.ndarray, usable: np.ndarray, *, balanced: bool
 ) -> list[Candidate]:
-    """The favourite comes first. `pool` is the part of `samples` to learn from, and `folds` is by its ids."""
+    """The favourite is first and the default last. `pool` is the part of `samples` to learn from."""
     values, labels = pool.take(pool.ids())
     units = _Units(samples, values, usable)
     scaled, nominal = units.scaled(values), pool.nominal[units.varying]

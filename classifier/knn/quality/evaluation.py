@@ -58,7 +58,7 @@ def evaluate(
     tuning: Tuning | None = None,
     progress: Progress = lambda share: None,
 ) -> Evaluation:
-    """Needs two samples. Whatever is still as `tuning` left it is replaced by what it chose without the sample."""
+    """Needs two samples. What is still as `tuning` left it gives way to what it chose without the sample."""
     ids = samples.pick(int(np.clip(MAX_GAPS / (len(samples) * len(weights)), MIN_ITEMS, MAX_ITEMS)), _SEED)
     values, truth = samples.take(ids)
     ks = sorted({k for k in KS if k < len(samples)} | {settings.k})

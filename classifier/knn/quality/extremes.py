@@ -5,7 +5,7 @@ import numpy as np
 TRIMMED_SHARE = 0.02
 MIN_VALUES = 5
 # How many times the width of the middle 96% a value must lie beyond it. That is 33 standard deviations of a
-# bell curve, yet a slipped decimal point usually passes it. Mostly-constant features have long tails by nature.
+# bell curve, yet a slipped decimal point usually passes it. Sparse features have long tails by nature.
 WIDTHS = 8
 WIDTHS_IF_MOSTLY_CONSTANT = 1000
 

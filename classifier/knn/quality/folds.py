@@ -28,6 +28,9 @@ class Tuning:
     rehearsals: tuple[Rehearsal, ...] = ()
     first_id: int = 0
     last_id: int = 0
+    untuned_accuracy: float | None = (
+        None  # under the default settings, where tuning tried them on every sample
+    )
 
 
 def folds_of(ids: np.ndarray, first_id: int) -> np.ndarray:

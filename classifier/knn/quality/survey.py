@@ -42,7 +42,7 @@ def survey(samples: Samples, weights: np.ndarray) -> Survey:
 
 
 def _fingerprints(values: np.ndarray) -> np.ndarray:
-    """64 bits for each row. Adding 0 makes -0 into 0, and no value is infinite, so that can stand for a blank."""
+    """64 bits for each row. Adding 0 makes -0 into 0. No value is infinite, so that stands for a blank."""
     bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
     bits += np.arange(1, values.shape[1] + 1, dtype=np.uint64) * _MIXER
     for _ in range(2):

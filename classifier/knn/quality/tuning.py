@@ -1,4 +1,4 @@
-"""Chooses the settings and weights under which the plain vote does best. The same samples give the same choice."""
+"""Chooses the settings and weights under which the plain vote does best."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ MAX_POOL_CELLS = 8_000_000
 MAX_ITEMS = 6000
 MAX_GAPS = 8e9  # for each candidate
 
-# Accuracy alone is a noisy judge, so it is smoothed over neighbouring k and a little Brier score is taken off.
+# Accuracy is a noisy judge, so it is smoothed over neighbouring k and a little Brier score is taken off.
 BRIER_PART = 0.25
 # Picking the best of many near-equal candidates mostly picks luck, and cost 0.2 points in trials. So the
 # favourite gives way only to one that beats it by this many standard errors.
@@ -73,7 +73,8 @@ def tune(
     for fold in range(FOLDS):
         candidate, fold_settings = contest.choose(tried, trials, without=fold)
         rehearsals.append(Rehearsal(fold_settings, candidate.fold_weights[fold], winner.fold_weights[fold]))
-    return Tuning(chosen, winner.weights, tuple(rehearsals), first_id, last_id)
+    untuned = contest.accuracy(Settings(), tried[-1], trials[-1]) if contest.size == len(samples) else None
+    return Tuning(chosen, winner.weights, tuple(rehearsals), first_id, last_id, untuned)
 
 
 def _deal(ids: np.ndarray, first_id: int) -> np.ndarray:
@@ -99,6 +100,7 @@ class _Contest:
             folds[rows],
         )
         self._pool, self._label_rank, self._balanced = pool, label_rank, balanced
+        self.size = len(rows)
         self._ks = [k for k in KS if k <= len(pool) // 2]
 
     def _variants(self, candidate: Candidate) -> list[Settings]:
@@ -117,6 +119,11 @@ class _Contest:
             brier[:, here] = ballots.squared_shares - 2 * ballots.own_share + 1
         shape = (len(VOTES), len(self._ks), -1)
         return _Trial(right.reshape(shape), brier.reshape(shape))
+
+    def accuracy(self, settings: Settings, candidate: Candidate, trial: _Trial) -> float | None:
+        variants = self._variants(candidate)
+        right = trial.right.reshape(len(variants), -1)
+        return float(right[variants.index(settings)].mean()) if settings in variants else None
 
     def choose(
         self, tried: list[Candidate], trials: list[_Trial], *, without: int | None

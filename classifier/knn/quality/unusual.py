@@ -27,7 +27,7 @@ _NORM_ORDERS = {"manhattan": 1, "euclidean": 2, "chebyshev": np.inf}
 class Yardstick:
     """The reach past which an item is unusual: 1.5 times one that only 2% of samples exceed.
 
-    A glance at a few samples gives a reach that the full measure cannot fall below, and that clears most items.
+    A glance at a few samples gives a reach that the full measure cannot fall below, which clears most items.
     The rest of the samples are measured when an item first passes it.
     """
 

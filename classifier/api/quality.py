@@ -1,0 +1,85 @@
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from classifier.api import paging, quality_shapes, shapes
+from classifier.api.jobs import started
+from classifier.models import Role, Tuning
+from classifier.services.access import get_dataset
+from classifier.services.browsing import describe_samples
+from classifier.services.database import consistent_read
+from classifier.services.doubts import describe_doubt, keep_sample, open_doubts, unkeep_sample
+from classifier.services.evaluation import start_evaluation
+from classifier.services.evaluation_report import cell_samples, evaluated_revision, quality_report
+from classifier.services.inputs import object_with
+from classifier.services.schema import schema_of
+from classifier.services.tuning import start_tuning
+
+_CELL = [
+    OpenApiParameter("label", str, required=True, description="The samples' label when they were evaluated"),
+    OpenApiParameter("answered", str, required=True, description="The label that the vote gave them"),
+]
+
+
+class Tune(APIView):
+    @extend_schema(request=quality_shapes.TuningGoal, responses={202: shapes.JobState})
+    def post(self, request: Request, slug: str) -> Response:
+        """Find and apply the best settings and weights, as one change that can be undone."""
+        dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
+        goal = object_with(request.data, ["goal"], what="The request").get("goal", Tuning.Goal.ACCURACY)
+        return started(start_tuning(user=request.user, dataset=dataset, goal=goal))
+
+
+class Evaluate(APIView):
+    @extend_schema(request=None, responses={202: shapes.JobState})
+    def post(self, request: Request, slug: str) -> Response:
+        """Classify each sample by the others. The job's result is the `evaluation` that quality/ returns."""
+        return started(start_evaluation(user=request.user, dataset=get_dataset(user=request.user, slug=slug)))
+
+
+class Quality(APIView):
+    @extend_schema(responses=quality_shapes.QualityReport)
+    def get(self, request: Request, slug: str) -> Response:
+        """The last evaluation, and what the last tuning changed."""
+        with consistent_read():
+            return Response(quality_report(schema_of(get_dataset(user=request.user, slug=slug))))
+
+
+class CellSamples(APIView):
+    @extend_schema(parameters=_CELL + paging.PARAMETERS, responses=shapes.SamplePage)
+    def get(self, request: Request, slug: str) -> Response:
+        """The samples in one cell of the confusion matrix."""
+        with consistent_read():
+            schema = schema_of(get_dataset(user=request.user, slug=slug))
+            page, cursor = cell_samples(schema, request.query_params, size=paging.page_size(request))
+        link = cursor and replace_query_param(request.build_absolute_uri(), "cursor", cursor)
+        return Response({"results": describe_samples(schema, page), "next": link})
+
+
+class Doubts(APIView):
+    @extend_schema(parameters=paging.PARAMETERS, responses=quality_shapes.DoubtPage)
+    def get(self, request: Request, slug: str) -> Response:
+        """Samples that deserve a second look, most doubtful first, from the last evaluation."""
+        with consistent_read():
+            dataset = get_dataset(user=request.user, slug=slug)
+            page, link = paging.paginate(request, open_doubts(user=request.user, dataset=dataset))
+            revision = evaluated_revision(dataset)
+        return Response(
+            {"results": [describe_doubt(each) for each in page], "next": link, "revision": revision}
+        )
+
+
+class KeepSample(APIView):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, slug: str, id: int) -> Response:
+        """Vouch for a sample: it stays out of the doubts while it has its present label."""
+        keep_sample(user=request.user, dataset=get_dataset(user=request.user, slug=slug), sample_id=id)
+        return Response(status=204)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, slug: str, id: int) -> Response:
+        """Let a kept sample be doubted again."""
+        unkeep_sample(user=request.user, dataset=get_dataset(user=request.user, slug=slug), sample_id=id)
+        return Response(status=204)

@@ -1,0 +1,80 @@
+"""What tuning and evaluation found. None of it raises a revision."""
+
+from django.db import models
+
+from classifier.models.changes import Change
+from classifier.models.datasets import Dataset, Feature, Label
+from classifier.models.samples import Sample
+
+
+class Tuning(models.Model):
+    """The latest one that has not been undone is in force."""
+
+    class Goal(models.TextChoices):
+        ACCURACY = "accuracy"
+        BALANCED_ACCURACY = "balanced_accuracy"
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="tunings")
+    # Null if the settings were already the best.
+    change = models.ForeignKey(Change, models.CASCADE, null=True, related_name="+")
+    report = models.JSONField()
+    # What was chosen, with and without each fold. Weights are by feature id.
+    choices = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Tuning of {self.dataset}"
+
+
+class Evaluation(models.Model):
+    """The latest one. It holds label codes and feature ids, so that names are always today's."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="evaluation")
+    revision = models.PositiveBigIntegerField()
+    stamp = models.CharField(max_length=16)
+    # A slow evaluation is refreshed less often.
+    rests_until = models.DateTimeField()
+    findings = models.JSONField()
+    calibration = models.JSONField(null=True)
+    # Sample ids for each cell of the confusion matrix, keyed "true code,answered code".
+    cells = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Evaluation of {self.dataset} at revision {self.revision}"
+
+
+class Doubt(models.Model):
+    """Stored most doubtful first."""
+
+    class Reason(models.TextChoices):
+        NEIGHBOURS = "neighbours"
+        IDENTICAL = "identical"
+        EXTREME = "extreme"
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="doubts")
+    sample = models.ForeignKey(
+        Sample, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
+    label = models.ForeignKey(Label, models.CASCADE, related_name="+")
+    suggested = models.ForeignKey(Label, models.CASCADE, related_name="+")
+    score = models.FloatField()
+    reason = models.CharField(max_length=10, choices=Reason)
+    feature = models.ForeignKey(Feature, models.CASCADE, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Doubt about sample {self.sample_id}"
+
+
+class KeptSample(models.Model):
+    """An editor has vouched for this sample with this label."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="kept_samples")
+    sample = models.ForeignKey(
+        Sample, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
+    label = models.ForeignKey(Label, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["sample", "label"], name="kept_once")]
+
+    def __str__(self) -> str:
+        return f"Sample {self.sample_id}, kept"

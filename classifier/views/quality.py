@@ -1,0 +1,116 @@
+"""The quality page: how accurate the answers are, and tuning."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from classifier.models import Role, Tuning
+from classifier.services.access import get_dataset, role_of
+from classifier.services.browsing import describe_samples
+from classifier.services.database import consistent_read
+from classifier.services.doubts import open_doubts
+from classifier.services.evaluation import start_evaluation
+from classifier.services.evaluation_report import cell_samples, quality_report
+from classifier.services.history import undo
+from classifier.services.inputs import whole_field
+from classifier.services.schema import schema_of
+from classifier.services.tuning import start_tuning
+from classifier.services.tuning_records import revision_to_undo
+from classifier.views.k_chart import k_chart
+
+MATRIX_LABELS = 30
+LISTED_LABELS = 50
+LISTED_FEATURES = 12
+CELL_PAGE = 50
+CELL_FEATURES = 8
+
+
+@require_safe
+def quality(request: HttpRequest, slug: str) -> HttpResponse:
+    with consistent_read():
+        dataset = get_dataset(user=request.user, slug=slug)
+        context = {"dataset": dataset, **quality_report(schema_of(dataset))}
+        if role_of(request.user, dataset) >= Role.EDITOR:
+            context["may_edit"] = True
+            context["undo_revision"] = revision_to_undo(dataset)
+            context["doubt_count"] = open_doubts(user=request.user, dataset=dataset).count()
+    if context["evaluation"] and context["evaluation"]["examined"]:
+        context |= _views_of(context["evaluation"])
+    return render(request, "quality/quality.html", context)
+
+
+def _views_of(evaluation: dict[str, Any]) -> dict[str, Any]:
+    labels, features, per_label = evaluation["labels"], evaluation["features"], evaluation["per_label"]
+    if len(per_label) > LISTED_LABELS:
+        per_label = sorted(per_label, key=lambda row: -row["samples"])[:LISTED_LABELS]
+    top_share = max((feature["share"] for feature in features), default=0) or 1
+    return {
+        "matrix": _matrix(labels, evaluation["confusion"]) if len(labels) <= MATRIX_LABELS else None,
+        "per_label": per_label,
+        "chart": k_chart(evaluation["by_k"], evaluation["settings"]["k"]),
+        "features": [each | {"length": each["share"] / top_share} for each in features[:LISTED_FEATURES]],
+        "other_features": len(features[LISTED_FEATURES:]),
+        "other_share": sum(each["share"] for each in features[LISTED_FEATURES:]),
+    }
+
+
+def _matrix(labels: list[str], confusion: list[list[int]]) -> list[tuple[str, list[dict[str, Any]]]]:
+    """Each cell is shaded by its share of the row, in four steps."""
+    return [
+        (
+            label,
+            [
+                {"answered": answered, "count": count, "shade": count and min(3, 4 * count // sum(row))}
+                for answered, count in zip(labels, row, strict=True)
+            ],
+        )
+        for label, row in zip(labels, confusion, strict=True)
+    ]
+
+
+@require_safe
+def cell(request: HttpRequest, slug: str) -> HttpResponse:
+    with consistent_read():
+        schema = schema_of(get_dataset(user=request.user, slug=slug))
+        page, cursor = cell_samples(schema, request.GET, size=CELL_PAGE)
+        evaluation = quality_report(schema)["evaluation"]
+    features = [each["name"] for each in evaluation["features"][:CELL_FEATURES]] if evaluation else []
+    context = {
+        "dataset": schema.dataset,
+        "may_edit": role_of(request.user, schema.dataset) >= Role.EDITOR,
+        "truth": request.GET["label"],
+        "answered": request.GET["answered"],
+        "features": features,
+        "samples": [with_cells(sample, features) for sample in describe_samples(schema, page)],
+        "cursor": cursor,
+    }
+    return render(request, "quality/cell.html", context)
+
+
+def with_cells(sample: dict[str, Any], features: list[str]) -> dict[str, Any]:
+    return sample | {"cells": [sample["values"][name] for name in features]}
+
+
+@require_POST
+def tune(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
+    goal = request.POST.get("goal", Tuning.Goal.ACCURACY)
+    return redirect(start_tuning(user=request.user, dataset=dataset, goal=goal))
+
+
+@require_POST
+def evaluate(request: HttpRequest, slug: str) -> HttpResponse:
+    return redirect(start_evaluation(user=request.user, dataset=get_dataset(user=request.user, slug=slug)))
+
+
+@require_POST
+def undo_tuning(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
+    change = undo(
+        user=request.user, dataset=dataset, revision=whole_field(request.POST.get("revision"), "revision")
+    )
+    messages.success(request, f"Undid: {change.summary}")
+    return redirect("quality", slug)

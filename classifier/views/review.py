@@ -1,0 +1,89 @@
+"""The review queue: one doubtful sample at a time, beside its neighbours."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods
+
+from classifier.errors import BadInput, Conflict, NotFound
+from classifier.models import Dataset, Doubt, Role
+from classifier.services import snapshots
+from classifier.services.access import Actor, get_dataset
+from classifier.services.doubts import RULINGS, lay_out, open_doubts, rule_on, unkeep_sample
+from classifier.services.evaluation_report import evaluated_revision
+from classifier.services.history import undo
+from classifier.services.inputs import whole_field
+from classifier.services.snapshots import Snapshot
+from classifier.views.quality import with_cells
+
+_UNDO_KEYS = ("kept", "changed")
+_MOST_SKIPPED = 1_000_000
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def review(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
+    skipped = whole_field(request.GET.get("skip", 0), "skip", high=_MOST_SKIPPED)
+    if request.method == "POST":
+        query: dict[str, Any] = {"skip": skipped} if skipped else {}
+        try:
+            message, to_undo = _act(request.user, dataset, request.POST)
+            messages.success(request, message)
+            query |= to_undo
+        except (BadInput, Conflict, NotFound) as refusal:
+            messages.error(request, refusal.message)
+        return redirect(reverse("review", args=[slug], query=query))
+
+    with snapshots.pinned(dataset) as snapshot:
+        doubts = open_doubts(user=request.user, dataset=dataset)
+        context = {
+            "dataset": dataset,
+            "count": doubts.count(),
+            "skipped": skipped,
+            "evaluated": evaluated_revision(dataset),
+            "to_undo": {key: request.GET[key] for key in _UNDO_KEYS if key in request.GET},
+        }
+        for doubt in doubts[skipped : skipped + 1]:
+            context |= _case(snapshot, doubt)
+    return render(request, "quality/review.html", context)
+
+
+def _case(snapshot: Snapshot, doubt: Doubt) -> dict[str, Any]:
+    case = lay_out(snapshot, doubt)
+    features, neighbours = case["features"], case["neighbours"]
+    return {
+        "doubt": doubt,
+        "features": features,
+        "other_features": len(snapshot.schema.features) - len(features),
+        "sample": with_cells(case["sample"], features),
+        "neighbours": [with_cells(each, features) for each in neighbours],
+        "agreeing": sum(each["label"] == doubt.label.text for each in neighbours),
+        "suggesting": sum(each["label"] == doubt.suggested.text for each in neighbours),
+        "labels": [label.text for label in snapshot.schema.used_labels if label.pk != doubt.label_id],
+    }
+
+
+def _act(user: Actor, dataset: Dataset, form: QueryDict) -> tuple[str, dict[str, int]]:
+    """Returns what to tell the user, and what an undo will need."""
+    action = form.get("action", "")
+    if action == "undo":
+        if "changed" in form:
+            change = undo(user=user, dataset=dataset, revision=whole_field(form["changed"], "changed"))
+            return f"Undid: {change.summary}", {}
+        unkeep_sample(user=user, dataset=dataset, sample_id=whole_field(form.get("kept"), "kept"))
+        return "The sample is back in the queue.", {}
+    if action not in RULINGS:
+        raise BadInput("Choose keep, relabel or delete.")
+    sample_id, seen = (whole_field(form.get(key), key) for key in ("sample", "revision"))
+    summary, revision = rule_on(
+        user=user,
+        dataset=dataset,
+        sample_id=sample_id,
+        seen_revision=seen,
+        action=action,
+        label=form.get("label"),
+    )
+    return f"{summary}.", {"changed": revision} if revision else {"kept": sample_id}
