@@ -70,6 +70,8 @@ verdict.addEventListener("htmx:afterSwap", () => {
   drawAnswer();
 });
 
+// On a phone the answer lies below the form. Typing or clicking the plot must not move the page, though.
+form.addEventListener("submit", ({ submitter }) => submitter && verdict.scrollIntoView({ block: "nearest" }));
 form.addEventListener("htmx:sendError", () => showFailure("The site did not answer. Check the connection and try again."));
 form.addEventListener("htmx:responseError", ({ detail }) => {
   const page = new DOMParser().parseFromString(detail.xhr.responseText, "text/html");

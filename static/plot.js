@@ -31,13 +31,13 @@ export class Plot {
   }
 
   async #fetch() {
-    const body = new URLSearchParams(this.query);
-    if (this.choices) {
-      const projected = this.choices.elements.view.value === "projection";
-      for (const axis of this.choices.querySelectorAll("[data-axis]")) axis.hidden = projected;
-      for (const [name, value] of new FormData(this.choices)) body.set(name, value);
-    }
-    const response = await fetch(this.figure.dataset.url, { method: "POST", body, headers: { "X-CSRFToken": this.csrfToken } });
+    const view = new URLSearchParams(this.choices ? new FormData(this.choices) : "");
+    for (const axis of this.figure.querySelectorAll("[data-axis]")) axis.hidden = view.get("view") === "projection";
+    const response = await fetch(`${this.figure.dataset.url}?${view}`, {
+      method: "POST",
+      body: new URLSearchParams(this.query),
+      headers: { "X-CSRFToken": this.csrfToken },
+    });
     return response.ok ? response.json() : null;
   }
 
@@ -125,12 +125,12 @@ function showLegend(legend, data) {
 
 function axisLayout({ title, range, ticks }, theme, zoomable) {
   return {
-    title: { text: shortened(title, 45), standoff: 8 },
+    title: { text: shortened(title, 45), standoff: 8, font: { size: 14 } },
     range: [...range],
     fixedrange: !zoomable,
     automargin: true,
     zeroline: false,
-    gridcolor: theme.line,
+    gridcolor: "rgba(128,128,128,0.16)",
     linecolor: theme.line,
     mirror: true,
     exponentformat: "e",
@@ -147,14 +147,15 @@ function traces(data, marks, theme) {
       ...features.map((name, at) => `${shortened(name, 40)}: ${shortened(values[row][at] ?? "blank", 40)}`),
     ].join("<br>");
   const places = (rows) => ({ x: rows.map((row) => data.x.places[row] ?? null), y: rows.map((row) => data.y.places[row] ?? null) });
-  const samples = (rows, marker) => ({
-    ...places(rows),
-    mode: "markers",
-    hoverinfo: "text",
-    hovertext: rows.map(hover),
-    marker: { color: rows.map((row) => marks.get(labels[row]).colour), symbol: rows.map((row) => marks.get(labels[row]).symbol), ...marker },
-  });
-  const size = names.length <= 40 ? 13 : names.length <= 500 ? 8 : 6;
+  const samples = (rows, { size, ...style }) => {
+    const symbol = rows.map((row) => marks.get(labels[row]).symbol);
+    const color = rows.map((row) => marks.get(labels[row]).colour);
+    // Plotly gives a triangle half the ink of a circle.
+    const sizes = symbol.map((name) => size * (name.startsWith("triangle") ? 1.3 : 1));
+    const marker = { symbol, color, size: sizes, opacity: 1, ...style };
+    return { ...places(rows), mode: "markers", hoverinfo: "text", hovertext: rows.map(hover), marker };
+  };
+  const size = names.length <= 40 ? 13 : names.length <= 500 ? 8 : 7;
   const others = [...names.keys()].filter((row) => !data.voters.includes(row));
   const item = data.has_item ? [names.length] : [];
   return [

@@ -1,5 +1,6 @@
 """The item to classify, and the settings to classify it with."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -12,7 +13,10 @@ from classifier.services.datasets import SETTING_NAMES
 from classifier.services.salience import leading_columns
 from classifier.services.schema import Schema, Value
 from classifier.services.snapshots import Snapshot
+from classifier.values import listed, quote
 
+# Mail programs and other sites add their own keys to the links that people share.
+_NOT_OF_THE_ITEM = re.compile(r"item|csrfmiddlewaretoken|utm_\w+|\w+clid")
 _MOST_UNFOLDED = 10
 _MOST_SUGGESTED_LABELS = 500
 
@@ -24,20 +28,32 @@ def texts_of(schema: Schema, values: Sequence[Value]) -> dict[str, str]:
 
 
 class ItemForm(forms.Form):
-    """Bound if `data` has a value, a setting or a packed item. A setting it lacks is the dataset's own."""
+    """Bound if `data` has settings, a packed item, or values by field or by feature name.
+
+    A setting that it lacks is the dataset's own.
+    """
 
     def __init__(self, snapshot: Snapshot, data: Mapping[str, str]):
         self.snapshot, self.schema = snapshot, snapshot.schema
         self._defaults = setting_texts(self.schema.settings)
         fields = feature_fields(snapshot, new_values=False) | setting_fields(self.schema.settings)
         given = links.unpack(data["item"]) if "item" in data else {}
-        given |= {name: data[name] for name in fields if name in data}
+        for key, text in data.items():
+            if key not in fields and key != "item" and (column := self.schema.column(key)) is not None:
+                given[field_name(self.schema.features[column])] = text
+            elif not _NOT_OF_THE_ITEM.fullmatch(key):
+                given[key] = text
+        self._unknown = [key for key, text in given.items() if text and key not in fields]
         super().__init__(self._defaults | given if given else None)
         self.fields = fields
         self.values: list[Value] | None = None
         self.settings = self.schema.settings
 
     def clean(self) -> None:
+        if self._unknown:
+            keys = listed([quote(key) for key in self._unknown])
+            message = f"The dataset has no such feature as {keys}. It may have been removed since."
+            self.add_error(None, message)
         self.values = read_values(self, self.schema)
         self.settings = read_settings(self, self.schema.settings)
 

@@ -2,6 +2,7 @@
 
 import csv
 import random
+import re
 
 import numpy as np
 
@@ -37,9 +38,10 @@ def split_row(schema: Schema, text: str) -> list[str]:
 
 def _separators_in(line: str) -> str:
     """Spaces part cells only where nothing else does, as cells may hold them. A spreadsheet gives tabs."""
-    if "\t" in line:
+    unquoted = re.sub(r'"[^"]*"', "", line)
+    if "\t" in unquoted:
         return "\t"
-    return "".join(each for each in ";," if each in line) or " \t"
+    return "".join(each for each in ";," if each in unquoted) or "\t "
 
 
 def _cells(line: str, separator: str) -> list[str]:

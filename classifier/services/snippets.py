@@ -68,7 +68,7 @@ def _example(schema: Schema) -> tuple[object, str]:
 
 def _curl(url: str, with_token: bool, body: object = None) -> str:
     """The body is one line of a quoted here-document, where a shell expands nothing and sets no limit."""
-    parts = [f"curl --silent --show-error {shlex.quote(url)}"]
+    parts = [f"curl -sS {shlex.quote(url)}"]
     if with_token:
         parts.append('--header "Authorization: Bearer $KNNSITE_TOKEN"')
     if body is not None:

@@ -1,11 +1,12 @@
 """What many pages show alike: labels, values, shares and a dataset's tabs."""
 
+import re
 from typing import Any
 
 from django import template
 from django.template import RequestContext
 from django.urls import NoReverseMatch, reverse
-from django.utils.html import escape, format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
 
 from classifier.forms.features import rounded
@@ -76,8 +77,9 @@ def figure(number: float) -> str:
 
 @register.filter
 def breakable(name: str) -> str:
-    """Lets a heading such as bill_length_mm wrap after its underscores."""
-    return mark_safe(escape(name).replace("_", "_<wbr>"))
+    """Lets a long heading such as flipper_length_mm wrap after an underscore, leaving no scraps."""
+    parts = re.split(r"(?<=.{5}_)(?=.{5})", str(name))
+    return format_html_join(mark_safe("<wbr>"), "{}", zip(parts))
 
 
 @register.filter

@@ -39,7 +39,7 @@ def classify(request: HttpRequest, slug: str) -> HttpResponse:
         return _page(request, ItemForm(snapshot, texts_of(snapshot.schema, values)), origin=sample)
     form = ItemForm(snapshot, data.dict())
     if request.method == "POST" and "HX-Request" in request.headers:
-        context = answer_context(request, form) | {"brief": "brief" in data, "in_place": True}
+        context = answer_context(request, form) | {"brief": "brief" in request.GET}
         return render(request, "classify/update.html", context)
     return _link_or_page(request, form) if request.method == "POST" else _page(request, form)
 
@@ -66,7 +66,7 @@ def paste(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def save(request: HttpRequest, slug: str) -> HttpResponse:
     dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
-    form = ItemForm(snapshots.current(dataset), request.POST.dict())
+    form = ItemForm(snapshots.current(dataset), {"item": request.POST.get("item", "")})
     if not form.is_valid():
         return _page(request, form)
     sample = {key: request.POST.get(key, "") for key in ("label", "name")} | {"values": form.named_values}
@@ -86,7 +86,7 @@ def plot(request: HttpRequest, slug: str) -> HttpResponse:
     with snapshots.pinned(get_dataset(user=request.user, slug=slug)) as snapshot:
         form = ItemForm(snapshot, request.POST.dict())
         given = form.is_valid() and any(value is not None for value in form.values or ())
-        axes = _axes(form, request.POST)
+        axes = _axes(form, request.GET)
         data = plot_data(snapshot, form.settings, form.values if given else None, axes)
     data["fields"] = [field_name(form.schema.features[column]) for column in axes or ()]
     return HttpResponse(orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY), "application/json")

@@ -1,7 +1,23 @@
-from classifier.services.copying import start_copy
+from classifier.models import Job
 
 
-def test_a_finished_job_shows_its_result(client, outsider, movies):
-    job = start_copy(user=outsider, dataset=movies)
+def test_an_open_job_refreshes_itself_and_can_be_cancelled(client, owner, outsider, movies):
+    url = Job.objects.create(
+        kind="copy", user=owner, dataset=movies, state="running", progress=0.4
+    ).get_absolute_url()
     client.force_login(outsider)
-    assert "Your copy has 6 samples" in client.get(job.get_absolute_url()).text
+    assert (client.get(url).status_code, client.post(f"{url}cancel/").status_code) == (404, 404)
+    client.force_login(owner)
+    running = client.get(url).text
+    assert "40% done" in running
+    assert '<noscript><meta http-equiv="refresh"' in running
+    cancelled = client.post(f"{url}cancel/", follow=True).text
+    assert "It was cancelled" in cancelled
+    assert "http-equiv" not in cancelled
+    assert client.get(url, headers={"HX-Request": "true"})["HX-Refresh"] == "true"
+
+
+def test_a_failed_job_says_why(client, owner):
+    job = Job.objects.create(kind="import", user=owner, state="failed", error={"message": "Line 7 is short."})
+    client.force_login(owner)
+    assert "Line 7 is short." in client.get(job.get_absolute_url()).text

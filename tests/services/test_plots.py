@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from sklearn.decomposition import PCA
+
+from classifier.knn.settings import Settings
+from classifier.services import plots, snapshots
+from classifier.services.answers import classify_items
+from classifier.services.overview import feature_spreads
+from classifier.services.projection import project
+from classifier.services.salience import ranked_columns
+
+
+def plot(dataset, item, axes, settings=None):
+    with snapshots.pinned(dataset) as snapshot:
+        return plots.plot_data(snapshot, settings or dataset.settings, item, axes)
+
+
+@pytest.fixture
+def cloud(make_dataset):
+    values = np.random.default_rng(0).normal(size=(300, 12)) * np.geomspace(1, 30, 12)
+    rows = [(*row, "up" if row[4] > 0 else "down") for row in values.tolist()]
+    return make_dataset({f"x{n}": "numeric" for n in range(12)}, rows), values
+
+
+@pytest.mark.parametrize("options", [{"k": 3}, {"k": 1, "metric": "chebyshev", "scaling": "range"}])
+def test_regions_are_the_answers_at_their_points(movies, options):
+    settings = Settings(**{"scaling": "none", **options})
+    data = plot(movies, [18, 90], [0, 1], settings)
+    side, texts = len(data["regions"]), {each["code"]: each["text"] for each in data["labels"]}
+    cells = np.random.default_rng(0).integers(side, size=(300, 2))
+    low, high = np.transpose([data["x"]["range"], data["y"]["range"]])
+    answers = classify_items(
+        dataset=movies, items=(low + (cells + 0.5) / side * (high - low)).tolist(), options=options
+    )
+    assert [texts[data["regions"][y, x]] for x, y in cells] == [each["label"] for each in answers]
+    assert {each["label"] for each in answers} == {"Action", "Romance"}
+
+
+def test_thinning_keeps_the_voters(cloud, monkeypatch):
+    dataset, values = cloud
+    monkeypatch.setattr(plots, "MOST_DRAWN", 10)
+    data = plot(dataset, values[0].tolist(), [0, 1])
+    (answer,) = classify_items(dataset=dataset, items=[values[0].tolist()], options={"show": 5})
+    drawn = {data["x"]["places"][row] for row in data["voters"]}
+    assert drawn == {each["values"]["x0"] for each in answer["neighbours"]}
+    assert len(data["samples"]["names"]) <= 15
+    assert "of the 300 samples are drawn" in data["notes"][-1]
+    assert "This is a projection" in data["notes"][0]
+    assert (data["regions"], data["clickable"]) == (None, False)
+
+
+def test_the_projection_is_the_principal_one(cloud):
+    dataset, values = cloud
+    places, kept = project(snapshots.current(dataset), Settings(scaling="none"), values, len(values))
+    peer = PCA(2).fit(values)
+    assert np.abs(places) == pytest.approx(np.abs(peer.transform(values)), abs=1e-4)
+    assert kept == pytest.approx(peer.explained_variance_ratio_.sum())
+
+
+def test_the_feature_that_decides_the_label_matters_most(cloud, make_dataset):
+    assert ranked_columns(snapshots.current(cloud[0]))[0] == 4
+    rows = [(f"id{n}", n % 3, n % 2, n % 2) for n in range(60)]
+    coded = make_dataset(dict.fromkeys(["serial", "noise", "telling"], "nominal"), rows)
+    assert ranked_columns(snapshots.current(coded))[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("kinds", "rows", "item"),
+    [
+        (["numeric"], [(1, "a"), (2, "b")], [5]),
+        (["nominal"], [("x", "a"), (None, "b")], ["new"]),
+        (["numeric", "numeric"], [(0, 7, "a")], [0, None]),
+        (["numeric", "numeric"], [(None, None, "a")], [1, 2]),
+        (["numeric", "numeric"], [(1e100, 1e-30, "a"), (-1e100, 2e-30, "b")], [0, 1e100]),
+        (["nominal", "numeric", "nominal"], [(None, 1, "x", "a"), (None, None, "y", "b")], ["q", None, None]),
+    ],
+)
+def test_every_place_is_finite_and_in_range(make_dataset, kinds, rows, item):
+    dataset = make_dataset({f"x{n}": kind for n, kind in enumerate(kinds)}, rows)
+    for axes in (None, plots.default_axes(snapshots.current(dataset))):
+        data = plot(dataset, item, axes)
+        for axis in (data["x"], data["y"]):
+            low, high = axis["range"]
+            assert len(axis["places"]) == len(rows) + 1
+            assert -np.inf < low < min(axis["places"]) <= max(axis["places"]) < high < np.inf
+
+
+def test_spreads_count_blanks_and_values(fruit):
+    grams, colour = feature_spreads(snapshots.current(fruit), range(2))
+    assert (grams["low"], grams["high"], grams["blanks"]) == (120, 170, 1)
+    assert (grams["mean"], grams["deviation"]) == pytest.approx((440 / 3, np.std([150, 170, 120])))
+    assert np.flatnonzero(grams["histogram"]).tolist() in ([0, 11, 19], [0, 12, 19])
+    assert (colour["commonest"][0], colour["blanks"]) == (("yellow", 2), 0)

@@ -1,0 +1,191 @@
+import html
+import random
+import re
+from urllib.parse import urlsplit
+
+import pytest
+
+from classifier.forms import links
+from classifier.models import Change, Dataset, Sample
+from classifier.services.access import OPERATOR
+from classifier.services.curation import delete_samples
+from classifier.services.datasets import delete_dataset, update_dataset
+
+MOVIES = "/datasets/movies/"
+IN_PLACE = {"HX-Request": "true"}
+
+
+def shared_link(page):
+    return html.unescape(re.search(r'id="share" href="([^"]*)"', page.text)[1])
+
+
+def distances(page):
+    return [round(each["distance"], 3) for each in page.context["result"]["neighbours"]]
+
+
+def test_the_home_page_classifies_the_unknown_movie(client, movies):
+    page = client.get("/")
+    assert page.context["result"]["label"] == "Romance"
+    assert all(distance in page.text for distance in ("18.868", "19.235", "20.518"))
+
+
+@pytest.mark.parametrize("fate", ["private", "deleted", "taken over"])
+def test_the_home_page_does_without_the_movies(client, movies, penguins, make_dataset, fate):
+    if fate == "private":
+        update_dataset(user=OPERATOR, dataset=movies, data={"public": False})
+    else:
+        delete_dataset(user=OPERATOR, dataset=movies)
+    if fate == "taken over":
+        make_dataset({"fights": "numeric"}, [(1, "Planted")], slug="movies", public=True)
+    page = client.get("/")
+    assert "Palmer penguins" in page.text
+    assert not re.search("Romance|Planted|Movies", page.text)
+
+
+def test_the_home_page_lists_only_what_one_may_see(client, fruit, viewer, outsider):
+    for user, listed in ((viewer, True), (outsider, False)):
+        client.force_login(user)
+        assert ("Fruit" in client.get("/").text) == listed
+
+
+def test_the_form_leads_to_a_link_with_all_six_movies(client, movies):
+    page = client.post(MOVIES, {"f0": "18", "f1": " 90", "k": "3", "metric": "euclidean"}, follow=True)
+    assert page.redirect_chain == [(f"{MOVIES}?f0=18&f1=90", 302)]
+    assert distances(page) == [18.868, 19.235, 20.518, 115.278, 117.414, 118.929]
+    assert (page.text.count('<tr class="voter">'), page.text.count('<tr class="dim">')) == (3, 3)
+
+
+def test_a_link_keeps_the_settings_and_the_dataset_keeps_its_own(client, movies):
+    page = client.post(MOVIES, {"f0": "18", "f1": "90", "k": "5", "metric": "manhattan"}, headers=IN_PLACE)
+    again = client.get(shared_link(page))
+    assert (distances(again)[0], again.context["result"]["voter_count"]) == (26, 5)
+    assert Dataset.objects.get().k == 3
+
+
+@pytest.mark.parametrize("headers", [{}, IN_PLACE])
+@pytest.mark.parametrize(
+    ("field", "typed", "complaint"),
+    [
+        ("f0", "many", "is not a number"),
+        ("f0", "NaN", "is not a number"),
+        ("f0", "1e999", "is not a finite number"),
+        ("f0", "1\x008", "is not a number"),
+        ("f0", "1,5", "use a decimal point"),
+        ("k", "0", "k must be a whole number from 1 to 100"),
+        ("k", "2.5", "k must be a whole number from 1 to 100"),
+        ("metric", "cosine", "must be one of"),
+        ("balanced", "maybe", "must be true or false"),
+    ],
+)
+def test_a_bad_value_is_named_and_kept(client, movies, field, typed, complaint, headers):
+    page = client.post(MOVIES, {"f0": "18", "f1": "90", field: typed}, headers=headers)
+    assert list(page.context["form"].errors) == [field]
+    assert page.context["form"][field].value() == typed
+    assert complaint in page.text
+    assert page.context["result"] is None
+    assert Dataset.objects.get().revision == movies.revision
+
+
+@pytest.mark.parametrize("query", ["f0=18&f9=90", "f0=18&kicks=90", "kicks=90"])
+def test_an_unknown_feature_is_not_passed_over(client, movies, query):
+    page = client.get(f"{MOVIES}?{query}")
+    assert "no such feature" in page.text
+    assert page.context["result"] is None
+
+
+def test_a_link_may_name_the_features(client, movies):
+    assert distances(client.get(f"{MOVIES}?fights=18&Kisses=90&utm_source=mail"))[0] == 18.868
+
+
+def test_a_blank_item_and_an_empty_dataset_say_so(client, movies, make_dataset):
+    assert "Fill in at least one" in client.post(MOVIES, {"f0": "", "f1": "", "k": "3"}).text
+    empty = make_dataset({"x": "numeric"}, public=True)
+    assert "nothing to compare" in client.post(empty.get_absolute_url(), {"f0": "1"}, follow=True).text
+
+
+def test_a_tie_names_its_rule_and_lists_all_who_share_a_seat(client, make_dataset):
+    rows = [(-1, "b")] * 4 + [(1, "a")] * 4
+    dataset = make_dataset({"x": "numeric"}, rows, public=True, settings={"k": 1})
+    page = client.get(dataset.get_absolute_url(), {"f0": "0"})
+    assert "the first in the alphabet won" in page.text
+    assert page.text.count('<tr class="voter">') == 8
+
+
+def test_parts_of_the_distance_come_largest_first(client, movies):
+    parts = client.get(f"{MOVIES}?f0=18&f1=90").context["result"]["voters"][2]["parts"]
+    assert [(each["feature"], each["item"], each["sample"]) for each in parts] == [
+        ("fights", "18", 3),
+        ("kisses", "90", 104),
+    ]
+    assert parts[0]["share"] == pytest.approx(15**2 / (15**2 + 14**2))
+
+
+def test_a_deleted_value_is_no_longer_a_choice(client, fruit, owner):
+    client.force_login(owner)
+    assert '<option value="green">' in client.get(fruit.get_absolute_url()).text
+    delete_samples(
+        user=owner, dataset=fruit, selection=fruit.samples.filter(pk=fruit.samples.order_by("pk")[1].pk)
+    )
+    assert "green" not in client.get(fruit.get_absolute_url()).text
+
+
+def test_a_long_list_of_values_is_cut_but_any_may_be_typed(client, make_dataset):
+    dataset = make_dataset({"code": "nominal"}, [(f"c{n}", n % 2) for n in range(300)], public=True)
+    page = client.get(dataset.get_absolute_url(), {"f0": "c299", "k": "1"})
+    assert page.text.count('<option value="c') == 200 + 1  # Chebyshev is the other
+    assert distances(page)[0] == 0
+
+
+@pytest.mark.parametrize(("width", "carried_in"), [(300, "query"), (1500, "fragment")])
+def test_a_wide_item_has_a_link(client, make_dataset, width, carried_in):
+    draw = random.Random(0)
+    *rows, item = [[round(draw.random(), 4) for _ in range(width)] for _ in range(4)]
+    features = {f"x{n}": "numeric" for n in range(width)}
+    url = make_dataset(features, [(*row, "a") for row in rows], public=True).get_absolute_url()
+    page = client.post(url, {f"f{n}": value for n, value in enumerate(item)}, follow=True)
+    link = urlsplit(shared_link(page))
+    assert len(link.query) < 4000
+    opened = client.post(url, getattr(link, carried_in), "application/x-www-form-urlencoded", follow=True)
+    assert distances(opened) == distances(page)
+    assert len(opened.context["form"].leading_fields()) == 10
+
+
+@pytest.mark.parametrize("packed", ["", "é", "AAAA", links.pack({0: "18", 1: "90"})[:-8]])
+def test_a_damaged_link_says_so(client, movies, packed):
+    page = client.get(MOVIES, {"item": packed})
+    assert (page.status_code, "This link is damaged" in page.text) == (400, True)
+
+
+def test_pasting_fills_the_form_or_keeps_the_row(client, movies):
+    assert client.post(f"{MOVIES}paste/", {"row": "18\t90\r\n"}).url == f"{MOVIES}?f0=18&f1=90"
+    page = client.post(f"{MOVIES}paste/", {"row": "1,2,3"})
+    assert "3 values for 2 features" in page.text
+    assert "1,2,3</textarea>" in page.text
+
+
+def test_an_example_gives_an_answer(client, penguins):
+    assert client.get("/datasets/penguins/example/", follow=True).context["result"]["voter_count"] >= 5
+
+
+def test_a_stored_sample_fills_the_form_only_for_its_own_dataset(client, movies, fruit):
+    assert distances(client.get(MOVIES, {"sample": movies.samples.first().pk}))[0] == 0
+    assert client.get(MOVIES, {"sample": fruit.samples.first().pk}).status_code == 404
+
+
+def test_an_editor_saves_the_item(client, fruit, editor):
+    client.force_login(editor)
+    item = client.get("/datasets/fruit/?f0=5&f1=purple").context["form"].packed()
+    refused = client.post("/datasets/fruit/save/", {"item": item, "label": " ", "name": "Small one"})
+    assert "A sample needs a label" in refused.text
+    assert 'value="Small one"' in refused.text
+    page = client.post("/datasets/fruit/save/", {"item": item, "label": "grape"}, follow=True)
+    assert (page.context["result"]["label"], distances(page)[0]) == ("grape", 0)
+    assert Change.objects.last().user == editor
+
+
+def test_only_editors_save(client, fruit, viewer, outsider):
+    for user, status in ((viewer, 403), (outsider, 404)):
+        client.force_login(user)
+        assert "Save as a sample" not in client.get("/datasets/fruit/?f0=5").text
+        assert client.post("/datasets/fruit/save/", {"f0": "5", "label": "grape"}).status_code == status
+    assert Sample.objects.count() == 4
