@@ -1,31 +1,11 @@
 """Configuration that would fail later, or quietly. Every command runs these first."""
 
 import os
-from dataclasses import asdict
 from difflib import get_close_matches
 from typing import Any
 
 from django.conf import settings
 from django.core.checks import CheckMessage, Error, Warning, register
-
-_ENGINES = ("django.db.backends.sqlite3", "django.db.backends.postgresql")
-
-
-@register("knnsite")
-def check_limits(**_: Any) -> list[CheckMessage]:
-    return [
-        Error(f"KNNSITE_MAX_{name.upper()} must be at least 1.", id="knnsite.E001")
-        for name, limit in asdict(settings.LIMITS).items()
-        if limit < 1
-    ]
-
-
-@register("knnsite")
-def check_database(**_: Any) -> list[CheckMessage]:
-    if settings.DATABASES["default"]["ENGINE"] == _ENGINES[bool(os.environ.get("DATABASE_URL"))]:
-        return []
-    hint = "Write postgres://user:password@host/name, or unset it to use SQLite in the data folder."
-    return [Error("DATABASE_URL must name a PostgreSQL database.", hint=hint, id="knnsite.E002")]
 
 
 @register("knnsite")

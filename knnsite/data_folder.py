@@ -1,6 +1,8 @@
 """The folder that holds the database, the secret key, uploads and caches."""
 
+import os
 import secrets
+import stat
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +10,8 @@ from pathlib import Path
 
 def private_folder(path: Path) -> Path:
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if path.stat().st_mode & stat.S_ISVTX:
+        raise ValueError(f"all users share {path}. Name a folder inside it.")
     if path.stat().st_mode & 0o077:
         path.chmod(0o700)
     return path
@@ -20,5 +24,6 @@ def secret_key(folder: Path) -> str:
         with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
             draft.write(secrets.token_urlsafe(50))
             draft.flush()
+            os.fsync(draft.fileno())
             path.hardlink_to(draft.name)
     return path.read_text()

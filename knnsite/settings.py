@@ -2,29 +2,32 @@
 
 import os
 from dataclasses import fields
+from datetime import timedelta
+from importlib.metadata import distribution
 from pathlib import Path
+from urllib.parse import urlsplit
 
-import environ
 import platformdirs
 
 from classifier.limits import Limits
-from knnsite.address import site_address
+from knnsite import environment
 from knnsite.data_folder import private_folder, secret_key
 
 _LIMITS = {f"KNNSITE_MAX_{limit.name.upper()}": limit for limit in fields(Limits)}
-VARIABLES = {
-    "DATABASE_URL": (str, ""),
-    "KNNSITE_ALLOWED_HOSTS": (list, []),
-    "KNNSITE_DATA_DIR": (str, ""),
-    "KNNSITE_LOG_REQUESTS": (bool, False),
-    "KNNSITE_PROXIES": (int, None),
-    "KNNSITE_SECRET_KEY": (str, ""),
-    "KNNSITE_TIME_ZONE": (str, "UTC"),
-    "KNNSITE_UPLOAD_DIR": (str, ""),
-    "KNNSITE_URL": (str, ""),
-    "KNNSITE_VISITOR_SECONDS": (int, 30),
-} | {name: (int, limit.default) for name, limit in _LIMITS.items()}
-env = environ.Env(**VARIABLES)
+VARIABLES: dict[str, environment.Variable] = {
+    "DATABASE_URL": (environment.postgresql, None),
+    "KNNSITE_ALLOWED_HOSTS": (environment.names, []),
+    "KNNSITE_DATA_DIR": (environment.folder, None),
+    "KNNSITE_LOG_REQUESTS": (environment.flag, False),
+    "KNNSITE_PROXIES": (environment.whole_number, None),
+    "KNNSITE_SECRET_KEY": (str, None),
+    "KNNSITE_TIME_ZONE": (environment.time_zone, "UTC"),
+    "KNNSITE_UPLOAD_DIR": (environment.folder, None),
+    "KNNSITE_URL": (environment.site_address, urlsplit("")),
+    "KNNSITE_VISITOR_SECONDS": (environment.whole_number, 30),
+    **{name: (environment.positive_number, limit.default) for name, limit in _LIMITS.items()},
+}
+env = environment.read_variables(VARIABLES)
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
@@ -32,24 +35,24 @@ INSTALLED = (PACKAGE_DIR / "templates").is_dir()
 ASSETS_DIR = PACKAGE_DIR if INSTALLED else PACKAGE_DIR.parent
 
 _default_data_dir = platformdirs.user_data_path("knnsite") if INSTALLED else ASSETS_DIR / "data"
-DATA_DIR = private_folder(Path(env("KNNSITE_DATA_DIR") or _default_data_dir).resolve())
+DATA_DIR = env["KNNSITE_DATA_DIR"] or private_folder(_default_data_dir.resolve())
 CACHE_DIR = DATA_DIR / "cache"
-UPLOAD_DIR = private_folder(Path(env("KNNSITE_UPLOAD_DIR") or DATA_DIR / "uploads").resolve())
+UPLOAD_DIR = env["KNNSITE_UPLOAD_DIR"] or private_folder(DATA_DIR / "uploads")
 # Beside the kept uploads, so that keeping one is a rename and the system's temporary folder never fills.
 FILE_UPLOAD_TEMP_DIR = private_folder(UPLOAD_DIR / "incoming")
 os.environ.setdefault("NUMBA_CACHE_DIR", str(CACHE_DIR / "numba"))
 
-LIMITS = Limits(**{limit.name: env(name) for name, limit in _LIMITS.items()})
-VISITOR_SECONDS = env("KNNSITE_VISITOR_SECONDS")
+LIMITS = Limits(**{limit.name: env[name] for name, limit in _LIMITS.items()})
+VISITOR_SECONDS = env["KNNSITE_VISITOR_SECONDS"]
 
 DEBUG = False
 # Machines that share a database must share the key, and the upload folder is the one place they all reach.
-_key_folder = UPLOAD_DIR if env("DATABASE_URL") and env("KNNSITE_UPLOAD_DIR") else DATA_DIR
-SECRET_KEY = env("KNNSITE_SECRET_KEY") or secret_key(_key_folder)
+_key_folder = UPLOAD_DIR if env["DATABASE_URL"] and env["KNNSITE_UPLOAD_DIR"] else DATA_DIR
+SECRET_KEY = env["KNNSITE_SECRET_KEY"] or secret_key(_key_folder)
 
-_address = site_address(env("KNNSITE_URL"))
+_address = env["KNNSITE_URL"]
 SITE_URL = _address.geturl()
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env("KNNSITE_ALLOWED_HOSTS")]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env["KNNSITE_ALLOWED_HOSTS"]]
 if SITE_URL:
     ALLOWED_HOSTS.append(_address.hostname)
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
@@ -61,11 +64,12 @@ if SECURE_SSL_REDIRECT:
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     # These two ask that HTTPS be forced on other sites of the domain, which is its owner's decision.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
-PROXIES = int(SECURE_SSL_REDIRECT) if env("KNNSITE_PROXIES") is None else env("KNNSITE_PROXIES")
+PROXIES = int(SECURE_SSL_REDIRECT) if env["KNNSITE_PROXIES"] is None else env["KNNSITE_PROXIES"]
 
-if env("DATABASE_URL"):
-    DATABASES = {"default": env.db("DATABASE_URL") | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+if env["DATABASE_URL"]:
+    DATABASES = {"default": env["DATABASE_URL"] | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
+    _options = {"connect_timeout": 5, "application_name": "knnsite"}
+    DATABASES["default"]["OPTIONS"] = _options | DATABASES["default"].get("OPTIONS", {})
 else:
     DATABASES = {
         "default": {
@@ -94,6 +98,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -101,8 +106,10 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "classifier.traffic.RequestLog",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "classifier.views.policy.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -111,12 +118,33 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "classifier.middleware.RefusalMiddleware",
+    "classifier.traffic.VisitorThrottle",
+    "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "knnsite.urls"
 WSGI_APPLICATION = "knnsite.wsgi.application"
+CSRF_FAILURE_VIEW = "classifier.views.errors.stale_form"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
+
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")
+]
+# By name and address together: one pupil's typing must not lock out the class, nor a stranger the owner.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=5)
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_CLIENT_IP_CALLABLE = "classifier.traffic.client_address"
+AXES_LOCKOUT_CALLABLE = "classifier.traffic.locked_out"
+# People type their password into the name field.
+AXES_SENSITIVE_PARAMETERS = ["username"]
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
 
 TEMPLATES = [
     {
@@ -134,7 +162,10 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ASSETS_DIR / "static"]
+STATICFILES_DIRS = [
+    ASSETS_DIR / "static",
+    ("plotly", str(distribution("plotly").locate_file("plotly/package_data"))),
+]
 # Serving straight from the packages leaves no collectstatic step to forget.
 WHITENOISE_USE_FINDERS = True
 
@@ -143,7 +174,7 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 8 * LIMITS.features + 1000
 DATA_UPLOAD_MAX_MEMORY_SIZE = LIMITS.json_bytes
 
 USE_I18N = False
-TIME_ZONE = env("KNNSITE_TIME_ZONE")
+TIME_ZONE = env["KNNSITE_TIME_ZONE"]
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -170,6 +201,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
 }
 
+LOG_REQUESTS = env["KNNSITE_LOG_REQUESTS"]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -184,7 +216,6 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "classifier": {"level": "INFO"},
-        "classifier.requests": {"level": "INFO" if env("KNNSITE_LOG_REQUESTS") else "WARNING"},
         "classifier.management.job_worker": {"filters": ["not_again"]},
         "huey.consumer.Scheduler": {"filters": ["not_again"]},
         "huey.consumer.Worker": {"filters": ["not_again"]},

@@ -5,11 +5,11 @@ from datetime import timedelta
 
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from classifier.errors import Forbidden, NotFound
+from classifier.errors import Conflict, Forbidden, NotFound
 from classifier.models import Invitation
 from classifier.services.access import Actor, require_sign_in
 from classifier.services.inputs import text_field
@@ -79,6 +79,12 @@ def get_invitation(secret: str) -> Invitation:
     return invitation
 
 
+def awaited_administrators(invitation: Invitation) -> dict[str, User]:
+    """Administrators that a command made, by name: the first administrator's link sets such a password."""
+    awaited = User.objects.filter(is_superuser=True, is_active=True) if invitation.for_administrator else []
+    return {user.username: user for user in awaited}
+
+
 @transaction.atomic
 def accept(*, invitation: Invitation, user: User) -> None:
     """Store `user` and spend one use, both or neither."""
@@ -87,4 +93,7 @@ def accept(*, invitation: Invitation, user: User) -> None:
     if invitation.for_administrator:
         user.is_superuser = user.is_staff = True
         Invitation.objects.filter(for_administrator=True).delete()
-    user.save()
+    try:
+        user.save()
+    except IntegrityError:
+        raise Conflict("Someone has just taken that username.", field="username") from None

@@ -4,7 +4,9 @@ import hashlib
 import secrets
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
+from classifier.errors import NotFound
 from classifier.models import Token
 from classifier.services.database import fetch_rows
 from classifier.services.inputs import text_field
@@ -30,3 +32,12 @@ def create_token(*, user: User, name: str) -> str:
 def user_for_token(secret: str) -> User | None:
     rows = fetch_rows(_BY_DIGEST, [digest(secret)])
     return User.from_db("default", _COLUMNS, rows[0]) if rows else None
+
+
+def tokens_of(user: User) -> QuerySet[Token]:
+    return Token.objects.filter(user=user).order_by("-pk")
+
+
+def revoke_token(*, user: User, token_id: int) -> None:
+    if not tokens_of(user).filter(pk=token_id).delete()[0]:
+        raise NotFound("You have no such token. It may be revoked already.")

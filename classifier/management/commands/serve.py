@@ -5,6 +5,7 @@ from typing import Any
 
 import psutil
 from django.conf import settings
+from django.urls import reverse
 
 from classifier.errors import BadInput
 from classifier.knn.threads import CORES
@@ -43,7 +44,7 @@ class Command(SiteCommand):
         warm_kernels()
         snapshots.rebuild_in_background()
         secret = invite_first_administrator()
-        link = secret and f"{urls[0]}/join/{secret}/"
+        link = secret and urls[0] + reverse("join", args=[secret])
         server = WebServer(
             listener,
             workers=workers,

@@ -1,0 +1,72 @@
+"""The owner's page: who has a role, whether the dataset is public, and deleting it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from classifier.errors import BadInput
+from classifier.forms.accounts import DeleteForm, ShareForm
+from classifier.forms.errors import show_refusal
+from classifier.models import Dataset, Role
+from classifier.services import sharing
+from classifier.services.access import get_dataset
+from classifier.services.datasets import delete_dataset, update_dataset
+
+
+def _owned(request: HttpRequest, slug: str) -> Dataset:
+    return get_dataset(user=request.user, slug=slug, role=Role.OWNER)
+
+
+def _page(request: HttpRequest, dataset: Dataset, **shown: Any) -> HttpResponse:
+    context = {
+        "dataset": dataset,
+        "members": sharing.members_of(user=request.user, dataset=dataset),
+        "roles": Role,
+        "share_form": ShareForm(),
+        "delete_form": DeleteForm(dataset.slug),
+    }
+    return render(request, "accounts/share.html", context | shown)
+
+
+def share(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset = _owned(request, slug)
+    form = ShareForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        usernames, role = form.cleaned_data["username"], form.cleaned_data["role"]
+        try:
+            sharing.share(user=request.user, dataset=dataset, usernames=usernames, role=role)
+        except BadInput as refusal:
+            show_refusal(form, refusal)
+        else:
+            messages.success(request, f"They now have the {role.label.lower()} role.")
+            return redirect("share", slug)
+    return _page(request, dataset, share_form=form)
+
+
+@require_POST
+def unshare(request: HttpRequest, slug: str, membership_id: int) -> HttpResponse:
+    sharing.unshare(user=request.user, dataset=_owned(request, slug), membership_id=membership_id)
+    messages.success(request, "Their role is taken away.")
+    return redirect("share", slug)
+
+
+@require_POST
+def publish(request: HttpRequest, slug: str) -> HttpResponse:
+    public = request.POST.get("public") == "true"
+    update_dataset(user=request.user, dataset=_owned(request, slug), data={"public": public})
+    messages.success(request, f"The dataset is now {'public' if public else 'private'}.")
+    return redirect("share", slug)
+
+
+@require_POST
+def delete(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset = _owned(request, slug)
+    form = DeleteForm(slug, request.POST)
+    if not form.is_valid():
+        return _page(request, dataset, delete_form=form)
+    delete_dataset(user=request.user, dataset=dataset)
+    messages.success(request, f"{dataset.name} is deleted.")
+    return redirect("home")
