@@ -9,10 +9,11 @@ import json
 import os
 import secrets
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
@@ -98,6 +99,16 @@ class Site:
         )
         assert not (check and done.returncode), done.stderr
         return done
+
+    def query(self, sql):
+        """Straight to the database, for what the API does not show."""
+        url = self.env.get("DATABASE_URL")
+        database = (
+            psycopg.connect(url) if url else sqlite3.connect(self.data_dir / "knnsite.sqlite3", timeout=60)
+        )
+        with closing(database), database:
+            cursor = database.execute(sql)
+            return cursor.fetchall() if cursor.description else None
 
     def token(self, user="admin", *, admin=True):
         return self.command("create_token", user, "--create", *["--admin"] * admin).stdout.strip()

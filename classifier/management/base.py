@@ -116,7 +116,9 @@ def _for_operator(error: Exception) -> Refusal | None:
     refusal = as_refusal(error)
     if refusal and isinstance(error, OperationalError):
         return Unavailable(f"{refusal.message} ({' '.join(str(error).split())})")
-    if isinstance(error, sqlite3.DatabaseError):
+    if getattr(error.__cause__, "sqlite_errorname", None) in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
+        return Unavailable(f"{startup.database_file()} is damaged. Restore a backup with --overwrite.")
+    if isinstance(error, sqlite3.OperationalError):
         return Unavailable(f"SQLite failed: {error}.")
     if refusal is None and isinstance(error, OSError) and (error.filename or error.errno == errno.EPIPE):
         return Refusal(f"{error.filename or 'Output'}: {error.strerror}.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from filelock import FileLock
@@ -29,8 +29,8 @@ def prepare() -> None:
         queue.create_tables()
         if not Installation.objects.exists():
             with transaction.atomic():
-                Installation.objects.create()
                 load_examples()
+                Installation.objects.create()
 
 
 @contextmanager
@@ -47,26 +47,26 @@ def _alone() -> Iterator[None]:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [_ADVISORY_LOCK])
 
 
-def migrate() -> None:
-    executor = MigrationExecutor(connection)
+def migrate(alias: str = DEFAULT_DB_ALIAS) -> None:
+    executor = MigrationExecutor(connections[alias])
     applied = executor.loader.applied_migrations
     if any(key[0] == "classifier" and key not in executor.loader.disk_migrations for key in applied):
         raise Conflict("This database was made by a newer version of knnsite. Upgrade knnsite to use it.")
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        if applied and connection.vendor == "sqlite":
-            keep_copy("before-upgrade")
-        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        if applied and alias == DEFAULT_DB_ALIAS and connection.vendor == "sqlite":
+            copy = place_for_copy("before-upgrade")
+            copy_database(database_file(), copy)
+            logger.info("Upgrading the database. A copy of it as it was is in %s", copy)
+        call_command("migrate", database=alias, interactive=False, verbosity=0, skip_checks=True)
 
 
 def database_file() -> Path:
     return Path(connection.settings_dict["NAME"])
 
 
-def keep_copy(occasion: str) -> Path:
+def place_for_copy(occasion: str) -> Path:
     path = settings.DATA_DIR / "backups" / f"{occasion}-{timezone.now():%Y%m%d-%H%M%S-%f}.sqlite3"
     path.parent.mkdir(exist_ok=True)
-    copy_database(database_file(), path)
-    logger.info("A copy of the database as it was is kept in %s", path)
     return path
 
 
