@@ -165,7 +165,7 @@ def _fail(attempt: Run, error: Exception) -> None:
 
 
 def hand_back() -> None:
-    """For a worker about to exit: its jobs wait for the next one, which need not wait for them to go stale."""
+    """For a worker about to exit: the next one takes up its jobs at once, not when they go stale."""
     for attempt in list(_running):
         attempt.row().update(state=Job.State.QUEUED, progress=0)
 
@@ -173,11 +173,15 @@ def hand_back() -> None:
 def _clear_files(job: Job) -> None:
     state = Job.objects.filter(pk=job.pk).values_list("state", flat=True).first()
     if state == Job.State.DONE:
-        job.upload.unlink(missing_ok=True)
-        with suppress(OSError):  # it holds a download
-            job.folder.rmdir()
+        clear_upload(job)
     elif state not in Job.OPEN:
         shutil.rmtree(job.folder, ignore_errors=True)
+
+
+def clear_upload(job: Job) -> None:
+    job.upload.unlink(missing_ok=True)
+    with suppress(OSError):  # it holds a download
+        job.folder.rmdir()
 
 
 @contextmanager
@@ -205,7 +209,10 @@ def revive_jobs() -> None:
     """Queue again the jobs whose worker died, and those that the queue lost or had no place for."""
     stale = Job.objects.filter(state=Job.State.RUNNING, heartbeat__lt=Now() - STALE_AFTER)
     if stale.exists():
-        stale.filter(attempt__gte=MOST_ATTEMPTS).update(state=Job.State.FAILED, error=_GIVEN_UP)
+        spent = stale.filter(attempt__gte=MOST_ATTEMPTS)
+        # Its work is stored, so calling it failed would have the user do it twice.
+        spent.filter(result__isnull=False).update(state=Job.State.DONE, progress=1)
+        spent.update(state=Job.State.FAILED, error=_GIVEN_UP)
         stale.filter(attempt__lt=MOST_ATTEMPTS).update(state=Job.State.QUEUED, progress=0)
     if queue.is_empty():
         waiting = Job.objects.filter(state=Job.State.QUEUED).order_by("created")
