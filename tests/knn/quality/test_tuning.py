@@ -1,0 +1,136 @@
+import numpy as np
+import pytest
+
+from classifier.knn.answers import classify
+from classifier.knn.quality import learner, tuning
+from classifier.knn.quality.evaluation import evaluate
+from classifier.knn.quality.scores import Scores
+from classifier.knn.quality.tuning import tune
+from classifier.knn.settings import Settings, check_weight
+from tests.knn.quality.tables import RANK, blobs, drowned, samples_of
+
+
+def tuned(samples, weights=None, **options):
+    weights = np.ones(len(samples.nominal)) if weights is None else np.array(weights, float)
+    return tune(samples, Settings(), weights, RANK, **options)
+
+
+def scores(samples, chosen, values, labels):
+    return Scores.of(labels, classify(samples, values, chosen.settings, chosen.weights, RANK).labels)
+
+
+def test_noise_stops_drowning_the_useful_features():
+    samples = samples_of(*drowned(600))
+    chosen = tuned(samples)
+    assert chosen.untuned_accuracy < 0.7
+    assert scores(samples, chosen, *drowned(500, seed=1)).accuracy > 0.92
+    assert chosen.weights[:2].min() > 20 * chosen.weights[2:].max()
+
+
+def test_nominal_features_and_blanks_are_weighted_too():
+    random = np.random.default_rng(0)
+    values = random.integers(0, 4, (500, 10)).astype(float)
+    labels = (values[:, 3] % 2).astype(np.int32)
+    values[random.random(values.shape) < 0.1] = np.nan
+    assert tuned(samples_of(values, labels, nominal=range(6))).weights.argmax() == 3
+
+
+def test_the_same_rows_give_the_same_choice_whatever_their_first_id():
+    first, second = (tuned(samples_of(*drowned(200), first_id=start)) for start in (1, 98_765))
+    assert first.settings == second.settings
+    assert first.weights.tolist() == second.weights.tolist()
+
+
+def test_a_feature_turned_off_stays_off_and_a_constant_one_stays_on():
+    values, labels = drowned(200, noise=2)
+    values[:, 3] = 7
+    weights = tuned(samples_of(values, labels), [0, 1, 1, 1]).weights
+    assert (weights[0], weights[3]) == (0, 1)
+
+
+def test_no_sample_is_left_without_a_feature_that_counts():
+    values, labels = drowned(600, noise=1)
+    assert tuned(samples_of(values, labels)).weights[2] == 0
+    values[5, :2] = np.nan
+    assert tuned(samples_of(values, labels)).weights[2] > 0
+
+
+def test_a_wild_value_spoils_nothing_before_or_after_it_is_corrected():
+    values, labels = drowned(500, noise=5)
+    spoiled = values.copy()
+    spoiled[7, 0] = 1e12
+    chosen = tuned(samples_of(spoiled, labels))
+    for stored in (spoiled, values):
+        assert scores(samples_of(stored, labels), chosen, *drowned(400, noise=5, seed=1)).accuracy > 0.92
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1.0, 1e90])
+def test_weights_are_allowed_ones_at_any_magnitude(unit):
+    values, labels = drowned(120, noise=2)
+    values[:, 0] *= unit
+    values[:, 2] = np.nan
+    values[3, 1] = 1e99
+    for weight in tuned(samples_of(values, labels)).weights.tolist():
+        assert check_weight(weight) == weight
+
+
+def test_the_balanced_goal_finds_a_rare_label():
+    samples, held_out = samples_of(*blobs([950, 50], apart=1.5)), blobs([950, 300], apart=1.5, seed=1)
+    plain, balanced = (scores(samples, tuned(samples, balanced=flag), *held_out) for flag in (False, True))
+    assert plain.recall(1) < 0.35
+    assert balanced.recall(1) > 0.6
+
+
+@pytest.mark.parametrize(("sizes", "k"), [([3, 3], 3), ([1, 1], 1), ([9, 1], 1), ([50], 3)])
+def test_too_little_to_learn_from_only_picks_a_small_k(sizes, k):
+    given = Settings(9, "manhattan", "none")
+    chosen = tune(samples_of(*blobs(sizes)), given, np.array([2.0, 1.0]), RANK)
+    assert chosen.settings == Settings(k, "manhattan", "none")
+    assert chosen.weights.tolist() == [2, 1]
+    assert not chosen.rehearsals
+
+
+def test_shuffled_labels_are_shown_near_chance_though_tuning_fits_them():
+    honest, flattered = [], []
+    for seed in range(8):
+        values, _ = drowned(150, noise=40, seed=seed)
+        samples = samples_of(values, np.random.default_rng(seed).permutation(150) % 2)
+        chosen = tuned(samples)
+        for figures, record in ((honest, chosen), (flattered, None)):
+            evaluation = evaluate(samples, chosen.settings, chosen.weights, RANK, tuning=record)
+            figures.append(np.mean(evaluation.answered == evaluation.truth))
+    assert abs(np.mean(honest) - 0.5) < 0.04
+    assert np.mean(flattered) > 0.6
+
+
+def test_a_large_dataset_with_many_labels_is_tuned_on_a_part(monkeypatch):
+    monkeypatch.setattr(tuning, "MAX_POOL", 2000)
+    monkeypatch.setattr(tuning, "MAX_ITEMS", 300)
+    monkeypatch.setattr(learner, "MAX_REFERENCES", 400)
+    values, labels = blobs([10] * 300, width=4)
+    chosen = tuned(samples_of(values, labels))
+    assert chosen.weights[0] > 20 * chosen.weights[1:].max()
+    assert chosen.untuned_accuracy is None
+
+
+def test_the_learners_slope_is_that_of_its_loss():
+    random = np.random.default_rng(0)
+    columns = np.vstack([random.normal(size=(2, 40)), random.integers(0, 3, 40)]).astype(np.float32)
+    columns[:, 5:8][np.eye(3, dtype=bool)] = np.nan
+    labels, masses = random.integers(0, 3, 40).astype(np.int32), random.uniform(0.5, 1, 40).astype(np.float32)
+    nominal, weights = np.array([False, False, True]), np.array([3, 1, 2], np.float32)
+
+    def loss(weights, item):
+        own = columns[:, [item]].astype(float)
+        gaps = np.where(np.isnan(columns), np.sqrt(own**2 + 1), abs(own - columns))
+        gaps[2] = columns[2] != own[2]
+        pulls = masses * (1 + weights @ np.where(np.isnan(own), 0, gaps) / 8) ** -8
+        pulls[item] = 0
+        return -np.log(learner.HOPELESS_SHARE + pulls[labels == labels[item]].sum() / pulls.sum())
+
+    expected = [
+        np.mean([(loss(weights + step, item) - loss(weights - step, item)) / 2e-4 for item in range(10)])
+        for step in 1e-4 * np.eye(3)
+    ]
+    slope = learner._slope(columns, labels, masses, nominal, weights, np.arange(10))
+    assert slope == pytest.approx(expected, rel=1e-3)

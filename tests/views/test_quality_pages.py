@@ -1,0 +1,117 @@
+import pytest
+from django.urls import reverse
+
+from classifier.models import Dataset, Sample
+from classifier.services.evaluation import start_evaluation
+from classifier.services.samples import update_sample
+from classifier.views.k_chart import BOTTOM, TOP, k_chart
+from tests.quality_datasets import MARKUP, lopsided, mislabelled, noisy
+
+
+@pytest.fixture
+def as_editor(client, editor):
+    client.force_login(editor)
+    return client
+
+
+def at(name, dataset):
+    return reverse(name, args=[dataset.slug])
+
+
+def rule(client, page, action, **fields):
+    doubt = page.context["doubt"]
+    form = {"action": action, "sample": doubt.sample_id, "revision": doubt.sample.revision, **fields}
+    return client.post(page.wsgi_request.get_full_path(), form, follow=True)
+
+
+def test_tune_and_undo_from_the_page(as_editor, make_dataset):
+    dataset = noisy(make_dataset)
+    assert "Not measured yet" in as_editor.get(at("quality", dataset)).text
+    assert "Tuning chose k" in as_editor.post(at("tune", dataset), {"goal": "accuracy"}, follow=True).text
+    page = as_editor.get(at("quality", dataset))
+    assert "tuned without it" in page.text
+    page = as_editor.post(at("tune-undo", dataset), {"revision": page.context["undo_revision"]}, follow=True)
+    assert Dataset.objects.get().metric == "euclidean"
+    assert "refreshing soon" in page.text
+    assert "Undo the tuning" not in page.text
+
+
+def test_balanced_accuracy_is_offered_for_a_missed_rare_label(as_editor, make_dataset):
+    dataset = lopsided(make_dataset)
+    as_editor.post(at("evaluate", dataset))
+    assert "are missed" in as_editor.get(at("quality", dataset)).text
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 6, 80])
+def test_the_pages_draw_for_any_number_of_samples_and_labels(as_editor, make_dataset, count):
+    dataset = make_dataset({"x": "numeric"}, [(row % 7, f"label {row // 2}") for row in range(count)])
+    assert as_editor.post(at("evaluate", dataset), follow=True).context["job"].state == "done"
+    page = as_editor.get(at("quality", dataset))
+    assert ("cannot be judged yet" in page.text) == (0 < count < 30)
+    assert as_editor.get(at("review", dataset)).status_code == 200
+
+
+def test_a_viewer_sees_the_figures_but_cannot_tune_or_review(client, viewer, make_dataset):
+    dataset, _ = mislabelled(make_dataset)
+    client.force_login(viewer)
+    page = client.get(at("quality", dataset)).text
+    assert "96.2%" in page
+    assert "Tune for" not in page and "doubtful" not in page
+    assert client.post(at("tune", dataset)).status_code == 403
+    assert client.get(at("review", dataset)).status_code == 403
+
+
+def test_a_cell_opens_its_samples_and_names_stay_text(as_editor, make_dataset):
+    dataset, wrong = mislabelled(make_dataset, texts=("a&b", MARKUP), names=["x", MARKUP])
+    cell = as_editor.get(at("quality-cell", dataset), {"label": MARKUP, "answered": "a&b"})
+    assert [sample["id"] for sample in cell.context["samples"]] == wrong
+    quality = as_editor.get(at("quality", dataset))
+    assert "answered=a%26b" in quality.text
+    for page in (cell, quality, as_editor.get(at("review", dataset))):
+        assert "&lt;img src=x" in page.text
+        assert "<img src=x" not in page.text
+
+
+def test_working_the_queue(as_editor, editor, make_dataset):
+    dataset, wrong = mislabelled(make_dataset)
+    page, seen = as_editor.get(at("review", dataset)), []
+    assert (len(page.context["neighbours"]), page.context["count"]) == (8, 3)
+    for action in ("keep", "relabel", "delete"):
+        seen.append(page.context["doubt"].sample_id)
+        page = rule(as_editor, page, action, label="left")
+    assert sorted(seen) == wrong
+    labels = dict(Sample.objects.filter(pk__in=wrong).values_list("pk", "label__text"))
+    assert labels == {seen[0]: "right", seen[1]: "left"}
+    start_evaluation(user=editor, dataset=dataset)
+    assert "Nothing to review" in as_editor.get(at("review", dataset)).text
+
+
+@pytest.mark.parametrize("action", ["keep", "relabel", "delete"])
+def test_each_ruling_can_be_undone(as_editor, make_dataset, action):
+    dataset, _ = mislabelled(make_dataset)
+    first = as_editor.get(at("review", dataset))
+    form = {"action": "undo", **rule(as_editor, first, action, label="left").context["to_undo"]}
+    assert as_editor.post(at("review", dataset), form, follow=True).context["doubt"] == first.context["doubt"]
+
+
+def test_a_skipped_sample_stays_behind(as_editor, make_dataset):
+    dataset, _ = mislabelled(make_dataset)
+    page = rule(as_editor, as_editor.get(at("review", dataset), {"skip": 2}), "keep")
+    assert "You skipped 2 samples" in page.text
+
+
+def test_a_sample_that_someone_has_since_edited_is_left_alone(as_editor, owner, make_dataset):
+    dataset, _ = mislabelled(make_dataset)
+    page = as_editor.get(at("review", dataset))
+    update_sample(
+        user=owner, dataset=dataset, sample_id=page.context["doubt"].sample_id, data={"name": "Checked"}
+    )
+    assert "Someone changed this sample" in rule(as_editor, page, "delete").text
+    assert Sample.objects.count() == 80
+
+
+@pytest.mark.parametrize("accuracies", [(0, 0), (1, 1), (0, 1), (0.913, 0.917), (0.004, 0.6)])
+def test_the_curve_stays_inside_its_axes(accuracies):
+    chart = k_chart([{"k": k, "accuracy": each} for k, each in zip((1, 9), accuracies, strict=True)], 1)
+    assert all(TOP <= point["y"] <= BOTTOM for point in chart["points"])
+    assert 0 <= chart["percents"][0][0] < chart["percents"][-1][0] <= 100
