@@ -7,6 +7,7 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
+from classifier.services.database import in_order
 from classifier.services.inputs import whole_field
 
 M = TypeVar("M", bound=Model)
@@ -26,7 +27,7 @@ def paginate(request: Request, rows: QuerySet[M], order: str = "pk") -> tuple[li
     size, key = page_size(request), order.removeprefix("-")
     if cursor := request.query_params.get("cursor"):
         rows = rows.filter(**{f"{key}__{'gt' if key == order else 'lt'}": whole_field(cursor, "cursor")})
-    page = list(rows.order_by(order)[: size + 1])
+    page = list(in_order(rows, order)[: size + 1])
     if len(page) <= size:
         return page, None
     return page[:size], replace_query_param(

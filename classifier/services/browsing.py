@@ -4,17 +4,29 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.db.models.lookups import GreaterThanOrEqual
 
 from classifier.errors import NotFound
 from classifier.models import Dataset, Sample
-from classifier.services.database import chunks, consistent_read
+from classifier.services.database import Likely, chunks, consistent_read
 from classifier.services.inputs import text_field
 from classifier.services.schema import Schema, current_schema
 
 
 def samples_of(dataset: Dataset) -> QuerySet[Sample]:
-    return Sample.objects.filter(dataset=dataset, pk__gte=dataset.first_sample_id).order_by("pk")
+    """In id order. Ordering them again, other than by `reverse`, would cost them their index."""
+    return _along_index("dataset_id", dataset.pk, dataset.first_sample_id)
+
+
+def _along_index(column: str, value: int, first_id: int) -> QuerySet[Sample]:
+    """The samples with this value, asked for so that both databases seek in the index on (column, id).
+
+    Given one value, PostgreSQL would walk the primary key through every other dataset's samples; no row
+    has the second value, 0. Given two lower bounds, SQLite would seek to this one and not to a page's own.
+    """
+    bound = Likely(GreaterThanOrEqual(F("pk"), first_id))
+    return Sample.objects.filter(bound, **{f"{column}__in": [value, 0]}).order_by(column, "pk")
 
 
 def samples_by_id(dataset: Dataset, ids: Sequence[int]) -> Iterator[QuerySet[Sample]]:
@@ -43,7 +55,7 @@ def find_samples(schema: Schema, *, label: str = "", search: str = "") -> QueryS
         if found is None:
             return samples.none()
         # A label belongs to one dataset; naming that too would tempt SQLite to the wrong index.
-        samples = Sample.objects.filter(label=found, pk__gte=schema.dataset.first_sample_id).order_by("pk")
+        samples = _along_index("label_id", found.pk, schema.dataset.first_sample_id)
     if search := text_field(search, "search"):
         labels = [each.pk for each in schema.used_labels if search.casefold() in each.text.casefold()]
         # SQLite's LIKE ignores the case of ASCII letters only.

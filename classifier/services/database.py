@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import Func, QuerySet
 
 from classifier.errors import Busy, Refusal, Unavailable
 
@@ -14,6 +15,20 @@ T = TypeVar("T")
 
 # Well inside the 32,766 parameters that SQLite takes in one statement.
 IDS_A_QUERY = 10_000
+
+
+class Likely(Func):
+    """A condition that most rows meet, so that SQLite's planner seeks by another if it has one."""
+
+    template = "%(expressions)s"
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, template="likely(%(expressions)s)")
+
+
+def in_order(rows: QuerySet[Any], order: str) -> QuerySet[Any]:
+    """Rows whose order already ends that way keep it whole, as its start may be what leads to an index."""
+    return rows if rows.query.order_by[-1:] == (order,) else rows.order_by(order)
 
 
 def chunks(items: Sequence[T], size: int = IDS_A_QUERY) -> Iterator[Sequence[T]]:
@@ -69,7 +84,7 @@ def let_others_write(began: float) -> None:
         time.sleep((time.monotonic() - began) / 4)
 
 
-def as_refusal(error: BaseException) -> Refusal | None:
+def as_refusal(error: BaseException | None) -> Refusal | None:
     """The message for an error that a user should see, or None if the error is a fault of ours."""
     if isinstance(error, Refusal):
         return error

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
+from classifier.services.database import in_order
 from classifier.services.inputs import whole_field
 
 M = TypeVar("M", bound=Model)
@@ -27,7 +28,8 @@ def page_of(request: HttpRequest, rows: QuerySet[M], order: str = "pk", size: in
     parameter = "before" if backwards else "after"
     if start := request.GET.get(parameter):
         rows = rows.filter(**{f"{key}__{'gt' if ascending else 'lt'}": whole_field(start, parameter)})
-    found = list(rows.order_by(key if ascending else f"-{key}")[: size + 1])
+    rows = in_order(rows, order)
+    found = list((rows.reverse() if backwards else rows)[: size + 1])
     shown = found[:size]
     behind = getattr(shown[0], key) if shown and start else None
     ahead = getattr(shown[-1], key) if len(found) > size else None
