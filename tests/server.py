@@ -45,6 +45,16 @@ class Client(requests.Session):
     def request(self, method, url, **options):
         return super().request(method, urljoin(f"{self.url}/api/v1/", url), **{"timeout": 120, **options})
 
+    def submit(self, path, **fields):
+        """Send a form as a browser would, once any page has set the CSRF cookie."""
+        return self.post(path, data={"csrfmiddlewaretoken": self.cookies["csrftoken"], **fields})
+
+    def join(self, link, username="head"):
+        """Make an account by an invitation link, and stay signed in."""
+        self.get(link)
+        page = self.submit(link, username=username, password1="correct horse", password2="correct horse")
+        assert "You are signed in" in page.text, page.text
+
     def finish(self, reply, seconds=120):
         """The job that `reply` started, once it has ended."""
         assert reply.status_code == 202, reply.text
@@ -66,14 +76,14 @@ class Site:
     def __init__(self, folder, *, env=None, postgres=None, program=(sys.executable, ROOT / "manage.py")):
         self.folder, self.program = Path(folder), program
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.data_dir = self.folder / "data"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("KNNSITE_")}
         self.env = {
             "NUMBA_CACHE_DIR": str(ROOT / ".numba_cache"),
             **inherited,
-            "KNNSITE_DATA_DIR": str(self.data_dir),
+            "KNNSITE_DATA_DIR": str(self.folder / "data"),
             **{name: str(value) for name, value in (env or {}).items()},
         }
+        self.data_dir = Path(self.env["KNNSITE_DATA_DIR"])
         self._postgres = None if "DATABASE_URL" in (env or {}) else postgres or os.environ.get("DATABASE_URL")
         if self._postgres:
             self._database = f"knnsite_{secrets.token_hex(6)}"

@@ -86,7 +86,8 @@ def test_the_work_of_users_is_not_counted_against_their_address(client, clock, o
 def test_a_token_gains_no_query(clock, settings, owner):
     header, counts = {"Authorization": f"Bearer {create_token(user=owner, name='t')}"}, []
     classify(Client(headers=header))
-    for settings.MIDDLEWARE in (settings.MIDDLEWARE, []):
+    for middleware in (settings.MIDDLEWARE, []):
+        settings.MIDDLEWARE = middleware
         with CaptureQueriesContext(connection) as queries:
             assert classify(Client(headers=header)).status_code == 200
         counts.append(len(queries))

@@ -8,9 +8,8 @@ from threading import Event, Thread
 from typing import NoReturn
 
 from django.db import close_old_connections
-from django.utils.module_loading import import_string
 
-from classifier.services import housekeeping, job_runs, queue, snapshots
+from classifier.services import evaluation, housekeeping, job_runs, queue, snapshots
 from classifier.services.database import as_refusal
 
 logger = logging.getLogger(__name__)
@@ -20,16 +19,12 @@ _POLL_SECONDS = 0.1
 SHUTDOWN_SECONDS = 2
 
 
-def refresh_stale() -> None:
-    import_string("classifier.services.evaluation.refresh_stale")()
-
-
 def run_worker() -> None:
     """Returns after SIGTERM or SIGINT."""
     snapshots.rebuild_in_background()
     stopping = Event()
     # A thread each, so that a slow one delays no other.
-    for chore, seconds in ((job_runs.revive_jobs, 2), (housekeeping.tidy, 2), (refresh_stale, 3)):
+    for chore, seconds in ((job_runs.revive_jobs, 2), (housekeeping.tidy, 2), (evaluation.refresh_stale, 3)):
         Thread(target=_repeat, args=(chore, seconds, stopping), daemon=True).start()
     consumer = queue.huey().create_consumer(
         workers=job_runs.WORKER_THREADS,

@@ -1,6 +1,7 @@
 """Copying every table of a SQLite database into PostgreSQL, streamed, in one transaction."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from django.apps import apps
@@ -11,7 +12,7 @@ from django.db.models import JSONField, Model
 from classifier.errors import Conflict
 from classifier.services.database import fetch_rows, insert_rows
 
-_ROWS_AT_ONCE = 1000
+_ROWS_AT_ONCE = 2000
 _OTHER_PROCESSES = """
     SELECT 1 FROM pg_stat_activity
     WHERE datname = current_database() AND application_name = 'knnsite' AND pid <> pg_backend_pid()
@@ -29,20 +30,15 @@ def copy_into_postgres(source: str, last_ids: Mapping[str, int], report: Callabl
     models = [model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
     tables = [model._meta.db_table for model in models]
     total, done = sum(model._base_manager.using(source).count() for model in models), 0
-
-    def counted(rows: Iterator[Any]) -> Iterator[Any]:
-        nonlocal done
-        for row in rows:
-            done += 1
-            if done % _ROWS_AT_ONCE == 0:
-                report(done / total)
-            yield row
-
     with transaction.atomic():
         connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
         for model, table in zip(models, tables, strict=True):
             columns = [str(field.column) for field in model._meta.concrete_fields]
-            insert_rows(table, columns, counted(_rows(model, source)))
+            rows = _rows(model, source)
+            while part := list(islice(rows, _ROWS_AT_ONCE)):
+                insert_rows(table, columns, part)
+                done += len(part)
+                report(done / total)
             if table in last_ids:
                 fetch_rows(_CARRY_ON_FROM, [last_ids[table], table])
     with connection.cursor() as cursor:

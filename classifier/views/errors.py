@@ -1,12 +1,15 @@
 """Django's own refusals and failures, shown as the site's are."""
 
+import sys
+
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
-from classifier.api.errors import error_response
+from classifier.api.errors import error_response, with_retry_hint
 from classifier.errors import BadInput, Forbidden, NotFound, Refusal
 from classifier.middleware import refusal_response
+from classifier.services.database import as_refusal
 
 
 class _Failure(Refusal):
@@ -40,7 +43,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     message = "The fault is the site's, not yours, and its log has the details. Try again in a moment."
-    return _without_the_database(request, _Failure(message))
+    # An outage that middleware meets, as it reads an upload or stores a session, comes here too.
+    return with_retry_hint(_without_the_database(request, as_refusal(sys.exception()) or _Failure(message)))
 
 
 def _without_the_database(request: HttpRequest, refusal: Refusal) -> HttpResponse:
