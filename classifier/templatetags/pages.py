@@ -52,10 +52,11 @@ def dataset_head(context: RequestContext, dataset: Dataset) -> dict[str, Any]:
 @register.simple_tag(takes_context=True)
 def mark_classes(context: RequestContext, dataset: Dataset, text: str) -> str:
     """Classes that give an element the label's colour and shape. One with no samples has none."""
-    known = context.render_context.dicts[0].setdefault("marks", {})
-    if dataset.pk not in known:
-        known[dataset.pk] = marks_of(schema_of(dataset))
-    return known[dataset.pk].get(text, "")
+    # The bottom layer lasts the whole rendering, through every include.
+    kept: dict[str, Any] = context.render_context.dicts[0]
+    if (key := f"marks of {dataset.pk}") not in kept:
+        kept[key] = marks_of(schema_of(dataset))
+    return kept[key].get(text, "")
 
 
 @register.simple_tag(takes_context=True)
