@@ -26,12 +26,12 @@ Pages = dict[str, Callable[[int], Any]]
 
 def main() -> None:
     with _site(SIZES[0]) as small, _site(SIZES[1]) as large:
-        rows = [(name, *_median_times(small[name], large[name])) for name in small]
+        times = {name: _median_times(small[name], large[name]) for name in small}
     print_table(
         ["Page", *(f"{size:,} samples" for size in SIZES), "Times as long"],
-        [(name, duration(few), duration(many), f"{many / few:.2f}") for name, few, many in rows],
+        [(name, duration(few), duration(many), f"{many / few:.2f}") for name, (few, many) in times.items()],
     )
-    print(f"At worst {max(many / few for _, few, many in rows):.2f} times as long; the target is 3.")
+    print(f"At worst {max(many / few for few, many in times.values()):.2f} times as long; the target is 3.")
 
 
 def _median_times(*requests: Callable[[int], Any]) -> list[float]:

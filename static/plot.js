@@ -1,6 +1,6 @@
 // Draws the samples, an item and its voters. The server chooses every place and every region's label.
 
-const MOST_IN_LEGEND = 30;
+const MOST_IN_LEGEND = 26;
 const dark = matchMedia("(prefers-color-scheme: dark)");
 
 export class Plot {
@@ -118,7 +118,7 @@ function showLegend(legend, data) {
   );
   const more = entries.length - MOST_IN_LEGEND;
   legend.replaceChildren(...entries.slice(0, MOST_IN_LEGEND));
-  if (more > 0) legend.append(entry("muted", `and ${more} more`));
+  if (more > 0) legend.append(entry("muted", `and ${more.toLocaleString("en")} more`));
   if (data.has_item) legend.append(entry("item", "Your item"));
   return marks;
 }

@@ -49,6 +49,12 @@ class KeepingSelect(forms.Widget):
         super().__init__()
         self.texts = texts
 
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> str | None:
+        """Browsers rewrite the line breaks in a choice, which would make it a value never seen."""
+        sent = data.get(name)
+        lines = (sent or "").splitlines()
+        return next((text for text in self.texts if len(lines) > 1 and text.splitlines() == lines), sent)
+
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         chosen = self.format_value(value) or ""
         texts = dict.fromkeys(["", *self.texts, chosen])
@@ -79,7 +85,7 @@ def feature_fields(
             texts = sorted(commonest_values(snapshot, column, most)[0], key=fold)
             count = np.count_nonzero(snapshot.samples.code_counts(column))
             widget = SuggestingInput(texts) if new_values or not 0 < count <= most else KeepingSelect(texts)
-            hint = f"The list has the commonest of {count:,} values" if count > most else ""
+            hint = f"Any of {count:,} values" if count > most else ""
         else:
             widget, hint = SuggestingInput(), _range_hint(snapshot, column)
         fields[field_name(feature)] = forms.Field(

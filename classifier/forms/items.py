@@ -18,6 +18,7 @@ from classifier.values import listed, quote
 # Mail programs and other sites add their own keys to the links that people share.
 _NOT_OF_THE_ITEM = re.compile(r"item|csrfmiddlewaretoken|utm_\w+|\w+clid")
 _MOST_UNFOLDED = 10
+_LONGEST_SHORT_NAME = 32
 _MOST_SUGGESTED_LABELS = 500
 
 
@@ -77,6 +78,10 @@ class ItemForm(forms.Form):
     def other_fields(self) -> list[forms.BoundField]:
         features = enumerate(self.schema.features)
         return [self[field_name(feature)] for column, feature in features if column not in self._leading]
+
+    def has_long_names(self) -> bool:
+        """As a survey's questions are, which need the form's whole width."""
+        return max(map(len, self.schema.names)) > _LONGEST_SHORT_NAME
 
     def setting_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in SETTING_NAMES]

@@ -53,7 +53,7 @@ def dataset_head(context: RequestContext, dataset: Dataset) -> dict[str, Any]:
 def mark_classes(context: RequestContext, dataset: Dataset, text: str) -> str:
     """Classes that give an element the label's colour and shape. One with no samples has none."""
     # The bottom layer lasts the whole rendering, through every include.
-    kept: dict[str, Any] = context.render_context.dicts[0]
+    kept: dict[Any, Any] = context.render_context.dicts[0]
     if (key := f"marks of {dataset.pk}") not in kept:
         kept[key] = marks_of(schema_of(dataset))
     return kept[key].get(text, "")

@@ -26,6 +26,8 @@ from classifier.values import quote
 from classifier.views.results import result_of
 
 _WIDEST_ALONG_FEATURES = 10
+# Quoted inside another address, a link may grow threefold.
+_LONGEST_WAY_BACK = 1200
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -118,6 +120,9 @@ def answer_context(request: HttpRequest, form: ItemForm) -> dict[str, Any]:
     context = {"dataset": dataset, "form": form, "result": result, "may_edit": may_edit}
     if result and may_edit:
         context["save_form"] = SaveForm(form.schema, label=result["label"])
+        context["way_back"] = (
+            link if len(link := form.link()) <= _LONGEST_WAY_BACK else dataset.get_absolute_url()
+        )
     return context
 
 

@@ -129,6 +129,11 @@ def test_a_deleted_value_is_no_longer_a_choice(client, fruit, owner):
     assert "green" not in client.get(fruit.get_absolute_url()).text
 
 
+def test_a_choice_with_a_line_break_is_the_stored_value(client, make_dataset):
+    dataset = make_dataset({"note": "nominal"}, [("two\nlines", "a")], public=True)
+    assert distances(client.post(dataset.get_absolute_url(), {"f0": "two\r\nlines"}, follow=True)) == [0]
+
+
 def test_a_long_list_of_values_is_cut_but_any_may_be_typed(client, make_dataset):
     dataset = make_dataset({"code": "nominal"}, [(f"c{n}", n % 2) for n in range(300)], public=True)
     page = client.get(dataset.get_absolute_url(), {"f0": "c299", "k": "1"})
