@@ -10,8 +10,7 @@ if (addFeature) {
     for (const input of row.querySelectorAll("[name]")) {
       input.name = input.name.replace(/\d+/, (number) => Number(number) + 1);
       input.value = input.options?.[0].value ?? "";
-      input.removeAttribute("aria-invalid");
-      input.removeAttribute("aria-describedby");
+      for (const name of ["id", "aria-invalid", "aria-describedby"]) input.removeAttribute(name);
     }
     last.after(row);
     row.querySelector("input").focus();

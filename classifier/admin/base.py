@@ -5,16 +5,16 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.contrib.admin.templatetags.admin_urls import add_preserved_filters
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.http import url_has_allowed_host_and_scheme
 
-from classifier.admin.lists import PlainList, link, list_url
+from classifier.admin.lists import PlainList, link, list_url, query_string
 from classifier.admin.stored_form import StoredForm
 from classifier.errors import NotFound
 from classifier.forms.errors import show_refusal
@@ -76,30 +76,27 @@ class CuratorAdmin(admin.ModelAdmin):
         before = form.dataset.revision if form.dataset else 0
         if form.is_valid() and (row := attempt(form, form.save)) and form.dataset:
             announce(request, form.dataset, since=before)
-            return redirect(self._after_saving(request, row, form.dataset))
+            return HttpResponseRedirect(self._after_saving(request, row, form.dataset))
         return self.page(request, f"{self.opts.model_name}_form", form=form, dataset=form.dataset)
 
     def page(self, request: HttpRequest, template: str, **context: Any) -> TemplateResponse:
-        context |= self.admin_site.each_context(request)
-        context |= {"opts": self.opts, "preserved_filters": self.get_preserved_filters(request)}
+        context |= self.admin_site.each_context(request) | {"opts": self.opts}
         return TemplateResponse(request, f"admin/classifier/{template}.html", context)
 
-    def back_to_list(self, request: HttpRequest, dataset: Dataset) -> str:
-        """The list as the user left it, or else that of the dataset."""
-        kept = self._keeping_filters(request, plain := list_url(str(self.opts.model_name)))
-        return list_url(str(self.opts.model_name), dataset=dataset.slug) if kept == plain else kept
+    def way_back(self, request: HttpRequest, dataset: Dataset) -> str:
+        """The page that sent the user here, the list as they left it, or else the dataset's list."""
+        if url_has_allowed_host_and_scheme(sender := request.GET.get("next", ""), allowed_hosts=None):
+            return sender
+        kept = QueryDict(request.GET.get("_changelist_filters")).dict()
+        return list_url(str(self.opts.model_name), **kept or {"dataset": dataset.slug})
 
     def _after_saving(self, request: HttpRequest, row: Model, dataset: Dataset) -> str:
         if "_addanother" in request.POST:
             return request.get_full_path()
         if "_continue" in request.POST:
             url = reverse(f"admin:classifier_{self.opts.model_name}_change", args=[row.pk])
-            return self._keeping_filters(request, url)
-        return self.back_to_list(request, dataset)
-
-    def _keeping_filters(self, request: HttpRequest, url: str) -> str:
-        context: Any = {"opts": self.opts, "preserved_filters": self.get_preserved_filters(request)}
-        return add_preserved_filters(context, url)
+            return url + query_string(**request.GET.dict()).removesuffix("?")
+        return self.way_back(request, dataset)
 
 
 def attempt(form: forms.Form, write: Callable[[], Any]) -> Any:
@@ -115,7 +112,7 @@ def attempt(form: forms.Form, write: Callable[[], Any]) -> Any:
 
 def announce(request: HttpRequest, dataset: Dataset, *, since: int) -> None:
     """Say what the user changed after revision `since`, in the history's own words."""
-    made = dataset.changes.filter(user_id=request.user.pk, revision__gt=since).order_by("revision")
+    made = dataset.changes.filter(user=request.user.pk, revision__gt=since).order_by("revision")
     changes = list(made.values_list("summary", "state"))
     if not changes:
         messages.info(request, "Nothing needed changing.")

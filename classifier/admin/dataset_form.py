@@ -1,5 +1,5 @@
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from django import forms
@@ -14,7 +14,7 @@ from classifier.services.access import role_of
 from classifier.services.datasets import SETTING_NAMES, create_dataset, update_dataset
 from classifier.services.features import parse_features
 from classifier.services.schema import schema_of
-from classifier.values import number_text
+from classifier.values import number_text, tidy
 
 _NEW_ROW = re.compile(r"new[0-9]{1,6}(?=_name$)")
 
@@ -29,7 +29,7 @@ class FeatureRow:
     kind: str = ""
     weight: str = ""
     remove: bool = False
-    error: str = ""
+    errors: dict[str, Any] = field(default_factory=dict)
 
     def parts(self) -> dict[str, str]:
         """Its fields' names, by what each holds."""
@@ -43,6 +43,16 @@ class FeatureRow:
     def as_data(self) -> dict[str, Any]:
         identity = {"id": self.stored.pk} if self.stored else {"kind": self.kind or None}
         return {"name": self.name, "weight": self.weight, **identity}
+
+    def complaint(self) -> tuple[str, str] | None:
+        """The part that the service would refuse, and why."""
+        data = self.as_data()
+        for part, tried in (("name", data | {"weight": None}), ("weight", data)):
+            try:
+                parse_features([tried])
+            except BadInput as error:
+                return part, as_sentence(error.fields["features"].removeprefix(f"{tidy(self.name)}: "))
+        return None
 
 
 class DatasetForm(StoredForm):
@@ -60,9 +70,9 @@ class DatasetForm(StoredForm):
                 setattr(row, part, (self.data if self.is_bound else self.stored).get(name, ""))
 
     def _row_fields(self) -> dict[str, forms.Field]:
-        text, tick = text_input(""), forms.BooleanField(required=False)
+        tick = forms.BooleanField(required=False)
         return {
-            name: tick if part == "remove" else text
+            name: tick if part == "remove" else text_input(f"{part} of {row.stored or 'a new feature'}")
             for row in self.rows
             for part, name in row.parts().items()
         }
@@ -82,14 +92,10 @@ class DatasetForm(StoredForm):
         self.settings = read_settings(self, self.shown.settings)
         super().clean()
         for row in self.rows:
-            try:
-                if row.wanted:
-                    parse_features([row.as_data()])
-            except BadInput as error:
-                self.add_error(f"{row.prefix}_name", as_sentence(error.fields["features"]))
-            row.error = " ".join(
-                str(each) for name in row.parts().values() for each in self.errors.get(name, ())
-            )
+            names = row.parts()
+            if row.wanted and (complaint := row.complaint()):
+                self.add_error(names[complaint[0]], complaint[1])
+            row.errors = {part: self.errors[name] for part, name in names.items() if name in self.errors}
 
     def save(self) -> Dataset:
         data = {name: self.cleaned_data[name] for name in self.about}

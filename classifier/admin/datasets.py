@@ -44,7 +44,7 @@ class DatasetAdmin(CuratorAdmin):
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return self.form_page(request, DatasetForm(request))
 
-    def back_to_list(self, request: HttpRequest, dataset: Dataset) -> str:
+    def way_back(self, request: HttpRequest, dataset: Dataset) -> str:
         return list_url("dataset")
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:

@@ -25,7 +25,7 @@ class LabelForm(StoredForm):
             raise NotFound("No sample has this label any more.")
         field = label_input(schema)
         field.label = "New name"
-        field.help_text = "Type a new name to rename the label, or pick another label to merge it into that."
+        field.help_text = "A new name renames the label. Another label's name merges the two."
         super().__init__(request, {"label": field}, {"label": self.label_row.text})
 
     def save(self) -> Label:

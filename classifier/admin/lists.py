@@ -50,7 +50,7 @@ def query_string(**params: str) -> str:
     return "?" + urlencode({name: value for name, value in params.items() if value})
 
 
-def list_url(model_name: str, **params: str) -> str:
+def list_url(model_name: str, /, **params: str) -> str:
     return reverse(f"admin:classifier_{model_name}_changelist") + query_string(**params).removesuffix("?")
 
 

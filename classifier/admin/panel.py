@@ -37,9 +37,7 @@ class Panel(admin.AdminSite):
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         datasets = editable_datasets(request)
-        changes = Change.objects.filter(user_id=request.user.pk, dataset__in=datasets).select_related(
-            "dataset"
-        )
+        changes = Change.objects.filter(user=request.user.pk, dataset__in=datasets).select_related("dataset")
         changes = changes.only("time", "summary", "state", "dataset__name", "dataset__slug")
         context = {
             "datasets": datasets.order_by("-pk")[:_DATASETS_SHOWN],

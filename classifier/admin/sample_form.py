@@ -4,7 +4,7 @@ from urllib.parse import quote
 from django import forms
 from django.http import HttpRequest
 
-from classifier.admin.stored_form import StoredForm, text_input
+from classifier.admin.stored_form import Shown, StoredForm, text_input
 from classifier.forms.features import SuggestingInput, feature_fields, field_name, read_values
 from classifier.models import Dataset, Sample
 from classifier.services import snapshots
@@ -18,7 +18,7 @@ _NEW_KEY_HINT = "Optional. If a sample has this key already, saving updates that
 
 def label_input(schema: Schema | None) -> forms.Field:
     texts = [label.text for label in schema.used_labels] if schema else []
-    return text_input("Label", "Pick one, or type a new one.", SuggestingInput(texts))
+    return text_input("Label", "Type any label, or empty the field to pick one.", SuggestingInput(texts))
 
 
 class SampleForm(StoredForm):
@@ -42,7 +42,7 @@ class SampleForm(StoredForm):
         }
         super().__init__(request, fields, self._as_texts(shown))
 
-    def _as_texts(self, shown: dict[str, Any]) -> dict[str, str]:
+    def _as_texts(self, shown: dict[str, Any]) -> dict[str, Shown]:
         stored = {name: shown.get(name) for name in ("label", "name", "key")}
         stored |= {field_name(feature): shown["values"].get(feature.name) for feature in self.schema.features}
         stored |= {name: shown["extra"].get(column) for name, column in self.extra_columns.items()}

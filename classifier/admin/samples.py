@@ -8,8 +8,7 @@ from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME, ActionForm
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from classifier.admin.base import CuratorAdmin, announce, attempt
 from classifier.admin.lists import chosen_dataset, editable_datasets
@@ -44,6 +43,9 @@ class SampleAdmin(CuratorAdmin):
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[SampleList]:
         return SampleList
 
+    def get_action_choices(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return super().get_action_choices(request, default_choices=[("", "Choose…")])
+
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         with consistent_read():
             return super().get_changelist_instance(request)
@@ -61,19 +63,19 @@ class SampleAdmin(CuratorAdmin):
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         dataset, sample_id = self.find(request, object_id)
-        back, form = self.back_to_list(request, dataset), _confirmation(request)
+        back, form = self.way_back(request, dataset), _confirmation(request)
         if _carry_out(request, form, {dataset: [sample_id]}, delete_samples):
-            return redirect(back)
+            return HttpResponseRedirect(back)
         context = {"count": 1, "samples": [get_sample(dataset, sample_id)], "dataset": dataset}
         return self.page(request, "bulk", verb="Delete", form=form, back=back, **context)
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Sample]) -> HttpResponse | None:
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse | None:
         for sample_id in request.POST.getlist(ACTION_CHECKBOX_NAME):
             whole_field(sample_id, "A sample's id")
         if _whole_filter(request) and not chosen_dataset(request):
             messages.error(request, "Choose one dataset first, to act on more samples than a page shows.")
             return None
-        return super().response_action(request, queryset)
+        return super().response_action(request, *args, **kwargs)
 
     @admin.action(description="Relabel")
     def relabel_selected(self, request: HttpRequest, samples: QuerySet[Sample]) -> HttpResponse:
@@ -91,7 +93,7 @@ class SampleAdmin(CuratorAdmin):
     ) -> HttpResponse:
         back, dataset = request.get_full_path(), chosen_dataset(request)
         if _carry_out(request, form, {dataset: samples} if dataset else _by_dataset(samples), service):
-            return redirect(back)
+            return HttpResponseRedirect(back)
         count = (
             self.get_changelist_instance(request).result_count if _whole_filter(request) else samples.count()
         )

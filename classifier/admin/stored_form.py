@@ -35,7 +35,7 @@ class StoredForm(forms.Form):
 
     dataset: Dataset | None
 
-    def __init__(self, request: HttpRequest, fields: dict[str, forms.Field], stored: Mapping[str, Shown]):
+    def __init__(self, request: HttpRequest, fields: dict[str, forms.Field], stored: dict[str, Shown]):
         """`stored` has the present value of each field that stands for something stored."""
         self.user, self.stored = request.user, stored
         self.opened = _opened(request.POST) or stored
@@ -50,6 +50,9 @@ class StoredForm(forms.Form):
     @property
     def stored_json(self) -> str:
         return orjson.dumps(self.stored).decode()
+
+    def faulty_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.errors if name in self.fields]
 
     def _merge(self, posted: QueryDict, fields: Mapping[str, forms.Field]) -> dict[str, Any]:
         data = {}

@@ -112,11 +112,11 @@ def update_dataset(
 ) -> Dataset:
     """Change the keys given. `features`, if given, is the whole new list.
 
-    With `seen_revision`, refuse if the dataset has changed since.
+    With `seen_revision`, refuse if more than its samples has changed since.
     """
     with editing(user=user, dataset=dataset) as edit:
         given = object_with(data, _WRITABLE + _READ_ONLY, what="A dataset")
-        if seen_revision not in (None, edit.dataset.revision):
+        if seen_revision is not None and _redefined_since(edit.dataset, seen_revision):
             raise Conflict("Someone changed this dataset since you opened it. Reload it and try again.")
         phrases = [
             f"changed the {key.replace('_', ' ')}" for key in edit.set(edit.dataset, **_parse_texts(given))
@@ -128,6 +128,11 @@ def update_dataset(
         edit.summary = _sentence(phrases)
     _publish(user, dataset, given)
     return dataset
+
+
+def _redefined_since(dataset: Dataset, revision: int) -> bool:
+    """A change that lists the samples it touched changed nothing else."""
+    return not all(dataset.changes.filter(revision__gt=revision).values_list("touched", flat=True))
 
 
 def set_settings(edit: Edit, wanted: Settings, *, by_user: bool = True) -> list[str]:

@@ -51,7 +51,10 @@ class Page:
 
     def error(self, name):
         field = self.main.find(attrs={"name": name, "aria-invalid": "true"})
-        return field and field.parent.find(class_="error").get_text()
+        return (
+            field
+            and self.main.select_one(f".error#{field['aria-describedby'].split()[-1]}").get_text().strip()
+        )
 
     def values(self):
         values = {}

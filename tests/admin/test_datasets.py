@@ -1,5 +1,6 @@
 import pytest
 
+from classifier.errors import Conflict
 from classifier.knn.settings import Settings
 from classifier.models import Dataset
 from classifier.services.datasets import update_dataset
@@ -60,9 +61,9 @@ def test_saving_an_untouched_form_changes_nothing(visit, fruit, owner):
         ("description", "\x00", "description", "NUL"),
         ("slug", "no spaces", "slug", "letters, digits"),
         ("slug", "numbers", "slug", "is taken"),
-        ("f0_weight", "NaN", "f0_name", "not a number"),
-        ("f0_weight", "1e999", "f0_name", "not a finite number"),
-        ("f0_weight", "-1", "f0_name", "weight must be 0, or"),
+        ("f0_weight", "NaN", "f0_weight", "not a number"),
+        ("f0_weight", "1e999", "f0_weight", "not a finite number"),
+        ("f0_weight", "-1", "f0_weight", "Weight must be 0, or"),
         ("f0_name", "", "f0_name", "must not be blank"),
         ("new0_name", "a\x00", "new0_name", "NUL"),
         ("new0_name", "GRAMS", None, "two features are named"),
@@ -106,6 +107,14 @@ def test_new_samples_are_no_conflict(visit, fruit, owner):
     page = visit(url("dataset_change", fruit.pk))
     add_samples(user=owner, dataset=fruit, samples=[{"label": "fig", "values": {}}])
     assert "Set k to 2" in page.submit(k="2").text
+
+
+def test_the_service_catches_a_change_made_while_the_form_is_checked(fruit, owner):
+    seen = fruit.revision
+    add_samples(user=owner, dataset=fruit, samples=[{"label": "fig", "values": {}}])
+    update_dataset(user=owner, dataset=fruit, data={"name": "First"}, seen_revision=seen)
+    with pytest.raises(Conflict):
+        update_dataset(user=owner, dataset=fruit, data={"name": "Second"}, seen_revision=seen)
 
 
 def test_only_the_owner_publishes(visit, fruit, owner):

@@ -142,3 +142,16 @@ def test_deleting_asks_first(visit, fruit, apple):
     assert len(stored(fruit)) == 4
     assert f"Deleted “Sample {apple}”" in asking.submit().text
     assert apple not in [sample["id"] for sample in stored(fruit)]
+
+
+def test_saving_or_deleting_returns_to_the_answer_that_led_here(visit, fruit, apple):
+    answer = f"{fruit.get_absolute_url()}?f0=150"
+    page = visit(url("sample_change", apple, next=answer))
+    assert page.submit(_continue="").submit(label="plum").url == answer
+    assert page.follow("Delete").submit().url == answer
+
+
+@pytest.mark.parametrize("elsewhere", ["//example.invalid/", "https://example.invalid/", "javascript:1"])
+def test_saving_never_leads_off_the_site(client_of, editor, apple, elsewhere):
+    saved = client_of(editor).post(url("sample_change", apple, next=elsewhere), {"label": "plum"})
+    assert saved.url == url("sample_changelist", dataset="fruit")
