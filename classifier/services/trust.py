@@ -107,7 +107,9 @@ def plausible_labels(
 
 
 def store_calibration(schema: Schema, calibration: Calibration | None) -> dict[str, Any] | None:
-    return calibration and {
+    if calibration is None:
+        return None
+    return {
         "for": _measure(schema),
         "sample_count": schema.dataset.sample_count,
         "default": calibration.default,

@@ -49,6 +49,7 @@ def _views_of(evaluation: dict[str, Any]) -> dict[str, Any]:
     top_share = max((feature["share"] for feature in features), default=0) or 1
     return {
         "matrix": _matrix(labels, evaluation["confusion"]) if len(labels) <= MATRIX_LABELS else None,
+        "upright_headings": len(labels) > 4 and max(map(len, labels)) > 3,
         "per_label": per_label,
         "chart": k_chart(evaluation["by_k"], evaluation["settings"]["k"]),
         "features": [each | {"length": each["share"] / top_share} for each in features[:LISTED_FEATURES]],

@@ -54,9 +54,9 @@ def doubts(evaluation: Evaluation, survey: Survey) -> Iterator[Doubt]:
     )
 
 
-def _ranked(scores: np.ndarray) -> np.ndarray:
+def _ranked(scores: np.ndarray) -> list[int]:
     rows = np.flatnonzero(scores > 0)
-    return rows[np.argsort(-scores[rows], kind="stable")]
+    return rows[np.argsort(-scores[rows], kind="stable")].tolist()
 
 
 def _usual_shares(evaluation: Evaluation, label_count: int) -> np.ndarray:

@@ -46,7 +46,7 @@ def give_aways(samples: Samples, weights: np.ndarray) -> list[int]:
         if samples.nominal[feature]:
             pairs, needed = steps == 0, 0
         else:
-            pairs, needed = ~np.isnan(steps), np.count_nonzero(shares) - 1
+            pairs, needed = ~np.isnan(steps), int(np.count_nonzero(shares)) - 1
         tested = pairs.sum() - needed
         if tested >= len(labels) / 2 and max(0, changes[pairs].sum() - needed) < allowed * tested:
             found.append(feature)

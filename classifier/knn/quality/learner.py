@@ -93,7 +93,7 @@ def _draw_items(masses: np.ndarray, steps: int, random: np.random.Generator) -> 
 
 
 @njit(fastmath=_FAST, inline="always")
-def _gap(item: float, sample: float, widest: float, if_blank: float) -> float:
+def _gap(item: np.float32, sample: np.float32, widest: np.float32, if_blank: np.float32) -> np.float32:
     gap = abs(item - sample)
     return min(gap, widest) if gap == gap else if_blank
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -19,6 +20,7 @@ KS = (1, 2, 3, 4, 5, 7, 9, 12, 15, 20, 25, 31, 40, 50, 70, 100)
 MAX_POOL = 100_000
 MAX_POOL_CELLS = 8_000_000
 MAX_ITEMS = 6000
+HEAT_ITEMS = 1000  # candidates meet on these; only the winner's k and vote are then tried on all the items
 MAX_GAPS = 8e9  # for each candidate
 
 # Accuracy is a noisy judge, so it is smoothed over neighbouring k and a little Brier score is taken off.
@@ -32,7 +34,7 @@ Progress = Callable[[float], object]
 
 @dataclass(frozen=True)
 class _Trial:
-    """One candidate's results, as arrays [vote, k, item]."""
+    """One candidate's results, as arrays [variant, item]."""
 
     right: np.ndarray
     brier: np.ndarray
@@ -62,19 +64,34 @@ def tune(
     tried = candidates(samples, pool, folds, usable, balanced=balanced)
     progress(0.4)
 
+    favourite = tried[0]
+    pool = pool.indexed(Settings(metric=favourite.metric, scaling=favourite.scaling), favourite.weights)
     contest = _Contest(pool, folds, label_rank, balanced)
-    trials = []
+    heats = []
     for candidate in tried:
-        trials.append(contest.run(candidate))
-        progress(0.4 + 0.6 * len(trials) / len(tried))
+        heats.append(contest.run(candidate, contest.variants(candidate), HEAT_ITEMS))
+        progress(0.4 + 0.4 * len(heats) / len(tried))
 
-    winner, chosen = contest.choose(tried, trials, without=None)
-    rehearsals = []
-    for fold in range(FOLDS):
-        candidate, fold_settings = contest.choose(tried, trials, without=fold)
-        rehearsals.append(Rehearsal(fold_settings, candidate.fold_weights[fold], winner.fold_weights[fold]))
-    untuned = contest.accuracy(Settings(), tried[-1], trials[-1]) if contest.size == len(samples) else None
-    return Tuning(chosen, winner.weights, tuple(rehearsals), first_id, last_id, untuned)
+    @cache
+    def final(place: int) -> _Trial:
+        if contest.size <= HEAT_ITEMS:
+            return heats[place]
+        return contest.run(tried[place], contest.variants(tried[place]), contest.size)
+
+    def choose(without: int | None) -> tuple[Candidate, Settings]:
+        place = _best_candidate(heats, contest.masses(without, HEAT_ITEMS))
+        variant, _ = _best_variant(final(place), contest.masses(without, contest.size))
+        return tried[place], contest.variants(tried[place])[variant]
+
+    winner, chosen = choose(None)
+    rehearsals = tuple(
+        Rehearsal(fold_settings, candidate.fold_weights[fold], winner.fold_weights[fold])
+        for fold, (candidate, fold_settings) in enumerate(map(choose, range(FOLDS)))
+    )
+    untuned = None
+    if contest.size == len(samples):
+        untuned = float(contest.run(tried[-1], [Settings()], contest.size).right.mean())
+    return Tuning(chosen, winner.weights, rehearsals, first_id, last_id, untuned)
 
 
 def _deal(ids: np.ndarray, first_id: int) -> np.ndarray:
@@ -86,68 +103,64 @@ def _deal(ids: np.ndarray, first_id: int) -> np.ndarray:
 
 
 class _Contest:
-    """Leave-one-out on the real vote, each sample under weights that were learned without its fold."""
+    """Leave-one-out on the real vote, each sample under weights that were learned without its fold.
+
+    The items are in random order, so the first few are a fair sample of them.
+    """
 
     def __init__(self, pool: Samples, folds: np.ndarray, label_rank: np.ndarray, balanced: bool):
         ids = pool.ids()
         values, labels = pool.take(ids)
-        count = min(MAX_ITEMS, int(MAX_GAPS / values.size))
-        rows = np.sort(draw_order(labels, balanced, np.random.default_rng(0))[:count])
-        self._ids, self._values, self._labels, self._folds = (
-            ids[rows],
-            values[rows],
-            labels[rows],
-            folds[rows],
-        )
-        self._pool, self._label_rank, self._balanced = pool, label_rank, balanced
-        self.size = len(rows)
-        self._ks = [k for k in KS if k <= len(pool) // 2]
+        self.size = min(len(ids), MAX_ITEMS, int(MAX_GAPS / values.size))
+        rows = draw_order(labels, balanced, np.random.default_rng(0))[: self.size]
+        self._ids, self._values, self._labels = ids[rows], values[rows], labels[rows]
+        self._folds, self._pool, self._label_rank, self._balanced = folds[rows], pool, label_rank, balanced
 
-    def _variants(self, candidate: Candidate) -> list[Settings]:
-        metric, scaling = candidate.metric, candidate.scaling
-        return [Settings(k, metric, scaling, vote, self._balanced) for vote in VOTES for k in self._ks]
+    def variants(self, candidate: Candidate) -> list[Settings]:
+        ks = [k for k in KS if k <= len(self._pool) // 2]
+        return [
+            Settings(k, candidate.metric, candidate.scaling, vote, self._balanced)
+            for vote in VOTES
+            for k in ks
+        ]
 
-    def run(self, candidate: Candidate) -> _Trial:
-        variants = self._variants(candidate)
-        right, brier = np.zeros((2, len(variants), len(self._ids)))
+    def run(self, candidate: Candidate, variants: list[Settings], count: int) -> _Trial:
+        folds = self._folds[:count]
+        right, brier = np.zeros((2, len(variants), len(folds)))
         for fold, weights in enumerate(candidate.fold_weights):
-            here = self._folds == fold
+            rows = np.flatnonzero(folds == fold)
             ballots = classify_variants(
-                self._pool, self._values[here], variants, weights, self._label_rank, leave_out=self._ids[here]
+                self._pool, self._values[rows], variants, weights, self._label_rank, leave_out=self._ids[rows]
             )
-            right[:, here] = ballots.labels == self._labels[here]
-            brier[:, here] = ballots.squared_shares - 2 * ballots.own_share + 1
-        shape = (len(VOTES), len(self._ks), -1)
-        return _Trial(right.reshape(shape), brier.reshape(shape))
+            right[:, rows] = ballots.labels == self._labels[rows]
+            brier[:, rows] = ballots.squared_shares - 2 * ballots.own_share + 1
+        return _Trial(right, brier)
 
-    def accuracy(self, settings: Settings, candidate: Candidate, trial: _Trial) -> float | None:
-        variants = self._variants(candidate)
-        right = trial.right.reshape(len(variants), -1)
-        return float(right[variants.index(settings)].mean()) if settings in variants else None
-
-    def choose(
-        self, tried: list[Candidate], trials: list[_Trial], *, without: int | None
-    ) -> tuple[Candidate, Settings]:
-        judges = self._folds != without
+    def masses(self, without: int | None, count: int) -> np.ndarray:
+        """How much each of the first `count` items counts. Those of the fold `without` do not."""
+        judges = self._folds[:count] != without
         masses = np.zeros(len(judges))
-        masses[judges] = label_masses(self._labels[judges], self._balanced)
-        masses /= masses.sum()
-        bests = [_best_variant(trial, masses) for trial in trials]
-        leads = [_sure_lead(scores - bests[0][1], masses) for _, scores in bests]
-        winner = int(np.argmax(leads))
-        return tried[winner], self._variants(tried[winner])[bests[winner][0]]
+        masses[judges] = label_masses(self._labels[:count][judges], self._balanced)
+        return masses / masses.sum()
+
+
+def _best_candidate(trials: list[_Trial], masses: np.ndarray) -> int:
+    scores = [_best_variant(trial, masses)[1] for trial in trials]
+    return int(np.argmax([_sure_lead(each - scores[0], masses) for each in scores]))
 
 
 def _best_variant(trial: _Trial, masses: np.ndarray) -> tuple[int, np.ndarray]:
-    """Its place among the variants, and its score on each item. Of equals, the middle one is the safest."""
-    accuracy = np.pad(np.einsum("vki,i->vk", trial.right, masses), ((0, 0), (1, 1)), mode="edge")
-    smoothed = (accuracy[:, :-2] + accuracy[:, 1:-1] + accuracy[:, 2:]) / 3
-    scores = smoothed - BRIER_PART * np.einsum("vki,i->vk", trial.brier, masses)
+    """Its place among the variants, and its score on each item. Of equals, the middle k is the safest."""
+    accuracy, brier = (
+        (each * masses).sum(axis=1).reshape(len(VOTES), -1) for each in (trial.right, trial.brier)
+    )
+    padded = np.pad(accuracy, ((0, 0), (1, 1)), mode="edge")
+    scores = (padded[:, :-2] + accuracy + padded[:, 2:]) / 3 - BRIER_PART * brier
     level = scores >= scores.max() - 1e-9
     vote = int(level.any(axis=1).argmax())
-    places = np.flatnonzero(level[vote])
-    k = int(places[len(places) // 2])
-    return vote * scores.shape[1] + k, trial.right[vote, k] - BRIER_PART * trial.brier[vote, k]
+    places = vote * scores.shape[1] + np.flatnonzero(level[vote])
+    place = int(places[len(places) // 2])
+    return place, trial.right[place] - BRIER_PART * trial.brier[place]
 
 
 def _sure_lead(differences: np.ndarray, masses: np.ndarray) -> float:
