@@ -62,7 +62,7 @@ class DatasetForm(StoredForm):
         self.owns = dataset is None or role_of(request.user, dataset) == Role.OWNER
         self.rows = [FeatureRow(f"f{each.slot}", each) for each in (schema.features if schema else ())]
         self.rows += [FeatureRow(prefix, None) for prefix in _new_rows(request, blank=1 if dataset else 4)]
-        self.about = _about_fields() | (_owner_fields() if self.owns else {})
+        self.about = _about_fields() | (_owner_fields(new=dataset is None) if self.owns else {})
         fields = self.about | setting_fields(self.shown.settings) | self._row_fields()
         super().__init__(request, fields, self._stored_values())
         for row in self.rows:
@@ -125,9 +125,12 @@ def _about_fields() -> dict[str, forms.Field]:
     }
 
 
-def _owner_fields() -> dict[str, forms.Field]:
+def _owner_fields(*, new: bool) -> dict[str, forms.Field]:
+    advice = (
+        "Leave it empty to have it made from the name." if new else "Changing it breaks links and scripts."
+    )
     return {
-        "slug": text_input("Slug", "The dataset's name in addresses. Changing it breaks links and scripts."),
+        "slug": text_input("Slug", f"The dataset's name in addresses. {advice}"),
         "public": forms.BooleanField(
             required=False, help_text="Anyone can see, export and classify with it, without signing in."
         ),

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from classifier.errors import NotFound, TooLarge
 from classifier.models import Dataset, Label, Sample
 from classifier.services.access import Actor
-from classifier.services.browsing import find_samples, get_sample, samples_by_id
+from classifier.services.browsing import find_samples, get_sample, samples_by_id, samples_of
 from classifier.services.changes import Edit, count_changes, editing
 from classifier.services.samples import parse_label
 from classifier.services.vocabulary import store_labels
@@ -48,6 +48,9 @@ def delete_samples(*, user: Actor, dataset: Dataset, selection: Selection) -> in
             kept = edit.kept_batch(first_id=chosen[0].id, size=len(chosen))
             edit.set_samples("batch_id", kept.pk, {each.id: each.batch_id for each in chosen})
             edit.count(count_changes(gained=[], lost=[each.label_id for each in chosen]))
+            # The deleted rows stay for undo, and a list's first page should not have to walk past them.
+            if first_id := samples_of(edit.dataset).values_list("pk", flat=True).first():
+                edit.set(edit.dataset, first_sample_id=first_id)
     return len(chosen)
 
 

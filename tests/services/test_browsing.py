@@ -2,7 +2,9 @@ import pytest
 from django.db import connection
 
 from classifier.services.browsing import find_samples
+from classifier.services.curation import delete_samples
 from classifier.services.database import in_order
+from classifier.services.history import undo
 from classifier.services.samples import add_samples
 from classifier.services.schema import current_schema
 
@@ -40,3 +42,11 @@ def test_a_late_page_takes_no_more_steps_than_the_first(second, label):
         return len(taken)
 
     assert steps(last - 20) < 1.5 * steps(first)
+
+
+def test_a_list_starts_past_deleted_samples_until_they_return(fruit, owner):
+    ids = list(fruit.samples.order_by("pk").values_list("pk", flat=True))
+    delete_samples(user=owner, dataset=fruit, selection=ids[:2])
+    assert fruit.first_sample_id == ids[2]
+    undo(user=owner, dataset=fruit)
+    assert [sample.pk for sample in find_samples(current_schema(fruit.pk))] == ids
