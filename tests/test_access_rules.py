@@ -4,6 +4,7 @@ A new URL fails until RULES says who may use it.
 """
 
 import re
+import shutil
 from types import SimpleNamespace
 
 import orjson
@@ -15,7 +16,10 @@ from django.urls import get_resolver
 from classifier.models import Dataset, Invitation, Job
 from classifier.services import invitations
 from classifier.services.access import OPERATOR
+from classifier.services.drafts import make_draft
 from classifier.services.tokens import create_token
+from tests.tables.doors import send as send_file
+from tests.tables.doors import upload
 
 ROLES = ("visitor", "outsider", "viewer", "editor", "owner", "administrator")
 # In the dataset's name and in each of its texts, so that a leak of any of them shows.
@@ -65,7 +69,14 @@ RULES = {
     "join/<>/": form(ANYONE),
     "jobs/<>/": {"GET": JOB_WATCHER},
     "jobs/<>/cancel/": {"POST": JOB_WATCHER},
+    "jobs/<>/download/": {"GET": JOB_WATCHER},
+    "import/": form(USER),
+    "import/<>/": form(USER),
     "datasets/<>/": form(VIEWER),
+    "datasets/<>/classify-file/": form(SIGNED_IN_VIEWER),
+    "datasets/<>/export/": {"GET": VIEWER},
+    "datasets/<>/import/": form(EDITOR),
+    "datasets/<>/import/<>/": form(EDITOR),
     "datasets/<>/api/": {"GET": VIEWER},
     "datasets/<>/copy/": form(SIGNED_IN_VIEWER),
     "datasets/<>/example/": {"GET": VIEWER},
@@ -91,6 +102,10 @@ RULES = {
     "api/v1/schema/": {"GET": ANYONE},
     "api/v1/jobs/<>/": {"GET": JOB_WATCHER},
     "api/v1/jobs/<>/cancel/": {"POST": JOB_WATCHER},
+    "api/v1/jobs/<>/download/": {"GET": JOB_WATCHER},
+    "api/v1/imports/": {"POST": USER},
+    "api/v1/datasets/<>/classify-file/": {"POST": SIGNED_IN_VIEWER},
+    "api/v1/datasets/<>/export/": {"GET": VIEWER},
     "api/v1/datasets/": {"GET": ANYONE, "POST": USER},
     "api/v1/datasets/<>/": {"GET": VIEWER, "PATCH": EDITOR, "DELETE": OWNER},
     "api/v1/datasets/<>/classify/": {"POST": VIEWER},
@@ -143,6 +158,12 @@ def world(make_dataset, owner, editor, viewer, outsider, admin_user, api, settin
     features = {f"{MARK} x": "numeric", f"{MARK} y": "nominal"}
     dataset = make_dataset(features, rows, name=f"The {MARK}", slug="table")
     api(owner).post("/api/v1/datasets/table/evaluate/")
+    items = f"{MARK} x,{MARK} y\n1,a\n"
+    classified = send_file(api(viewer), "datasets/table/classify-file/", items)["id"]
+    draft = make_draft(user=owner, upload=upload("x,kind\n1,a\n"), name="table.csv")
+    # Drafts are private, so each user gets one at the same address.
+    for user in (outsider, viewer, editor, admin_user):
+        shutil.copytree(draft.folder, draft.folder.with_name(f"{user.pk}-{draft.token}"))
     settings.RUN_JOBS_INLINE = False
     job = Job.objects.create(kind="copy", user=viewer, dataset=dataset)
     users = dict(zip(ROLES, (None, outsider, viewer, editor, owner, admin_user), strict=True))
@@ -155,6 +176,8 @@ def world(make_dataset, owner, editor, viewer, outsider, admin_user, api, settin
         "dataset": dataset.pk,
         "datasets": dataset.slug,
         "doubts": sample,
+        "download": classified,
+        "import": draft.token,
         "invitations": Invitation.objects.get().pk,
         "jobs": job.pk,
         "join": secret,
@@ -169,6 +192,7 @@ def world(make_dataset, owner, editor, viewer, outsider, admin_user, api, settin
 
 
 def address(route, parts):
+    route = route.replace("<>/download", f"{parts['download']}/download")
     path = re.sub(r"(\w+)/<>", lambda found: f"{found[1]}/{parts[found[1]]}", route)
     path = "admin/nothing/" if route == "admin/<>" else path
     return f"/{path}" + "?dataset=table" * bool(re.match("admin/classifier/(sample|label)/(add/)?$", route))

@@ -2,7 +2,7 @@ from django.urls import path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.negotiation import DefaultContentNegotiation
 
-from classifier.api import answers, datasets, errors, history, jobs, quality, samples
+from classifier.api import answers, datasets, errors, files, history, jobs, quality, samples
 
 app_name = "api"
 
@@ -22,6 +22,10 @@ urlpatterns = [
     path("datasets/<slug:slug>/quality/samples/", quality.CellSamples.as_view(), name="quality-cell"),
     path("datasets/<slug:slug>/doubts/", quality.Doubts.as_view(), name="doubts"),
     path("datasets/<slug:slug>/doubts/<int:id>/keep/", quality.KeepSample.as_view(), name="keep"),
+    path("datasets/<slug:slug>/classify-file/", files.ClassifyFile.as_view(), name="classify-file"),
+    path("datasets/<slug:slug>/export/", files.Export.as_view(), name="export"),
+    path("imports/", files.Imports.as_view(), name="imports"),
+    path("jobs/<uuid:id>/download/", files.Download.as_view(), name="download"),
     path("jobs/<uuid:id>/", jobs.OneJob.as_view(), name="job"),
     path("jobs/<uuid:id>/cancel/", jobs.CancelJob.as_view(), name="cancel-job"),
     path(

@@ -1,6 +1,17 @@
 from django.urls import path
 
-from classifier.views import browsing, classify, datasets, history, home, jobs, quality, review
+from classifier.views import (
+    browsing,
+    classify,
+    datasets,
+    files,
+    history,
+    home,
+    importing,
+    jobs,
+    quality,
+    review,
+)
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -22,6 +33,13 @@ urlpatterns = [
     path("datasets/<slug:slug>/quality/undo/", quality.undo_tuning, name="tune-undo"),
     path("datasets/<slug:slug>/quality/evaluate/", quality.evaluate, name="evaluate"),
     path("datasets/<slug:slug>/review/", review.review, name="review"),
+    path("import/", importing.choose, name="import"),
+    path("import/<uuid:token>/", importing.preview, name="import-preview"),
+    path("datasets/<slug:slug>/import/", importing.choose, name="dataset-import"),
+    path("datasets/<slug:slug>/import/<uuid:token>/", importing.preview, name="dataset-import-preview"),
+    path("datasets/<slug:slug>/classify-file/", files.classify_file, name="classify-file"),
+    path("datasets/<slug:slug>/export/", files.export, name="export"),
+    path("jobs/<uuid:job_id>/download/", files.download, name="job-download"),
     path("jobs/<uuid:job_id>/", jobs.job, name="job"),
     path("jobs/<uuid:job_id>/cancel/", jobs.cancel, name="job-cancel"),
 ]

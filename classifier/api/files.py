@@ -1,0 +1,83 @@
+from typing import Any
+from uuid import UUID
+
+from django.core.files.uploadedfile import UploadedFile
+from django.http import FileResponse, StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from classifier.api import file_shapes, shapes
+from classifier.api.jobs import started
+from classifier.downloads import download_response, export_response
+from classifier.errors import BadInput
+from classifier.models import Role
+from classifier.services import uploads
+from classifier.services.access import get_dataset, require_sign_in
+from classifier.services.file_options import LISTS
+from classifier.tables.options import FILE_TYPES
+
+_A_FILE = {(200, media.split(";")[0]): OpenApiTypes.BINARY for media in FILE_TYPES.values()}
+
+
+def _file_and_options(request: Request) -> tuple[Any, dict[str, Any]]:
+    require_sign_in(request.user)
+    multipart = request.content_type.startswith(MultiPartParser.media_type)
+    files = request.FILES.getlist("file") if multipart else []
+    if len(files) != 1 or not isinstance(files[0], UploadedFile):
+        raise BadInput("Send one file, as the part `file` of a multipart/form-data body.", field="file")
+    options = {name: values if name in LISTS else values[-1] for name, values in request.POST.lists()}
+    return files[0], options
+
+
+class Imports(APIView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=file_shapes.Import, responses={202: shapes.JobState})
+    def post(self, request: Request) -> Response:
+        """Import a table: give `label` to start a dataset, or `dataset` to add to one.
+
+        The job's result has `dataset`, `imported`, `updated`, `skipped`, `messages` and `columns`.
+        """
+        file, given = _file_and_options(request)
+        slug = given.pop("dataset", "")
+        dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR) if slug else None
+        options = uploads.import_options(given, dataset=dataset, name=file.name)
+        return started(uploads.start_import(user=request.user, dataset=dataset, upload=file, options=options))
+
+
+class ClassifyFile(APIView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=file_shapes.ClassifyFile, responses={202: shapes.JobState})
+    def post(self, request: Request, slug: str) -> Response:
+        """Classify every row of a table.
+
+        The job's result has `revision`, `download`, `rows`, `failed`, `messages` and, if the file has
+        the label column, `accuracy`.
+        """
+        dataset = get_dataset(user=request.user, slug=slug)
+        file, given = _file_and_options(request)
+        options = uploads.classify_options(given, name=file.name)
+        return started(
+            uploads.start_classify_file(user=request.user, dataset=dataset, upload=file, options=options)
+        )
+
+
+class Export(APIView):
+    @extend_schema(
+        parameters=[OpenApiParameter("type", enum=list(FILE_TYPES), default="csv")], responses=_A_FILE
+    )
+    def get(self, request: Request, slug: str) -> StreamingHttpResponse:
+        """All samples, as a file that imports as the same samples."""
+        return export_response(get_dataset(user=request.user, slug=slug), request.query_params.get("type"))
+
+
+class Download(APIView):
+    @extend_schema(responses=_A_FILE)
+    def get(self, request: Request, id: UUID) -> FileResponse:
+        """The file that a classify-file job wrote."""
+        return download_response(request.user, id)

@@ -1,0 +1,31 @@
+"""Files as HTTP responses, the same from the pages and the API."""
+
+from pathlib import Path
+from uuid import UUID
+
+from django.http import FileResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from classifier.models import Dataset
+from classifier.services.access import Actor
+from classifier.services.file_options import parse_options
+from classifier.services.uploads import get_download
+from classifier.tables.options import FILE_TYPES
+
+
+def export_response(dataset: Dataset, wanted: str | None) -> StreamingHttpResponse:
+    from classifier.services.exports import export_chunks  # Loads pyarrow, which few requests need.
+
+    kind = parse_options({"type": wanted}, ["type"]).get("type", "csv")
+    disposition = content_disposition_header(True, f"{dataset.slug}.{kind}")
+    return StreamingHttpResponse(
+        export_chunks(dataset, kind),
+        content_type=FILE_TYPES[kind],
+        headers={"Content-Disposition": disposition},
+    )
+
+
+def download_response(user: Actor, job_id: UUID) -> FileResponse:
+    path, name = get_download(user=user, job_id=job_id)
+    content_type = FILE_TYPES[Path(name).suffix[1:]]
+    return FileResponse(path.open("rb"), as_attachment=True, filename=name, content_type=content_type)

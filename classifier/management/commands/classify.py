@@ -1,0 +1,118 @@
+import csv
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from classifier.errors import BadInput
+from classifier.management.base import SiteCommand
+from classifier.management.files import add_options, given_options, readable
+from classifier.models import Dataset
+from classifier.services.access import OPERATOR, get_dataset
+from classifier.services.answers import classify_item
+from classifier.services.file_options import CLASSIFY_OPTIONS
+from classifier.services.uploads import classify_options, download_path
+from classifier.values import counted, quote
+
+_ITEM_OPTIONS = ("k", "metric", "scaling", "vote", "balanced", "show")
+
+
+class Command(SiteCommand):
+    help = "Classify one item, given as name=value pairs, or every row of a file."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("dataset", help="The dataset's slug.")
+        parser.add_argument("input", nargs="+", metavar="FILE | name=value")
+        parser.add_argument(
+            "-o", "--output", help="A .csv or .xlsx file to write. By default, CSV is printed."
+        )
+        add_options(parser, CLASSIFY_OPTIONS)
+        item = parser.add_argument_group("settings for one item")
+        for name in ("k", "show"):
+            item.add_argument(f"--{name}", type=int)
+        for name in ("metric", "scaling", "vote"):
+            item.add_argument(f"--{name}")
+        item.add_argument("--balanced", action="store_true", default=None)
+
+    def handle(self, **options: Any) -> None:
+        dataset, first = get_dataset(user=OPERATOR, slug=options["dataset"]), options["input"][0]
+        is_file = len(options["input"]) == 1 and ("=" not in first or os.access(first, os.F_OK))
+        if misplaced := given_options(options, _ITEM_OPTIONS if is_file else (*CLASSIFY_OPTIONS, "output")):
+            option = next(iter(misplaced)).replace("_", "-")
+            raise BadInput(f"--{option} goes with {'name=value pairs' if is_file else 'a file'} only.")
+        if is_file:
+            self._classify_file(dataset, first, options)
+        else:
+            given = given_options(options, _ITEM_OPTIONS)
+            answer = classify_item(dataset=dataset, values=_values(dataset, options["input"]), options=given)
+            self.report(answer, _answer_text(answer))
+
+    def _classify_file(self, dataset: Dataset, file: str, options: dict[str, Any]) -> None:
+        output = Path(options["output"]) if options["output"] else None
+        given = given_options(options, CLASSIFY_OPTIONS)
+        if output and output.suffix.lower() == ".xlsx":
+            given.setdefault("type", "xlsx")
+        if given.get("type") == "xlsx" and not output:
+            raise BadInput("Name the workbook to write with -o.")
+        if output and output.exists() and Path(file).exists() and output.samefile(file):
+            raise BadInput("The output would overwrite the file being classified. Choose another name.")
+        with readable(file) as where:
+            job = self.run_job(
+                "classify_file", dataset=dataset, options=classify_options(given, name=file) | where
+            )
+        result = job.result or {}
+        try:
+            self._deliver(download_path(job), output, result)
+        finally:
+            shutil.rmtree(job.folder, ignore_errors=True)
+        if result["failed"]:
+            raise CommandError(f"{counted(result['failed'], 'row')} failed. {' '.join(result['errors'][:3])}")
+
+    def _deliver(self, written: Path, output: Path | None, result: dict[str, Any]) -> None:
+        """The answers go to `output`, or else to standard output, as CSV or within the JSON."""
+        result["download"] = str(output) if output else None
+        if output:
+            with written.open("rb") as source, output.open("wb") as target:
+                shutil.copyfileobj(source, target)
+            return self.report(result, _summary_text(result))
+        with written.open(encoding="utf-8-sig", newline="") as file:
+            if self.json:
+                return self.report(result | {"results": list(csv.DictReader(file))}, "")
+            while text := file.read(1 << 20):
+                self.stdout.write(text, ending="")
+        return self.stderr.write(_summary_text(result), style_func=str)
+
+
+def _values(dataset: Dataset, pairs: list[str]) -> dict[str, str]:
+    """A feature's name may itself hold `=`, so the longest name that fits is taken."""
+    names = sorted((name for name in dataset.features.values_list("name", flat=True) if "=" in name), key=len)
+    values: dict[str, str] = {}
+    for pair in pairs:
+        if "=" not in pair:
+            raise BadInput(f"{quote(pair)} is not name=value. Give one file, or pairs only.")
+        name = next((name for name in reversed(names) if pair.startswith(f"{name}=")), pair.split("=")[0])
+        if name in values:
+            raise BadInput(f"{quote(name)} is given twice.")
+        values[name] = pair[len(name) + 1 :]
+    return values
+
+
+def _answer_text(answer: dict[str, Any]) -> str:
+    votes = ", ".join(f"{vote['label']} {vote['share']:.0%}" for vote in answer["votes"])
+    neighbours = [
+        f"{each['distance']:12.3f}  {each['label']}  {each['name'] or 'sample ' + str(each['id'])}"
+        for each in answer["neighbours"]
+    ]
+    lines = [answer["label"], f"Vote: {votes}" + (" (a tie)" if answer["tie"] else "")]
+    lines += ["Nearest samples:", *neighbours] if neighbours else []
+    return "\n".join(lines + [note["message"] for note in answer["notes"]])
+
+
+def _summary_text(result: dict[str, Any]) -> str:
+    done = f"Classified {result['rows'] - result['failed']:,} of {counted(result['rows'], 'row')}"
+    lines = [*result["messages"], f"{done} at revision {result['revision']}."]
+    if "accuracy" in result:
+        lines.append(f"Accuracy: {result['accuracy']:.1%} ({result['right']:,} of {result['scored']:,}).")
+    return "\n".join(lines)

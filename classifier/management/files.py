@@ -1,0 +1,46 @@
+"""What the commands that read a file share."""
+
+import shutil
+import sys
+from argparse import BooleanOptionalAction
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from classifier.services.file_options import CHOICES, FLAGS, HELP, LISTS
+
+
+def add_options(parser: CommandParser, names: Sequence[str]) -> None:
+    """The API's options, under the same names. Those that repeat there repeat here."""
+    for name in names:
+        how: dict[str, Any] = {"choices": CHOICES.get(name)}
+        if name in FLAGS:
+            how = {"action": BooleanOptionalAction}
+        elif name in LISTS:
+            how = {"action": "append", "metavar": "TEXT" if name == "blank" else "COLUMN"}
+        parser.add_argument(f"--{name.replace('_', '-')}", help=HELP[name], **how)
+
+
+def given_options(options: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: options[name] for name in names if options[name] is not None}
+
+
+@contextmanager
+def readable(file: str) -> Iterator[dict[str, str]]:
+    """The job option that points at the file. Standard input (`-`) and pipes are copied to disk first."""
+    if Path(file).is_file():
+        Path(file).open("rb").close()
+        yield {"path": str(Path(file).resolve())}
+        return
+    with (
+        sys.stdin.buffer if file == "-" else Path(file).open("rb") as source,
+        NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as copy,
+    ):
+        shutil.copyfileobj(source, copy)
+        copy.flush()
+        yield {"path": copy.name}

@@ -1,0 +1,240 @@
+"""From a grid of cells to a table: titles, the header, empty rows and columns, totals and footnotes."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from classifier.errors import BadInput
+from classifier.tables.dialect import usual
+from classifier.tables.grid import Grid
+from classifier.tables.headings import made_unique, stand_in
+from classifier.tables.layout import Head, Start, filled, is_figure
+from classifier.tables.numbers import flags, read_numbers
+from classifier.tables.table import Column, Table
+from classifier.tables.wording import on_lines, quoted
+from classifier.tables.writers import unguarded
+from classifier.values import check_text, counted, quote, tidy
+
+HEAD_CELLS = 40_000
+FOOT_ROWS = 10
+_TOTALS = frozenset(
+    {
+        "total",
+        "totals",
+        "grand total",
+        "sum",
+        "average",
+        "mean",
+        "summe",
+        "gesamt",
+        "итого",
+        "合计",
+        "总计",
+        "合計",
+    }
+)
+
+
+def frame(grid: Grid, *, header: bool | None, known: Collection[str], least_columns: int) -> Table:
+    _drop(grid, _rows_like(grid, [""] * len(grid.columns)))
+    if not len(grid.lines):
+        raise BadInput("The file has no rows.")
+    names = grid.names or _take_header(grid, header, known)
+    if not grid.names:
+        _drop_footer(grid)
+    if not len(grid.lines):
+        raise BadInput("The file has a header but no rows below it (option: header).")
+    width = _width(grid, names)
+    broken = _broken_rows(grid, width)
+    columns = _columns(grid, names, _kept_columns(grid, names, width, least_columns))
+    if grid.delimiter:
+        _unguard(columns, grid.messages)
+    return Table(
+        columns=columns,
+        lines=grid.lines,
+        has_header=names is not None,
+        broken=broken,
+        messages=grid.messages,
+        delimiter=grid.delimiter,
+        encoding=grid.encoding,
+        sheet=grid.sheet,
+        sheets=grid.sheets,
+        partial=grid.partial,
+    )
+
+
+def _rows(grid: Grid, start: int, stop: int) -> list[list[str]]:
+    cells = (column[start:stop].to_pylist() for column in grid.columns)
+    return [[cell.strip() for cell in row] for row in zip(*cells, strict=True)]
+
+
+def _rows_like(grid: Grid, row: list[str]) -> np.ndarray:
+    """The rows with just these cells. Most tables are cleared by their first column."""
+    alike = np.ones(len(grid.lines), bool)
+    for column, cell in zip(grid.columns, row, strict=True):
+        if alike.any():
+            alike[alike] = flags(pc.equal(pc.utf8_trim_whitespace(column.filter(alike)), cell))
+    return np.flatnonzero(alike & (grid.widths <= len(row)))
+
+
+def _drop(grid: Grid, rows: np.ndarray) -> None:
+    if not len(rows):
+        return
+    keep = np.ones(len(grid.lines), bool)
+    keep[rows] = False
+    kept = np.flatnonzero(keep)
+    is_one_run = len(kept) and kept[-1] - kept[0] + 1 == len(kept)
+    for at, column in enumerate(grid.columns):
+        grid.columns[at] = column.slice(kept[0], len(kept)) if is_one_run else column.filter(keep)
+    grid.lines, grid.widths = grid.lines[keep], grid.widths[keep]
+
+
+def _leave_out(grid: Grid, rows: np.ndarray, what: str) -> None:
+    if len(rows):
+        grid.messages.append(f"Left out {on_lines(grid.lines[rows].tolist())}: {what}.")
+        _drop(grid, rows)
+
+
+def _take_header(grid: Grid, header: bool | None, known: Collection[str]) -> list[str] | None:
+    count = max(60, min(2000, HEAD_CELLS // len(grid.columns)))
+    head = Head(_rows(grid, 0, count), grid.lines[:count].tolist(), grid.widths[:count].tolist())
+    start = head.find_start(header=header, known=known)
+    titles = start.body if start.header is None else start.header
+    _leave_out(grid, np.arange(titles), "text above the table (option: first_line)")
+    if start.header is None:
+        if header is None:
+            grid.messages.append(f"Line {grid.lines[0]} was read as data, not as a header (option: header).")
+        return None
+    row = head.rows[start.header]
+    if header is None and not head.figures and not known:
+        grid.messages.append(f"Line {grid.lines[0]} was read as the header (option: header).")
+    _drop(grid, np.arange(1))
+    _leave_out(grid, np.arange(start.body - start.header - 1), "units or a ruler below the header")
+    if head.figures:
+        _leave_out(grid, _rows_like(grid, row), "the header again")
+    if _has_row_names(head, start):
+        grid.messages.append("The header is one name short, so the first column was taken for row names.")
+        return ["", *row[:-1]]
+    return row
+
+
+def _has_row_names(head: Head, start: Start) -> bool:
+    """R and pandas print no heading above the rows' own names."""
+    body, width = head.rows[start.body :], len(head.rows[0])
+    short = start.header is not None and head.widths[start.header] == width - 1
+    if not short or len(body) < 2 or not all(row[-1] for row in body):
+        return False
+    return len({row[0] for row in body}) == len(body) and not any("." in row[0] for row in body)
+
+
+def _drop_footer(grid: Grid) -> None:
+    count = len(grid.lines)
+    first = max(1, count - FOOT_ROWS)
+    foot = dict(enumerate(_rows(grid, first, count), first))
+    end = count
+    while end - 1 in foot and _is_lone_text(foot[end - 1]):
+        end -= 1
+    # Directly below full rows, a lone text may as well be a sample with blanks.
+    apart = (at for at in range(end, count) if grid.lines[at] - grid.lines[at - 1] > 1 or _is_mark(foot[at]))
+    end = next(apart, count) if len(filled(_rows(grid, 0, 1)[0] if count else [])) > 1 else count
+    _leave_out(grid, np.arange(end, count), "text below the table")
+    while end - 1 in foot and _is_total(grid, foot[end - 1], foot):
+        end -= 1
+        _leave_out(grid, np.array([end]), "a row of totals")
+
+
+def _is_lone_text(row: list[str]) -> bool:
+    return len(filled(row)) == 1 and not is_figure(filled(row)[0])
+
+
+def _is_mark(row: list[str]) -> bool:
+    """The end of a code fence, or DOS's end-of-file character."""
+    return filled(row)[0] in ("```", "\x1a")
+
+
+def _says_total(row: list[str]) -> bool:
+    return any(cell.casefold().rstrip(":") in _TOTALS for cell in row)
+
+
+def _is_total(grid: Grid, row: list[str], foot: dict[int, list[str]]) -> bool:
+    """It says so, and most of its numbers are the sum or the mean of those above."""
+    if not _says_total(row):
+        return False
+    above = min(at for at, other in foot.items() if _says_total(other))
+    verdicts = []
+    for at in [at for at, cell in enumerate(row) if is_figure(cell)][:5]:
+        values = read_numbers(grid.columns[at]).values
+        parts = values[:above][~np.isnan(values[:above])]
+        fits = (
+            len(parts) > 1 and np.isclose(values[-1], [parts.sum(), parts.mean()], rtol=0.005, atol=0).any()
+        )
+        verdicts.append(fits)
+    return bool(2 * sum(verdicts) > len(verdicts))
+
+
+def _width(grid: Grid, names: list[str] | None) -> int:
+    """How many cells a row should have. Rows may go on with empty ones."""
+    named = max((at for at, name in enumerate(names or [], 1) if name), default=0)
+    width = min(usual(grid.widths[:1000].tolist())[0], len(grid.columns))
+    while width > max(named, 1) and _is_empty(grid.columns[width - 1]):
+        width -= 1
+    if named and width > named and grid.delimiter and len(grid.lines) < 3:
+        return named
+    return max(named, width)
+
+
+def _is_empty(cells: pa.ChunkedArray) -> bool:
+    return not any(pc.any(pc.not_equal(pc.utf8_trim_whitespace(part), "")).as_py() for part in cells.chunks)
+
+
+def _broken_rows(grid: Grid, width: int) -> dict[int, str]:
+    broken = (grid.widths < width) | (grid.widths > len(grid.columns))
+    for column in grid.columns[width:]:
+        broken |= flags(pc.not_equal(pc.utf8_trim_whitespace(column), ""))
+    return {
+        int(row): f"it has {counted(grid.widths[row], 'cell')} where the table has {width}"
+        for row in np.flatnonzero(broken)
+    }
+
+
+def _kept_columns(grid: Grid, names: list[str] | None, width: int, least: int) -> list[int]:
+    if names is not None:
+        return [at for at in range(width) if names[at] or not _is_empty(grid.columns[at])]
+    # With no header, an empty column inside the table keeps the places of those after it.
+    first = next((at for at in range(width) if not _is_empty(grid.columns[at])), 0)
+    end = min(max(width, least), len(grid.columns))
+    return list(range(min(first, max(0, end - least)), end))
+
+
+def _columns(grid: Grid, names: list[str] | None, kept: list[int]) -> list[Column]:
+    given = [_heading(names[at], guarded=bool(grid.delimiter)) if names else "" for at in kept]
+    wanted = [name or stand_in(position) for position, name in enumerate(given, 1)]
+    unique = made_unique(wanted)
+    if renamed := [new for old, new in zip(wanted, unique, strict=True) if old != new]:
+        grid.messages.append(f"Columns with a repeated name were numbered: {quoted(renamed)}.")
+    return [
+        Column(
+            name, place + 1, grid.columns[at], bool(given[place]), grid.kinds.get(at), grid.marks.get(at, "")
+        )
+        for place, (name, at) in enumerate(zip(unique, kept, strict=True))
+    ]
+
+
+def _heading(cell: str, *, guarded: bool) -> str:
+    if guarded and cell.startswith("'"):
+        cell = unguarded(pa.array([cell]))[0].as_py()
+    try:
+        return check_text(tidy(" ".join(cell.splitlines())))
+    except BadInput as refusal:
+        raise BadInput(f"The column name {refusal.message} (options: header, delimiter).") from None
+
+
+def _unguard(columns: list[Column], messages: list[str]) -> None:
+    for column in columns:
+        if pc.any(pc.starts_with(column.cells, "'")).as_py():
+            plain = unguarded(column.cells)
+            if not plain.equals(column.cells):
+                column.cells = plain
+                messages.append(f"In {quote(column.name)}, the apostrophe that guards a formula was dropped.")

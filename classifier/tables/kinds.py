@@ -1,0 +1,150 @@
+"""What one column looks like: measurements, categories, or something that should not be measured."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from classifier.tables import headings
+from classifier.tables.numbers import matches, read_numbers
+from classifier.tables.options import Role
+from classifier.tables.plan import Choice
+from classifier.tables.table import Column
+from classifier.values import BLANK_NUMBERS, BLANK_TEXTS, MAX_TEXT, counted, fold, quote
+
+# Up to this many different values are "a few".
+FEW = 12
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?"
+_DATE = re.compile(
+    rf"(\w{{3,9}},? )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{{4}}|\d\d)|\d{{4}}-(0\d|1[012])"
+    rf"|\d\d?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}|{_MONTH} \d{{4}}|\d{{4}}年\d\d?月(\d\d?日)?)"
+    rf"(,?[ t]{_TIME})?|{_TIME}",
+    re.IGNORECASE,
+)
+_OPEN_ENDED = re.compile(r"\d+ ?(\+|(or ?)?more|plus)|[<>≤≥]=? ?\d+|\d+ ?- ?\d+|more", re.IGNORECASE)
+
+
+def may_be_numeric(column: Column) -> bool:
+    """Spares a long column of text from being read as numbers."""
+    cells = column.spread()
+    if len(cells) == len(column.cells):
+        return True
+    numbers = read_numbers(cells, mark=column.mark, blanks=column.blanks)
+    return len(numbers.bad) < 0.9 * len(cells)
+
+
+def judge(column: Column, *, try_numbers: bool) -> Choice:
+    if column.declared == Role.EXTRA:
+        return Choice(Role.EXTRA, "dates or times")
+    if column.declared == Role.NOMINAL and not headings.says_id(column.name):
+        return Choice(Role.NOMINAL, "declared nominal in the file")
+    if try_numbers:
+        values = column.numbers.values
+        values = values[~np.isnan(values)] if np.isnan(values).any() else values
+        if not len(values) and not len(column.numbers.bad):
+            return Choice(Role.IGNORED, "no values")
+        if column.declared == Role.NUMERIC or _is_mostly_numbers(column, values):
+            return _judge_numbers(column, values)
+    return _judge_texts(column)
+
+
+def _is_mostly_numbers(column: Column, values: np.ndarray) -> bool:
+    """Whether the cells that are no numbers are slips among measurements, and not values of their own."""
+    bad = column.numbers.bad
+    if not len(bad) or not len(values):
+        return not len(bad)
+    words = Counter(text.strip() for text in column.cells.take(bad[:10_000]).to_pylist())
+    share, different = len(bad) / (len(bad) + len(values)), len(np.unique(values[:100_000]))
+    if different + len(words) <= FEW and _are_whole(values):
+        recurring = 2 * len(words) <= len(bad) and share >= 0.02 and 2 * different <= len(values)
+        if recurring or all(_OPEN_ENDED.fullmatch(word) for word in words):
+            return False
+    if len(words) <= 2 and different > FEW:
+        return True
+    return share <= 0.1 or (share < 0.5 and (len(words) <= 5 or not _are_whole(values)))
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    return all((part == np.floor(part)).all() for part in (values[:100], values))
+
+
+def _judge_numbers(column: Column, values: np.ndarray) -> Choice:
+    name = column.name
+    if len(values) and _are_whole(values):
+        if headings.says_id(name):
+            return Choice(Role.EXTRA, "an id, by its name")
+        if _counts_upward(values) and not _are_years(column, values):
+            return Choice(Role.EXTRA, "a row number or counter: it counts upward")
+        if _is_row_heading(column) and len(values) > 1 and len(np.unique(values)) == len(values):
+            return Choice(Role.EXTRA, "an id, by its name")
+        if np.abs(values).max() >= 1e15 and matches(column.cells, r"^\s*\d{16,}\s*$").any():
+            return Choice(Role.EXTRA, "long ids, kept as text")
+        if not column.declared and _has_leading_zeros(column):
+            choice = _judge_texts(column)
+            return Choice(choice.role, f"codes with leading zeros, kept as text: {choice.reason}")
+    if len(values) and headings.says_date(name) and values.min() > 10_000:
+        return Choice(Role.EXTRA, "dates or times")
+    choice = Choice(Role.NUMERIC, "numbers")
+    if len(bad := column.numbers.bad):
+        choice.reason += f", but for {counted(len(bad), 'cell')} such as {quote(column.text(bad[0]))}"
+    return choice
+
+
+def _is_row_heading(column: Column) -> bool:
+    return column.position == 1 and headings.says_row_number(column.name)
+
+
+def _has_leading_zeros(column: Column) -> bool:
+    return bool(matches(column.cells, r"^\s*0\d+\s*$").any())
+
+
+def _counts_upward(values: np.ndarray) -> bool:
+    """With some rows deleted, or starting again for each group. A design's 1, 2, 3, 1, 2, 3 is no counter."""
+    if len(values) < 5:
+        return False
+    steps = np.diff(values)
+    by_one = (steps == 1).mean()
+    return bool((by_one > 0.6 and (steps > 0).all()) or (by_one > 0.9 and np.ptp(values) >= len(values) / 4))
+
+
+def _are_years(column: Column, values: np.ndarray) -> bool:
+    return headings.says_year(column.name) or bool(values.min() >= 1900 and values.max() <= 2100)
+
+
+def _judge_texts(column: Column) -> Choice:
+    cells = [text.strip() for text in column.spread().to_pylist()]
+    texts = [text for text in cells if text.lower() not in BLANK_NUMBERS] or list(set(cells) - BLANK_TEXTS)
+    if headings.says_id(column.name):
+        return Choice(Role.EXTRA, "an id, by its name")
+    if 2 * sum(bool(_DATE.fullmatch(text)) for text in texts[:200]) > len(texts[:200]):
+        return Choice(Role.EXTRA, "dates or times")
+    counts = Counter(map(fold, texts))
+    if headings.says_remark(column.name) or _reads_as_prose(counts):
+        return Choice(Role.EXTRA, "free text")
+    is_varied = len(counts) >= 0.9 * len(texts)
+    fits_name = pc.max(pc.utf8_length(column.cells)).as_py() <= MAX_TEXT
+    if is_varied and fits_name and headings.says_name(column.name):
+        return Choice(Role.NAME, "names, by its heading")
+    if (is_varied and len(texts) >= 5) or len(counts) > max(20, len(texts) / 2):
+        return _judge_varied(column, counts, may_name=is_varied and fits_name)
+    return Choice(Role.NOMINAL, counted(len(counts), "different text"))
+
+
+def _judge_varied(column: Column, counts: Counter[str], *, may_name: bool) -> Choice:
+    if may_name and column.position == 1 and 2 * sum(not re.search(r"\d", t) for t in counts) > len(counts):
+        return Choice(Role.NAME, "the first column, with a different text in each row")
+    # A long column may have thousands of values that each recur, though seldom within the cells looked at.
+    filled = column.cells.filter(pc.not_equal(column.cells, pa.scalar("")))
+    if len(filled) > counts.total() and 10 * (different := pc.count_distinct(filled).as_py()) < len(filled):
+        return Choice(Role.NOMINAL, counted(different, "different text"))
+    return Choice(Role.EXTRA, "ids or free text: its values seldom recur")
+
+
+def _reads_as_prose(counts: Counter[str]) -> bool:
+    sentences = sum(len(text.split()) >= 4 for text in counts)
+    once = sum(count == 1 for count in counts.values())
+    too_long = sum(len(text) > MAX_TEXT for text in counts)
+    return too_long > 1 or (len(counts) >= 4 and 2 * sentences > len(counts) and 2 * once > len(counts))

@@ -1,0 +1,164 @@
+"""Where the table starts among titles and notes, and whether its first row is a header."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+
+from classifier.tables.headings import loosely
+from classifier.values import BLANK_NUMBERS, fold
+
+TOP_ROWS = 40
+# A number, date or time in any usual dress.
+_FIGURE = re.compile(r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[\d\s.,:/'’-]*([eE][-+]?\d+)? ?[%$€£)]?")
+_RULER = re.compile(r"[-=:+ ]{3,}")
+
+
+def is_figure(cell: str) -> bool:
+    return bool(_FIGURE.fullmatch(cell))
+
+
+def _is_word(cell: str) -> bool:
+    return cell.lower() not in BLANK_NUMBERS and not is_figure(cell)
+
+
+def filled(row: list[str]) -> list[str]:
+    return [cell for cell in row if cell]
+
+
+@dataclass(frozen=True)
+class Start:
+    """Row indexes: `header` is None if there is none; the samples begin at `body`."""
+
+    header: int | None
+    body: int
+
+
+class Head:
+    """A table's first rows, trimmed, and what the lower ones show of each column."""
+
+    def __init__(self, rows: list[list[str]], lines: list[int], widths: list[int]) -> None:
+        self.rows, self.lines, self.widths = rows, lines, widths
+        lower = list(zip(*rows[min(len(rows) // 2, TOP_ROWS) :][:TOP_ROWS], strict=True))
+        self.figures = {
+            at for at, cells in enumerate(lower) if sum(map(is_figure, cells)) > sum(map(_is_word, cells))
+        }
+        self.texts = [at for at in range(len(lower)) if at not in self.figures]
+
+    def find_start(self, *, header: bool | None, known: Collection[str]) -> Start:
+        """`known` holds the column names that the caller expects, if any."""
+        first = self._first_table_row()
+        if header is False:
+            return Start(None, first)
+        found = self._naming(known)
+        if found is None:
+            found = self._wordy_header()
+        if found is None and (header or self._reads_as_header(first, expected=bool(known))):
+            found = first
+        if found is None:
+            return Start(None, first)
+        return Start(found, found + 1 + self._is_subheading(found + 1))
+
+    def _top(self) -> range:
+        return range(min(len(self.rows), TOP_ROWS))
+
+    def _first_table_row(self) -> int:
+        return next((at for at in self._top() if not self._is_title(at)), 0)
+
+    def _is_title(self, at: int) -> bool:
+        row, lower = self.rows[at], self.rows[len(self.rows) // 2 :]
+        usual = sorted(len(filled(other)) for other in lower)[len(lower) // 2]
+        if not any(map(_is_word, row)) or len(filled(row)) >= usual:
+            return False
+        if row[0].startswith("#") or (len(filled(row)) == 1 and (usual > 2 or self.widths[at] == 1)):
+            return not any(self._recurs(at, column) for column in self.texts if row[column])
+        gap_below = any(below - above > 1 for above, below in pairwise(self.lines[at : at + 8]))
+        return gap_below and self._votes(at)[0] > 0 and 2 * len(filled(row)) <= usual + 1
+
+    def _naming(self, known: Collection[str]) -> int | None:
+        """The row that holds most of the expected names."""
+        names = {loosely(name) or name for name in known}
+        hits = [len(names & {loosely(cell) or cell for cell in filled(self.rows[at])}) for at in self._top()]
+        best = hits.index(max(hits))
+        row = self.rows[best]
+        if not hits[best] or any(len(filled(above)) > len(filled(row)) for above in self.rows[:best]):
+            return None
+        named = [cell for cell in filled(row) if (loosely(cell) or cell) in names]
+        if (
+            len(names) > 1
+            and 2 * hits[best] > min(len(names), len(filled(row)))
+            and any(map(_is_word, named))
+        ):
+            return best
+        return None
+
+    def _wordy_header(self) -> int | None:
+        """The fullest row with words above the columns of numbers, if only lesser rows come before it."""
+        wordy = [at for at in self._top() if self._is_wordy(at)]
+        sizes = {at: len(set(filled(self.rows[at]))) for at in wordy}
+        for at in sorted(wordy, key=lambda at: (-sizes[at], not self._follows_gap(at), at)):
+            size = len(filled(self.rows[at]))
+            above = all(up in sizes or len(filled(self.rows[up])) < size for up in range(at))
+            if (above or self._follows_gap(at)) and not self._is_title(at):
+                return at if sum(map(self._is_sample, range(at))) <= 1 + self._follows_gap(at) else None
+        return None
+
+    def _follows_gap(self, at: int) -> bool:
+        return at > 0 and self.lines[at] - self.lines[at - 1] > 1
+
+    def _is_sample(self, at: int) -> bool:
+        as_header, as_sample = self._votes(at)
+        return as_sample > as_header
+
+    def _is_wordy(self, at: int) -> bool:
+        cells = [self.rows[at][column] for column in self.figures]
+        return sum(map(_is_word, cells)) > sum(map(is_figure, cells)) and not self._is_sample_by_text(at)
+
+    def _is_sample_by_text(self, at: int) -> bool:
+        as_header, as_sample = self._votes(at)
+        return as_sample >= as_header
+
+    def _votes(self, at: int) -> tuple[int, int]:
+        """How many of a row's cells are unlike their column, and how many are like it."""
+        row = self.rows[at]
+        unlike = sum(_is_word(row[column]) for column in self.figures)
+        like = sum(is_figure(row[column]) for column in self.figures)
+        for column in self.texts:
+            if row[column] and self._recurs(at, column):
+                like += 1
+            elif row[column]:
+                below = Counter(other[column] for other in self.rows[at + 1 :] if other[column])
+                unlike += 0 < 2 * len(below) <= below.total()
+        return unlike, like
+
+    def _recurs(self, at: int, column: int) -> bool:
+        row = self.rows[at]
+        return any(other[column] == row[column] and other != row for other in self.rows[at + 1 :])
+
+    def _reads_as_header(self, at: int, *, expected: bool) -> bool:
+        """For tables of text alone, and for headers of numbers such as years or 0, 1, 2."""
+        row = filled(self.rows[at])
+        unlike, like = self._votes(at)
+        figures = [self.rows[at][column] for column in sorted(self.figures)]
+        series = [float(cell) for cell in figures if re.fullmatch(r"\d+(\.\d+)?", cell)]
+        if len({fold(cell) for cell in row}) < len(row) and like:
+            return False
+        if len(series) > 1 and like == len(series) and all(a < b for a, b in pairwise(series)):
+            evenly = len({round(b - a, 6) for a, b in pairwise(series)}) == 1
+            return (unlike > 0 and (evenly or len(series) > 5)) or (
+                len(series) > 3 and series == [*range(len(row))]
+            )
+        return unlike > like or (not like and not expected and not any(map(is_figure, row)))
+
+    def _is_subheading(self, at: int) -> bool:
+        """A ruler or a row of units, below the header."""
+        if at + 1 >= len(self.rows):
+            return False
+        row = self.rows[at]
+        if filled(row) and all(_RULER.fullmatch(cell) for cell in filled(row)):
+            return True
+        if self._votes(at)[1] or any(cell[:1].isdigit() for cell in row):
+            return False
+        units = sum(_is_word(row[column]) for column in self.figures)
+        return units > 1 or (units == 1 and not any(_is_word(row[column]) for column in self.texts))

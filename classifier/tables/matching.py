@@ -1,0 +1,191 @@
+"""Matching a file's columns to an existing dataset, with what it remembers of earlier files."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from classifier.errors import BadInput
+from classifier.tables.headings import find_own_heading, is_stand_in, loosely
+from classifier.tables.options import FEATURE_ROLES, Role, RoleOptions
+from classifier.tables.plan import CHOSEN, Choice, Plan, chosen_roles
+from classifier.tables.table import Column, Table
+from classifier.values import counted, fold, quote
+
+MOST_ABSENT = 4096
+REMEMBERED = "as in earlier files"
+
+
+@dataclass(frozen=True)
+class KnownFeature:
+    """`slot` outlasts a renaming. `texts` are a nominal feature's stored values, folded."""
+
+    name: str
+    role: Role
+    slot: int
+    texts: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Target:
+    """A dataset, as far as reading a file for it goes. `labels` are folded."""
+
+    label_name: str
+    features: Sequence[KnownFeature]
+    labels: Collection[str] = ()
+    extra_columns: Sequence[str] = ()
+    profile: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def remembered(self) -> list[dict[str, Any]]:
+        return self.profile.get("columns", [])
+
+    @property
+    def known_names(self) -> list[str]:
+        names = [feature.name for feature in self.features] + [each["name"] for each in self.remembered]
+        return [*names, self.label_name]
+
+
+def make_profile(
+    plan: Plan, slots: Sequence[int], earlier: list[dict[str, Any]], *, blanks: Sequence[str], decimal: str
+) -> dict[str, Any]:
+    """Plain JSON. `slots` are those of the plan's features; `earlier` is what was remembered until now."""
+    slot_of = dict(zip(plan.features, slots, strict=True))
+    columns = [
+        {
+            "name": column.name,
+            "role": plan.choices[column].role.value,
+            "slot": slot_of.get(column),
+            "key": plan.keys.index(column) if column in plan.keys else None,
+        }
+        for column in plan.table.columns
+    ]
+    # A file that lacks a column, such as an export, must not make the dataset forget that column's role.
+    absent = [each | {"absent": True} for each in earlier if fold(each["name"]) not in plan.table.by_name]
+    if _names_new_key(plan, earlier):
+        absent = [each | {"key": None} for each in absent]
+    elif any(each["key"] is not None for each in absent):
+        columns = [each | {"key": None} for each in columns]
+    return {"columns": columns + absent[:MOST_ABSENT], "blanks": sorted(blanks), "decimal": decimal}
+
+
+def _names_new_key(plan: Plan, earlier: list[dict[str, Any]]) -> bool:
+    was_keyed = any(each["key"] is not None for each in earlier)
+    return bool(plan.keys) and not (was_keyed and find_own_heading("key", [plan.keys[0].name]))
+
+
+def match_columns(table: Table, target: Target, options: RoleOptions) -> Plan:
+    chosen, keys = chosen_roles(table, options)
+    plan = Plan(table, {})
+    if not table.has_header or _only_places_can_match(table, target):
+        _name_by_place(plan, target)
+    free = [column for column in table.columns if chosen.get(column, Role.NUMERIC) in FEATURE_ROLES]
+    _match_features(plan, target, free)
+    for column, role in chosen.items():
+        _apply_choice(plan, column, role)
+    _match_others(plan, target)
+    plan.keys = keys or _remembered_keys(table, target) or plan.having(Role.KEY)
+    for column in table.columns:
+        choice = plan.choices.setdefault(column, Choice(Role.EXTRA, "not among the dataset's features"))
+        if choice.role in (Role.EXTRA, Role.KEY) and column not in chosen and column in plan.keys:
+            plan.choices[column] = Choice(Role.KEY, CHOSEN if keys else choice.reason)
+        elif choice.role == Role.KEY and column not in plan.keys:
+            plan.choices[column] = Choice(Role.EXTRA, "another column is the key")
+    if not plan.features:
+        wanted = ", ".join(quote(feature.name) for feature in target.features[:5])
+        raise BadInput(
+            f"The file has none of the dataset's features, such as {wanted}. {table.describe_columns()}"
+        )
+    return plan
+
+
+def missing_features(plan: Plan, target: Target) -> list[int]:
+    found = {choice.feature for choice in plan.choices.values()}
+    return [at for at in range(len(target.features)) if at not in found]
+
+
+def _only_places_can_match(table: Table, target: Target) -> bool:
+    """The dataset came from a file with no header, so its names mean nothing."""
+    names = [feature.name for feature in target.features]
+    return all(map(is_stand_in, names)) and not any(fold(name) in table.by_name for name in names)
+
+
+def _name_by_place(plan: Plan, target: Target) -> None:
+    """Laid out like the remembered file or like the features, with the label or without it."""
+    names = {feature.slot: feature.name for feature in target.features}
+    layouts = [[*names.values(), target.label_name], list(names.values())]
+    last_file = [each for each in target.remembered if not each.get("absent")]
+    if {each["slot"] for each in last_file} >= names.keys():
+        earlier = [(names.get(each["slot"], each["name"]), each["role"]) for each in last_file]
+        unlabelled = [name for name, role in earlier if role != Role.LABEL]
+        layouts = [[name for name, _ in earlier], unlabelled, *layouts]
+    columns = plan.table.columns
+    layout = next((layout for layout in layouts if len(layout) == len(columns)), None)
+    if layout is None:
+        raise BadInput(
+            f"The file's {counted(len(columns), 'column')} have no names that the dataset knows, and it has "
+            f"{counted(len(names), 'feature')}, so they cannot be matched by position. Add a header.",
+            field="header",
+        )
+    plan.table.rename(layout)
+    plan.messages.append("The columns were matched by position.")
+
+
+def _match_features(plan: Plan, target: Target, free: list[Column]) -> None:
+    """By a feature's name, then by the name its column last had, then by either, loosely."""
+    earlier = {each["slot"]: each["name"] for each in reversed(target.remembered)}
+    spoken_for = {fold(name) for name in (target.label_name, *target.extra_columns)}
+    waiting = dict(enumerate(target.features))
+    for form, remembered in ((fold, False), (fold, True), (loosely, False), (loosely, True)):
+        columns = defaultdict(list)
+        for column in free:
+            if column not in plan.choices and not (form is loosely and fold(column.name) in spoken_for):
+                columns[form(column.name)].append(column)
+        for at, feature in list(waiting.items()):
+            name = form(earlier.get(feature.slot, "") if remembered else feature.name)
+            if name and len(columns[name]) == 1:
+                column = columns[name].pop()
+                plan.choices[column] = Choice(waiting.pop(at).role, f"the feature {quote(feature.name)}", at)
+                if fold(column.name) != fold(feature.name):
+                    plan.messages.append(
+                        f"The column {quote(column.name)} was taken for {quote(feature.name)}."
+                    )
+
+
+def _apply_choice(plan: Plan, column: Column, role: Role) -> None:
+    if role not in FEATURE_ROLES:
+        plan.choices[column] = Choice(role, CHOSEN)
+    elif column not in plan.choices or plan.choices[column].role != role:
+        raise BadInput(
+            f"The dataset has no {role} feature {quote(column.name)}. Change its features first.",
+            field=role.value,
+        )
+
+
+def _match_others(plan: Plan, target: Target) -> None:
+    free = {fold(column.name): column for column in plan.table.columns if column not in plan.choices}
+
+    def claim(name: str | None, role: Role, reason: str) -> None:
+        taken = role in (Role.LABEL, Role.NAME) and any(c.role == role for c in plan.choices.values())
+        if name and not taken and (column := free.pop(fold(name), None)):
+            plan.choices[column] = Choice(role, reason)
+
+    claim(target.label_name, Role.LABEL, "the dataset's label")
+    for role in (Role.NAME, Role.KEY):
+        heading = find_own_heading(role.value, [column.name for column in plan.table.columns])
+        if heading and not any(fold(each["name"]) == fold(heading) for each in target.remembered):
+            is_extra = heading in target.extra_columns
+            claim(None if is_extra else heading, role, f"the samples' {role}s, by its heading")
+    for each in target.remembered:
+        if each["role"] not in FEATURE_ROLES:
+            claim(each["name"], Role(each["role"]), REMEMBERED)
+    for name in target.extra_columns:
+        claim(name, Role.EXTRA, REMEMBERED)
+    alike = [name for name, column in free.items() if loosely(name) == loosely(target.label_name) != ""]
+    claim(alike[0] if alike else "label", Role.LABEL, "the dataset's label")
+
+
+def _remembered_keys(table: Table, target: Target) -> list[Column]:
+    parts = sorted((each["key"], fold(each["name"])) for each in target.remembered if each["key"] is not None)
+    found = [table.by_name[name] for _, name in parts if name in table.by_name]
+    return found if len(found) == len(parts) else []

@@ -1,0 +1,127 @@
+"""A planned table's features and label as arrays, with the rows that are at fault."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from classifier.tables.marks import settle_marks
+from classifier.tables.matching import Target
+from classifier.tables.options import Role
+from classifier.tables.plan import Plan
+from classifier.tables.table import Column, Table, read_as_numbers
+from classifier.tables.texts import Coded, look_alikes, read_texts
+from classifier.tables.wording import quoted
+from classifier.values import BLANK_NUMBERS, listed, quote
+
+
+class Faults:
+    """The first fault of each row. Sentences are made on demand, as a million cells may be bad."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._causes: list[tuple[Column | None, str | dict[int, str]]] = []
+        self._cause_of = np.full(len(table), -1, np.int32)
+        self.add(None, table.broken)
+
+    def add(
+        self, column: Column | None, problem: str | dict[int, str], rows: np.ndarray | None = None
+    ) -> None:
+        """`problem` is said of the cell in each of `rows`, or is a whole phrase for each row."""
+        rows = np.fromiter(problem, np.intp) if rows is None else rows
+        self._cause_of[rows[self._cause_of[rows] < 0]] = len(self._causes)
+        self._causes.append((column, problem))
+
+    @property
+    def found(self) -> np.ndarray:
+        return self._cause_of >= 0
+
+    def describe(self, row: int) -> str:
+        """Empty for a sound row."""
+        if self._cause_of[row] < 0:
+            return ""
+        column, problem = self._causes[self._cause_of[row]]
+        place = f"Line {self._table.lines[row]}" + (f", column {quote(column.name)}" if column else "")
+        if isinstance(problem, dict):
+            return f"{place}: {problem[row]}."
+        return f"{place}: {quote(column.text(row) if column else '')} {problem}."
+
+
+@dataclass
+class Parsed:
+    """Every row, bad ones too. `features` has numbers or coded texts for each of the plan's features."""
+
+    features: list[np.ndarray | Coded]
+    labels: Coded | None
+    faults: Faults
+    blanks: list[str]
+    decimal: str
+    messages: list[str] = field(default_factory=list)
+
+
+def parse(plan: Plan, target: Target | None) -> Parsed:
+    table, profile = plan.table, target.profile if target else {}
+    given = {*table.columns[0].blanks, *profile.get("blanks", [])}
+    numeric = plan.having(Role.NUMERIC)
+    for column in numeric:
+        column.blanks = sorted(marker for marker in given if marker.lower() not in BLANK_NUMBERS)
+    read_as_numbers(numeric, len(table))
+    decimal = settle_marks(table, numeric, remembered=profile.get("decimal", ""))
+    blanks = given | {"NA" for column in numeric if "NA" in column.numbers.markers}
+    parsed = Parsed([], None, Faults(table), sorted(blanks), decimal or profile.get("decimal", ""))
+    notes: defaultdict[str, list[str]] = defaultdict(list)
+    for column in plan.having(Role.NUMERIC, Role.NOMINAL, Role.LABEL):
+        choice = plan.choices[column]
+        if choice.role == Role.NUMERIC:
+            parsed.features.append(_numbers(column, parsed, notes))
+        elif choice.role == Role.LABEL:
+            parsed.labels = _texts(column, target.labels if target else None, parsed, notes)
+        else:
+            known = target.features[choice.feature].texts if target and choice.feature is not None else None
+            parsed.features.append(_texts(column, known, parsed, notes))
+    parsed.messages[:0] = [f"{note} in {quoted(names)}." for note, names in notes.items()]
+    return parsed
+
+
+def _numbers(column: Column, parsed: Parsed, notes: dict[str, list[str]]) -> np.ndarray:
+    numbers = column.numbers
+    if len(numbers.bad):
+        comma = " with a decimal comma" if numbers.mark == "," else ""
+        like = f" like the others, which are in {numbers.signs[0]}" if numbers.signs else ""
+        parsed.faults.add(column, f"is not a finite number{comma}{like}", numbers.bad)
+    said = [f"{quote(marker)} was read as a blank" for marker in numbers.markers]
+    said += [
+        f"The sign {quote(sign)} was dropped, and the numbers kept as written," for sign in numbers.signs
+    ]
+    said += ["Commas were read as decimal marks"] * (numbers.mark == ",")
+    said += ["Thousands separators were dropped"] * numbers.grouped
+    for note in said:
+        notes[note].append(column.name)
+    return numbers.values
+
+
+def _texts(
+    column: Column, known: Collection[str] | None, parsed: Parsed, notes: dict[str, list[str]]
+) -> Coded:
+    coded = read_texts(column.cells, blanks=parsed.blanks, known=known)
+    markers = [text for text in coded.texts if text.lower() in BLANK_NUMBERS]
+    others = [text for text in coded.texts if text not in markers]
+    # A column of numeric codes is as numeric as any in how it marks a blank.
+    if markers and (known is None or known) and len(others) > 1 and all(map(_is_code, others)):
+        coded = read_texts(column.cells, blanks=[*parsed.blanks, *markers], known=known)
+    parsed.faults.add(column, coded.refused)
+    for marker in coded.markers:
+        notes[f"{quote(marker)} was read as a blank"].append(column.name)
+    if coded.merged:
+        pairs = [f"{quote(spelling)} as {quote(kept)}" for spelling, kept in coded.merged.items()]
+        parsed.messages.append(f"In {quote(column.name)}, spellings were merged: {listed(pairs, 100)}.")
+    if alike := [f"{quote(one)} and {quote(other)}" for one, other in look_alikes(coded.texts)]:
+        parsed.messages.append(
+            f"In {quote(column.name)}, these look alike but were kept apart: {'; '.join(alike[:8])}."
+        )
+    return coded
+
+
+def _is_code(text: str) -> bool:
+    return text.removeprefix("-").removesuffix(".0").isdecimal()

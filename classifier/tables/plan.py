@@ -1,0 +1,88 @@
+"""What each column of a table is taken for, and why."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from classifier.errors import BadInput
+from classifier.tables.options import FEATURE_ROLES, Role, RoleOptions
+from classifier.tables.table import Column, Table
+from classifier.tables.wording import quoted
+from classifier.values import quote
+
+CHOSEN = "chosen by you"
+_OPTION_ROLES = {
+    "label": Role.LABEL,
+    "name_column": Role.NAME,
+    "numeric": Role.NUMERIC,
+    "nominal": Role.NOMINAL,
+    "extra": Role.EXTRA,
+    "ignore": Role.IGNORED,
+}
+_OUTCOMES = {
+    Role.NAME: "Used as the samples' names",
+    Role.KEY: "Used as the samples' keys",
+    Role.EXTRA: "Kept as extra, not measured",
+    Role.IGNORED: "Ignored",
+}
+
+
+@dataclass
+class Choice:
+    """`feature` is the place, among an existing dataset's features, of the one this column holds."""
+
+    role: Role
+    reason: str
+    feature: int | None = None
+    warning: str = ""
+
+
+@dataclass
+class Plan:
+    """A column in `keys` may have another role as well."""
+
+    table: Table
+    choices: dict[Column, Choice]
+    keys: list[Column] = field(default_factory=list)
+    messages: list[str] = field(default_factory=list)
+
+    def having(self, *roles: Role) -> list[Column]:
+        return [column for column in self.table.columns if self.choices[column].role in roles]
+
+    def only(self, role: Role) -> Column | None:
+        return next(iter(self.having(role)), None)
+
+    @property
+    def features(self) -> list[Column]:
+        return self.having(*FEATURE_ROLES)
+
+    @property
+    def extras(self) -> list[Column]:
+        """The parts of a key of several columns are kept one by one too."""
+        return self.having(Role.EXTRA, Role.KEY) if len(self.keys) > 1 else self.having(Role.EXTRA)
+
+    def decisions(self) -> list[str]:
+        """A sentence for each reason that a column is no feature, and for each warning."""
+        alike = defaultdict(list)
+        for column, choice in self.choices.items():
+            if choice.role in _OUTCOMES:
+                alike[_OUTCOMES[choice.role], choice.reason].append(column.name)
+        sentences = [f"{outcome}: {quoted(names, 50)} ({why})." for (outcome, why), names in alike.items()]
+        warnings = [
+            f"{quote(c.name)} {choice.warning}." for c, choice in self.choices.items() if choice.warning
+        ]
+        return self.messages + sentences + warnings
+
+
+def chosen_roles(table: Table, options: RoleOptions) -> tuple[dict[Column, Role], list[Column]]:
+    """The roles that the user gave, and the key's columns."""
+    roles: dict[Column, Role] = {}
+    for option, role in _OPTION_ROLES.items():
+        given = getattr(options, option)
+        for wanted in filter(None, [given] if isinstance(given, str) else given):
+            column = table.find(wanted, option=option)
+            if roles.setdefault(column, role) != role:
+                raise BadInput(
+                    f"{quote(column.name)} cannot be both {roles[column]} and {role}.", field=option
+                )
+    keys = list(dict.fromkeys(table.find(wanted, option="key") for wanted in options.key))
+    return roles, keys

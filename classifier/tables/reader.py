@@ -1,0 +1,103 @@
+"""The one reader: a file of any supported format in, a Table out."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import chardetng_py
+import webencodings
+
+from classifier.errors import BadInput
+from classifier.limits import MB, Limits
+from classifier.tables import workbook
+from classifier.tables.arff_file import is_arff, read_arff
+from classifier.tables.delimited import read_delimited
+from classifier.tables.framing import frame
+from classifier.tables.grid import Grid
+from classifier.tables.options import DECIMAL_MARKS, ReadOptions, check_upload_size
+from classifier.tables.table import Table
+from classifier.values import quote
+
+PREVIEW_BYTES = 1 * MB
+PREVIEW_ROWS = 5000
+_NOT_A_TABLE = re.compile(
+    rb'\s*(%PDF-|<\?xml|<!doctype|<html|<table|\{\s*"|\[\s*[{\[]|\{\\rtf)|.{0,20}\x00.?\x00',
+    re.IGNORECASE | re.DOTALL,
+)
+_FORMATS = "Use CSV, TSV, aligned text, xlsx, xls, ods or ARFF."
+
+
+def read_table(
+    path: Path,
+    options: ReadOptions,
+    limits: Limits,
+    *,
+    known: Collection[str] = (),
+    least_columns: int = 0,
+    preview: bool = False,
+) -> Table:
+    """The format is told by the content, not the file's name.
+
+    `known` holds column names that would mark a header, and `least_columns` how many columns to keep,
+    even if empty, when there is none. A `preview` reads only the start of a large file.
+    """
+    check_upload_size(path.stat().st_size, limits)
+    mark = _decimal_mark(options.decimal)
+    with path.open("rb") as file:
+        is_workbook = file.read(4) in workbook.SIGNATURES
+    if is_workbook:
+        rows = PREVIEW_ROWS if preview else None
+        grid = workbook.read_workbook(path, options, mark=mark or ".", rows=rows, limits=limits)
+    else:
+        grid = _read_text(path, options, limits, partial=preview and path.stat().st_size > PREVIEW_BYTES)
+    table = frame(grid, header=options.header, known=known, least_columns=least_columns)
+    for column in table.columns:
+        column.mark, column.blanks = column.mark or mark, [marker.strip() for marker in options.blank]
+    return table
+
+
+def _decimal_mark(chosen: str) -> str:
+    mark = DECIMAL_MARKS.get(chosen.lower(), chosen)
+    if mark not in ("", ".", ","):
+        raise BadInput(f"The decimal mark is point or comma, not {quote(chosen)}.", field="decimal")
+    return mark
+
+
+def _read_text(path: Path, options: ReadOptions, limits: Limits, *, partial: bool) -> Grid:
+    text, encoding = _decode(_first_lines(path) if partial else path.read_bytes(), options.encoding)
+    utf8 = text.encode()
+    del text
+    if _NOT_A_TABLE.match(utf8):
+        raise BadInput(f"The file is not a table, or is not {encoding} text (option: encoding). {_FORMATS}")
+    if is_arff(utf8):
+        grid = read_arff(utf8, limits)
+    else:
+        first_line = options.first_line or 1
+        grid = read_delimited(
+            utf8, delimiter=options.delimiter, first_line=first_line, whole=not partial, limits=limits
+        )
+    grid.encoding, grid.partial = encoding, partial
+    if encoding != "utf-8" and not options.encoding:
+        grid.messages.append(f"Read as {encoding} text (option: encoding).")
+    return grid
+
+
+def _first_lines(path: Path) -> bytes:
+    with path.open("rb") as file:
+        data = file.read(PREVIEW_BYTES)
+    end = max(data.rfind(b"\n"), data.rfind(b"\r"))
+    # An even length keeps UTF-16 whole.
+    return data[: end + end % 2] if end > 0 else data
+
+
+def _decode(data: bytes, chosen: str) -> tuple[str, str]:
+    label = chosen or chardetng_py.detect(data, allow_utf8=True)
+    try:
+        text, encoding = webencodings.decode(data, label, errors="strict")
+    except (LookupError, UnicodeError):
+        raise BadInput(
+            f"The file cannot be read as {quote(label)} text. Name its encoding, such as windows-1252 "
+            f"(option: encoding), or save it as UTF-8. {_FORMATS}",
+            field="encoding",
+        ) from None
+    return text, encoding.name

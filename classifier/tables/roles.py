@@ -1,0 +1,113 @@
+"""A role for each column of a table that starts a new dataset."""
+
+import numpy as np
+
+from classifier.tables import headings
+from classifier.tables.kinds import judge, may_be_numeric
+from classifier.tables.options import FEATURE_ROLES, Role, RoleOptions
+from classifier.tables.plan import CHOSEN, Choice, Plan, chosen_roles
+from classifier.tables.table import Column, Table, read_as_numbers
+from classifier.tables.texts import read_texts
+
+# With fewer rows to a value than this, a column may agree with the label by chance.
+ROWS_A_VALUE = 4
+PROBE_ROWS = 500
+
+
+def propose_roles(table: Table, options: RoleOptions) -> Plan:
+    """The user's choices stand. If they name no label, the likeliest column is proposed."""
+    chosen, keys = chosen_roles(table, options)
+    open_columns = [column for column in table.columns if column not in chosen]
+    numeric = {
+        column for column in open_columns if column.declared != Role.NOMINAL and may_be_numeric(column)
+    }
+    read_as_numbers(numeric, len(table))
+    choices = {
+        column: Choice(chosen[column], CHOSEN)
+        if column in chosen
+        else judge(column, try_numbers=column in numeric)
+        for column in table.columns
+    }
+    choices |= {column: Choice(Role.KEY, CHOSEN) for column in keys if column not in chosen}
+    plan = Plan(table, choices, keys)
+    open_columns = [column for column in open_columns if column not in keys]
+    _set_aside_index(plan, open_columns)
+    _keep_one_name(plan, chosen)
+    if label := plan.only(Role.LABEL) or _propose_label(plan, open_columns):
+        _compare_with_label(plan, label, chosen)
+    _keep_a_feature(plan)
+    return plan
+
+
+def _set_aside_index(plan: Plan, open_columns: list[Column]) -> None:
+    """pandas and R save the row numbers, in any order, under an empty heading."""
+    first = plan.table.columns[0]
+    unnamed = plan.table.has_header and not first.named and first in open_columns
+    if unnamed and plan.choices[first].role == Role.NUMERIC:
+        values = first.numbers.values
+        if (values == np.floor(values)).all() and len(np.unique(values)) == len(values):
+            plan.choices[first] = Choice(Role.EXTRA, "row numbers, under an empty heading")
+
+
+def _keep_one_name(plan: Plan, chosen: dict[Column, Role]) -> None:
+    names = sorted(plan.having(Role.NAME), key=lambda c: (c not in chosen, not headings.says_name(c.name)))
+    for column in names[1:]:
+        plan.choices[column] = Choice(Role.EXTRA, "names, but another column names the samples")
+
+
+def _propose_label(plan: Plan, open_columns: list[Column]) -> Column | None:
+    features = [column for column in open_columns if plan.choices[column].role in FEATURE_ROLES]
+    if not features:
+        return None
+    named = [column for column in features if headings.says_label(column.name)]
+    few = [column for column in features if 1 < len(column.spread().unique()) <= 30]
+    label = next((c for c in reversed(named) if c in few), None) or (
+        few[0] if few and few[-1] is not features[-1] else features[-1]
+    )
+    plan.choices[label] = Choice(Role.LABEL, "a guess: check that this is what you want to predict")
+    return label
+
+
+def _compare_with_label(plan: Plan, label: Column, chosen: dict[Column, Role]) -> None:
+    labels = read_texts(label.cells).codes
+    for column in plan.features:
+        choice = plan.choices[column]
+        if choice.role == Role.NUMERIC:
+            values = column.numbers.values
+        else:
+            values = read_texts(column.cells).codes.astype(np.float64)
+            values[values < 0] = np.nan
+        if _pairing(values[:PROBE_ROWS], labels[:PROBE_ROWS]) is None:
+            continue
+        rows, different, label_count = _pairing(values, labels) or (0, 0, 0)
+        if label_count < 2 or rows < ROWS_A_VALUE * different or 2 * rows < (labels >= 0).sum():
+            continue
+        if different == label_count and column not in chosen and len(plan.features) > 1:
+            plan.choices[column] = Choice(Role.EXTRA, "the label, recoded")
+        else:
+            choice.warning = (
+                "gives the label away: each of its values goes with one label only. "
+                "Unless it is known before the label is, make it extra"
+            )
+
+
+def _pairing(values: np.ndarray, labels: np.ndarray) -> tuple[int, int, int] | None:
+    """Counts of rows, values and labels, if each value goes with one label only."""
+    both = ~np.isnan(values) & (labels >= 0)
+    values, labels = values[both], labels[both]
+    different, first, places = np.unique(values, return_index=True, return_inverse=True)
+    if (labels[first][places] != labels).any():
+        return None
+    return len(values), len(different), len(np.unique(labels))
+
+
+def _keep_a_feature(plan: Plan) -> None:
+    """In a table with nothing else, a column that counts upward is what was measured."""
+    if not plan.features:
+        for column in plan.having(Role.EXTRA):
+            if "counts upward" in plan.choices[column].reason and not _is_row_number(column):
+                plan.choices[column] = Choice(Role.NUMERIC, "numbers, and the table has no others")
+
+
+def _is_row_number(column: Column) -> bool:
+    return headings.says_row_number(column.name) or not column.named

@@ -1,0 +1,164 @@
+"""A planned table as samples, wholly checked before any of it is stored."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from classifier.errors import BadInput
+from classifier.tables.matching import Target
+from classifier.tables.numbers import flags
+from classifier.tables.options import Role
+from classifier.tables.parsing import Faults, Parsed, parse
+from classifier.tables.plan import Plan
+from classifier.tables.table import Column
+from classifier.tables.texts import Coded
+from classifier.tables.wording import on_lines
+from classifier.values import MAX_EXTRA_TEXT, MAX_TEXT, counted, quote, tidy
+
+LISTED_FAULTS = 20
+COPIED_ROWS = 4096
+
+
+class Rows(Sequence[Any]):
+    """Arrow data that becomes Python's a slice at a time."""
+
+    def __init__(self, data: pa.ChunkedArray | pa.Table) -> None:
+        self._data = data
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+    def __getitem__(self, part: Any) -> Any:
+        return self._data[part].to_pylist() if isinstance(part, slice) else self[part : part + 1][0]
+
+
+@dataclass
+class Samples:
+    """`values` [n, features] is NaN for a blank; a nominal value indexes that column's `categories`."""
+
+    values: np.ndarray
+    categories: dict[int, list[str]]
+    labels: Coded
+    names: Rows | None
+    keys: Rows | None
+    extras: Rows | None
+    lines: np.ndarray
+    skipped: int
+    blanks: list[str]
+    decimal: str
+    messages: list[str]
+
+
+def read_samples(plan: Plan, target: Target | None, *, skip_bad_rows: bool) -> Samples:
+    """Uses up the table: its numeric columns give up their text, to make room for the values."""
+    if not plan.features:
+        why = " ".join(plan.decisions())
+        raise BadInput(f"No column is left to measure (options: numeric, nominal). {why}".strip())
+    parsed, name = parse(plan, target), plan.only(Role.NAME)
+    if parsed.labels is None:
+        raise BadInput(f"Say which column holds the labels. {plan.table.describe_columns()}", field="label")
+    names = _checked(name, MAX_TEXT, parsed.faults) if name else None
+    extras = {column.name: _checked(column, MAX_EXTRA_TEXT, parsed.faults) for column in plan.extras}
+    keys = _keys(plan, parsed.faults, parsed.labels.codes >= 0) if plan.keys else None
+    keep, messages = _rows_to_keep(plan, parsed, parsed.labels, skip_bad_rows=skip_bad_rows)
+    for column in plan.having(Role.NUMERIC):
+        column.cells = pa.chunked_array([], pa.string())
+    pa.default_memory_pool().release_unused()
+    kept = [each.of_rows(keep) if isinstance(each, Coded) else each for each in parsed.features]
+
+    def rows(data: pa.ChunkedArray | pa.Table | None) -> Rows | None:
+        return None if data is None else Rows(data if keep.all() else data.filter(keep))
+
+    return Samples(
+        values=_matrix(kept, keep),
+        categories={at: each.texts for at, each in enumerate(kept) if isinstance(each, Coded)},
+        labels=parsed.labels.of_rows(keep),
+        names=rows(names),
+        keys=rows(keys),
+        extras=rows(pa.table(extras) if extras else None),
+        lines=plan.table.lines[keep],
+        skipped=int((~keep).sum()),
+        blanks=parsed.blanks,
+        decimal=parsed.decimal,
+        messages=[*plan.table.messages, *plan.decisions(), *parsed.messages, *messages],
+    )
+
+
+def _matrix(features: list[np.ndarray | Coded], keep: np.ndarray) -> np.ndarray:
+    whole = keep.all()
+    columns = [
+        np.where(each.codes < 0, np.nan, each.codes)
+        if isinstance(each, Coded)
+        else each
+        if whole
+        else each[keep]
+        for each in features
+    ]
+    values = np.empty((len(columns[0]), len(columns)))
+    # In runs of rows that fit the processor's cache: three times as fast as column by column.
+    for start in range(0, len(values), COPIED_ROWS):
+        part = slice(start, start + COPIED_ROWS)
+        np.stack([column[part] for column in columns], axis=1, out=values[part])
+    return values
+
+
+def _checked(column: Column, limit: int, faults: Faults) -> pa.ChunkedArray:
+    texts = column.trimmed
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pa.chunked_array(
+            [[tidy(text) for text in chunk.to_pylist()] for chunk in texts.chunks], pa.string()
+        )
+    too_long = flags(pc.greater(pc.utf8_length(texts), limit))
+    faults.add(column, f"is longer than {limit:,} characters", np.flatnonzero(too_long))
+    faults.add(column, "holds a NUL character", np.flatnonzero(flags(pc.match_substring(texts, "\x00"))))
+    return texts
+
+
+def _keys(plan: Plan, faults: Faults, labelled: np.ndarray) -> pa.ChunkedArray:
+    parts = [_checked(column, MAX_TEXT, faults) for column in plan.keys]
+    keys, first = parts[0], plan.keys[0]
+    if len(parts) > 1:
+        escaped = [pc.replace_substring_regex(part, r"([\\|])", r"\\\1") for part in parts]
+        keys = pc.binary_join_element_wise(*escaped, "|")
+        keys = pc.if_else(pc.equal(keys, "|" * (len(parts) - 1)), "", keys)
+        too_long = np.flatnonzero(flags(pc.greater(pc.utf8_length(keys), MAX_TEXT)))
+        faults.add(first, f"starts a key longer than {MAX_TEXT} characters", too_long)
+    rows = np.flatnonzero(flags(pc.not_equal(keys, "")) & labelled & ~faults.found)
+    faults.add(first, dict(_repeated_keys(keys.take(rows), rows, plan.table.lines)))
+    return keys
+
+
+def _repeated_keys(keys: pa.ChunkedArray, rows: np.ndarray, lines: np.ndarray) -> Iterator[tuple[int, str]]:
+    """Two rows with one key would be one sample, and the other would be lost."""
+    firsts = pc.index_in(keys, keys).to_numpy() if len(rows) else rows
+    repeats = np.flatnonzero(firsts != np.arange(len(rows)))
+    for at, key in zip(repeats.tolist(), keys.take(repeats).to_pylist(), strict=True):
+        yield int(rows[at]), f"the key {quote(key)} is on line {lines[rows[firsts[at]]]} too"
+
+
+def _rows_to_keep(
+    plan: Plan, parsed: Parsed, labels: Coded, *, skip_bad_rows: bool
+) -> tuple[np.ndarray, list[str]]:
+    unlabelled = labels.codes < 0
+    unlabelled[[*labels.refused, *plan.table.broken]] = False
+    bad = parsed.faults.found & ~unlabelled
+    bad_rows, lines = np.flatnonzero(bad), plan.table.lines
+    described = [parsed.faults.describe(row) for row in bad_rows[:LISTED_FAULTS].tolist()]
+    keep = ~(bad | unlabelled)
+    if described and not (skip_bad_rows and keep.any()):
+        advice = "" if skip_bad_rows else " Correct the file, or leave such rows out (option: skip_bad_rows)."
+        total = f" {len(bad_rows):,} rows are bad in all." if len(bad_rows) > 3 else ""
+        raise BadInput(f"{' '.join(described[:3])}{total} Nothing was stored.{advice}", field="file")
+    if not keep.any():
+        raise BadInput("No row has a label. Nothing was stored.", field="label")
+    messages = [f"Skipped. {sentence}" for sentence in described]
+    if len(bad_rows) > LISTED_FAULTS:
+        messages.append(f"Skipped as bad too: {on_lines(lines[bad_rows[LISTED_FAULTS:]].tolist())}.")
+    if unlabelled.any():
+        count = counted(int(unlabelled.sum()), "row")
+        messages.append(f"Skipped {count} with no label: {on_lines(lines[unlabelled].tolist())}.")
+    return keep, messages

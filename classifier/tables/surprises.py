@@ -1,0 +1,63 @@
+"""What in a file is new to a dataset, or so extreme that it may be a slip."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from classifier.tables.matching import Target, missing_features
+from classifier.tables.plan import Plan
+from classifier.tables.samples import Samples
+from classifier.tables.wording import quoted
+from classifier.values import counted, fold, number_text, quote
+
+# A value is extreme this many spans beyond the stored range, or beyond the middle nine tenths of its file.
+STORED_SPANS = 5
+OWN_SPANS = 100
+MOST_EXTREMES = 10
+
+
+def news(plan: Plan, samples: Samples, target: Target) -> Iterator[str]:
+    if missing := [target.features[at].name for at in missing_features(plan, target)]:
+        yield f"The file has no column for {quoted(missing, 50)}: new samples are blank there."
+    if target.labels and (labels := _unknown(samples.labels.texts, target.labels)):
+        yield f"New labels: {quoted(labels, 50)}."
+    for at, texts in samples.categories.items():
+        feature = target.features[plan.choices[plan.features[at]].feature or 0]
+        if feature.texts and (values := _unknown(texts, feature.texts)):
+            yield f"New values of {quote(feature.name)}: {quoted(values, 50)}."
+
+
+def _unknown(texts: list[str], known: Collection[str]) -> list[str]:
+    return [text for text in texts if fold(text) not in known]
+
+
+def extremes(plan: Plan, samples: Samples, stored: tuple[np.ndarray, np.ndarray] | None) -> list[str]:
+    """`stored` has the lowest and highest stored value for each of the plan's features."""
+    values = samples.values
+    low, high = _middle(values)
+    reach = OWN_SPANS * (high - low)
+    if stored:
+        has_range = stored[1] > stored[0]
+        low, high = np.where(has_range, stored[0], low), np.where(has_range, stored[1], high)
+        reach = np.where(has_range, STORED_SPANS * (high - low), reach)
+    reach[~(reach > 0)] = np.inf
+    reach[list(samples.categories)] = np.inf
+    far = (values < low - reach) | (values > high + reach)
+    sentences, columns = [], plan.features
+    for at in np.flatnonzero(far.any(axis=0))[:MOST_EXTREMES] if far.any() else ():
+        rows = np.flatnonzero(far[:, at])
+        others = f", like {counted(len(rows) - 1, 'other')}" if len(rows) > 1 else ""
+        sentences.append(
+            f"Line {samples.lines[rows[0]]}, column {quote(columns[at].name)}: "
+            f"{number_text(values[rows[0], at])} is extreme{others}. "
+            f"Most values run from {number_text(low[at])} to {number_text(high[at])}."
+        )
+    return sentences
+
+
+def _middle(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    ordered = np.sort(values[:: len(values) // 5000 + 1], axis=0)
+    last = (~np.isnan(ordered)).sum(axis=0) - 1
+    margin = np.where(last >= 7, np.ceil(last / 20), 0).astype(int)
+    columns = np.arange(values.shape[1])
+    return ordered[margin, columns], ordered[last - margin, columns]

@@ -1,0 +1,113 @@
+"""A table of named columns of text, and the ways to read each column."""
+
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from classifier.errors import BadInput
+from classifier.tables.headings import loosely
+from classifier.tables.numbers import Numbers, read_numbers
+from classifier.tables.options import Role
+from classifier.tables.wording import quoted
+from classifier.values import fold, quote
+
+SPREAD_ROWS = 2000
+# Below this many rows, threads cost more than they save.
+THREADED_ROWS = 20_000
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    position: int
+    cells: pa.ChunkedArray
+    named: bool = True
+    declared: Role | None = None
+    mark: str = ""
+    blanks: list[str] = field(default_factory=list)
+    _numbers: Numbers | None = None
+
+    @property
+    def numbers(self) -> Numbers:
+        if self._numbers is None:
+            self._numbers = read_numbers(self.cells, mark=self.mark, blanks=self.blanks)
+        return self._numbers
+
+    def settle_mark(self, mark: str) -> None:
+        if mark != self.numbers.mark:
+            self._numbers = None
+        self.mark = mark
+
+    @cached_property
+    def trimmed(self) -> pa.ChunkedArray:
+        return pc.utf8_trim_whitespace(self.cells)
+
+    def spread(self) -> pa.ChunkedArray:
+        """Cells from all down the column, in runs, so that neither sorting nor a cycle hides a kind."""
+        if len(self.cells) <= SPREAD_ROWS:
+            return self.cells
+        starts = np.linspace(0, len(self.cells) - SPREAD_ROWS // 10, 10).astype(int)
+        runs = [chunk for start in starts for chunk in self.cells.slice(start, SPREAD_ROWS // 10).chunks]
+        return pa.chunked_array([pa.concat_arrays(runs)])
+
+    def text(self, row: int) -> str:
+        return self.cells[int(row)].as_py().strip()
+
+
+@dataclass
+class Table:
+    """`lines` has each row's line in the file. `broken` says, by row, why its cells cannot be trusted."""
+
+    columns: list[Column]
+    lines: np.ndarray
+    has_header: bool
+    broken: dict[int, str] = field(default_factory=dict)
+    messages: list[str] = field(default_factory=list)
+    delimiter: str = ""
+    encoding: str = ""
+    sheet: str = ""
+    sheets: list[str] = field(default_factory=list)
+    partial: bool = False
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @cached_property
+    def by_name(self) -> dict[str, Column]:
+        return {fold(column.name): column for column in self.columns}
+
+    def rename(self, names: list[str]) -> None:
+        for column, name in zip(self.columns, names, strict=True):
+            column.name = name
+        self.__dict__.pop("by_name", None)
+
+    def find(self, wanted: str, *, option: str) -> Column:
+        """A column by its name or, failing that, its position from 1. `#3` is always a position."""
+        if fold(wanted) in self.by_name:
+            return self.by_name[fold(wanted)]
+        position = wanted.strip().removeprefix("#")
+        if position.isdecimal() and len(position) < 9 and 1 <= int(position) <= len(self.columns):
+            return self.columns[int(position) - 1]
+        alike = [column for column in self.columns if loosely(column.name) == loosely(wanted) != ""]
+        if len(alike) == 1:
+            return alike[0]
+        raise BadInput(f"The file has no column {quote(wanted)}. {self.describe_columns()}", field=option)
+
+    def describe_columns(self) -> str:
+        if len(self.columns) == 1:
+            return f"It was read as one column, {quote(self.columns[0].name)} (option: delimiter)."
+        if self.has_header:
+            return f"Its columns are {quoted([column.name for column in self.columns], most=20)}."
+        return f"It was read as {len(self.columns)} columns with no header (option: header)."
+
+
+def read_as_numbers(columns: Iterable[Column], rows: int) -> None:
+    """Have these columns' `numbers` ready, using every core."""
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1) if rows > THREADED_ROWS else 1) as pool:
+        list(pool.map(lambda column: column.numbers, columns))

@@ -1,0 +1,132 @@
+"""Opens one workbook under memory and time caps, and prints a sheet's rows as lines of JSON."""
+
+import math
+import os
+import resource
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from classifier.errors import BadInput
+from classifier.tables.wording import quoted
+from classifier.values import fold, number_text, quote
+
+# A sheet of this many cells is taken for a table, however large the sheets after it are.
+TABLE_CELLS = 200
+
+
+def main(request: dict[str, Any]) -> None:
+    for cap, value in ((resource.RLIMIT_AS, "memory"), (resource.RLIMIT_CPU, "seconds")):
+        # Refused where a lower cap is already in force.
+        with suppress(ValueError):
+            resource.setrlimit(cap, (request[value], request[value]))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    try:
+        with Path(request["path"]).open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        names = [about.name for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+        sheet = (
+            _named_sheet(book, names, request["sheet"]) if request["sheet"] else _likely_sheet(book, names)
+        )
+    except BadInput as refusal:
+        return _send({"error": refusal.message, "field": "sheet"})
+    except PasswordError:
+        return _send({"error": "The workbook is protected by a password. Save a copy without one."})
+    if not sheet.width:
+        return _send({"error": f"The sheet {quote(sheet.name)} is empty."})
+    _send({"sheet": sheet.name, "sheets": names, "width": sheet.width})
+    return _send_rows(sheet, request)
+
+
+def _send(reply: object) -> None:
+    sys.stdout.buffer.write(orjson.dumps(reply) + b"\n")
+
+
+def _named_sheet(book: CalamineWorkbook, names: list[str], wanted: str) -> CalamineSheet:
+    choices = {str(at): name for at, name in enumerate(names, 1)} | {fold(name): name for name in names}
+    if fold(wanted) not in choices:
+        raise BadInput(f"The workbook has no sheet {quote(wanted)}. It has {quoted(names)}.")
+    return book.get_sheet_by_name(choices[fold(wanted)])
+
+
+def _likely_sheet(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
+    """The first visible sheet that is more than a few notes, or else the largest."""
+    hidden = {about.name for about in book.sheets_metadata if about.visible != SheetVisibleEnum.Visible}
+    small = []
+    for name in [name for name in names if name not in hidden] or names:
+        sheet = book.get_sheet_by_name(name)
+        if sheet.width > 1 and sheet.width * sheet.height >= TABLE_CELLS:
+            return sheet
+        small.append(sheet)
+    if not small:
+        raise BadInput("The workbook has no sheet of cells.")
+    return max(small, key=lambda sheet: (sheet.width > 1, sheet.width * sheet.height))
+
+
+def _send_rows(sheet: CalamineSheet, request: dict[str, Any]) -> None:
+    fraction_columns: set[int] = set()
+    merges = [(start, end) for start, end in sheet.merged_cell_ranges or [] if start[1] == end[1]]
+    rows = (
+        (line, [_text(cell, at, request["mark"], fraction_columns) for at, cell in enumerate(cells)])
+        for line, cells in _filled_down(sheet, merges)
+        if line >= request["first_line"] and cells.count("") < len(cells)
+    )
+    wanted = islice(rows, request["rows"])
+    while batch := list(islice(wanted, 1000)):
+        _send(batch)
+    partial = next(rows, None) is not None
+    _send({"fraction_columns": sorted(fraction_columns), "merged": bool(merges), "partial": partial})
+
+
+def _filled_down(sheet: CalamineSheet, merges: list[Any]) -> Iterator[tuple[int, list[Any]]]:
+    """Rows with their numbers. The library yields the empty rows above a table, but no empty columns."""
+    left = sheet.start[1] if sheet.start else 0
+    starting: dict[int, dict[int, int]] = {}
+    for (top, column), (bottom, _) in merges:
+        if 0 <= column - left < sheet.width:
+            starting.setdefault(top, {})[column - left] = bottom
+    running: dict[int, tuple[int, Any]] = {}
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for row, cells in enumerate(rows):
+        for at, (bottom, value) in running.items():
+            if row <= bottom:
+                cells[at] = value
+        running |= {at: (bottom, cells[at]) for at, bottom in starting.get(row, {}).items()}
+        yield row + 1, cells
+
+
+def _text(cell: object, at: int, mark: str, fraction_columns: set[int]) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float) and math.isfinite(cell):
+        text = number_text(cell)
+        if "." in text:
+            fraction_columns.add(at)
+        return text.replace(".", mark)
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, datetime) and cell.time() == time():
+        return str(cell.date())
+    return cell.value if isinstance(cell, CellError) else str(cell)
+
+
+if __name__ == "__main__":
+    try:
+        main(orjson.loads(sys.argv[1]))
+    except MemoryError:
+        # As the library does when it runs out.
+        os.abort()
