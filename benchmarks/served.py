@@ -1,0 +1,44 @@
+"""A real server holding a workload, as a user would set it up."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+
+from benchmarks.measure import check
+from benchmarks.workloads import Workload
+from tests.server import Client, Server
+
+
+@contextmanager
+def running(*, workers: int = 2) -> Iterator[tuple[Server, Client]]:
+    """The server, and a client with an administrator's token."""
+    with tempfile.TemporaryDirectory() as folder, Server(folder, workers=workers) as server:
+        yield server, server.client(server.token())
+
+
+def write_csv(workload: Workload, path: Path) -> Path:
+    columns = {f"f{column}": values for column, values in enumerate(workload.values.T)}
+    pyarrow.csv.write_csv(pa.table(columns | {"label": workload.labels}), path)
+    return path
+
+
+def import_workload(server: Server, api: Client, workload: Workload) -> str:
+    """Import it untuned and unscaled, with every column a feature. Returns its path in the API."""
+    path = write_csv(workload, server.folder / "workload.csv")
+    numeric = [f"f{column}" for column in range(workload.values.shape[1])]
+    with path.open("rb") as file:
+        reply = api.post(
+            "imports/", data={"label": "label", "tune": "false", "numeric": numeric}, files={"file": file}
+        )
+    job = api.finish(reply, seconds=600)
+    check(job["state"] == "done", f"the import ended with {job['error']}")
+    path.unlink()
+    dataset = f"datasets/{job['result']['dataset']}/"
+    api.patch(dataset, json={"settings": {"scaling": "none"}}).raise_for_status()
+    # Otherwise the site's own evaluation would run during the timing.
+    api.finish(api.post(f"{dataset}evaluate/"), seconds=600)
+    return dataset
