@@ -15,7 +15,7 @@ class Tuning(models.Model):
         BALANCED_ACCURACY = "balanced_accuracy"
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="tunings")
-    # Null if the settings were already the best.
+    # The change that applied its settings: an earlier tuning's, or none, if they were already in place.
     change = models.ForeignKey(Change, models.CASCADE, null=True, related_name="+")
     report = models.JSONField()
     # What was chosen, with and without each fold. Weights are by feature id.

@@ -80,7 +80,7 @@ def describe_doubt(doubt: Doubt) -> dict[str, Any]:
 def lay_out(snapshot: Snapshot, doubt: Doubt) -> dict[str, Any]:
     """The sample beside its nearest neighbours, on the features that matter most. Call it while pinned."""
     schema, samples, own = snapshot.schema, snapshot.samples, [doubt.sample_id]
-    settings = review_settings(schema.settings, len(samples))
+    settings = review_settings(schema.settings, samples)
     answers = classify(
         samples,
         samples.take(own)[0],

@@ -41,6 +41,8 @@ def record_tuning(
             for each in chosen.rehearsals
         ],
     }
+    if change is None and (earlier := tuning_in_force(schema.dataset, "choices", "report")):
+        change = earlier.change
     tunings = Tuning.objects.filter(dataset=schema.dataset)
     tunings.filter(pk__in=list(tunings.order_by("-pk").values_list("pk", flat=True)[_KEPT:])).delete()
     Tuning.objects.create(dataset=schema.dataset, change=change, report=report, choices=choices)

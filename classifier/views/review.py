@@ -19,6 +19,7 @@ from classifier.services.inputs import whole_field
 from classifier.services.snapshots import Snapshot
 from classifier.views.quality import with_cells
 
+LISTED_NEIGHBOURS = 10
 _UNDO_KEYS = ("kept", "changed")
 _MOST_SKIPPED = 1_000_000
 
@@ -59,7 +60,8 @@ def _case(snapshot: Snapshot, doubt: Doubt) -> dict[str, Any]:
         "features": features,
         "other_features": len(snapshot.schema.features) - len(features),
         "sample": with_cells(case["sample"], features),
-        "neighbours": [with_cells(each, features) for each in neighbours],
+        "neighbours": [with_cells(each, features) for each in neighbours[:LISTED_NEIGHBOURS]],
+        "voters": len(neighbours),
         "agreeing": sum(each["label"] == doubt.label.text for each in neighbours),
         "suggesting": sum(each["label"] == doubt.suggested.text for each in neighbours),
         "labels": [label.text for label in snapshot.schema.used_labels if label.pk != doubt.label_id],

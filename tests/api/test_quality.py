@@ -48,6 +48,8 @@ def test_tuning_again_changes_nothing(api, editor, make_dataset):
     first, second = (finished(client, dataset, "tune/") for _ in range(2))
     assert (second["changed_settings"], second["changed_weights"]) == ([], [])
     assert (second["revision"], second["accuracy"]) == (first["revision"], first["accuracy"])
+    client.post(url(dataset, "undo/"))
+    assert client.get(url(dataset, "quality/")).json()["tuning"] is None
 
 
 def test_a_missed_rare_label_is_named_and_the_balanced_goal_finds_it(api, editor, make_dataset):

@@ -2,6 +2,7 @@ import pytest
 from django.urls import reverse
 
 from classifier.models import Dataset, Sample
+from classifier.services.curation import delete_samples
 from classifier.services.evaluation import start_evaluation
 from classifier.services.samples import update_sample
 from classifier.views.k_chart import BOTTOM, TOP, k_chart
@@ -75,7 +76,7 @@ def test_a_cell_opens_its_samples_and_names_stay_text(as_editor, make_dataset):
 def test_working_the_queue(as_editor, editor, make_dataset):
     dataset, wrong = mislabelled(make_dataset)
     page, seen = as_editor.get(at("review", dataset)), []
-    assert (len(page.context["neighbours"]), page.context["count"]) == (8, 3)
+    assert (len(page.context["neighbours"]), page.context["count"]) == (6, 3)
     for action in ("keep", "relabel", "delete"):
         seen.append(page.context["doubt"].sample_id)
         page = rule(as_editor, page, action, label="left")
@@ -92,6 +93,13 @@ def test_each_ruling_can_be_undone(as_editor, make_dataset, action):
     first = as_editor.get(at("review", dataset))
     form = {"action": "undo", **rule(as_editor, first, action, label="left").context["to_undo"]}
     assert as_editor.post(at("review", dataset), form, follow=True).context["doubt"] == first.context["doubt"]
+
+
+def test_a_doubt_outlives_nearly_all_its_neighbours(as_editor, owner, make_dataset):
+    dataset, wrong = mislabelled(make_dataset)
+    others = Sample.objects.exclude(pk__in=[wrong[0], wrong[0] + 3])
+    delete_samples(user=owner, dataset=dataset, selection=others)
+    assert as_editor.get(at("review", dataset)).context["voters"] == 1
 
 
 def test_a_skipped_sample_stays_behind(as_editor, make_dataset):

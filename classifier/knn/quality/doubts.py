@@ -30,11 +30,12 @@ def doubts(evaluation: Evaluation, survey: Survey) -> Iterator[Doubt]:
     in_conflict = scores > 0
 
     # Support is compared with what the label's samples usually get, so being rare is no cause for doubt.
+    # A divided vote counts for less, since that sample may only lie on a border.
     rows = np.searchsorted(survey.ids, evaluation.ids)
     shortfall = usual[evaluation.truth] - evaluation.review_share
     outvoted = (evaluation.reviewed != evaluation.truth) & (evaluation.reviewed >= 0)
     outvoted &= shortfall > evaluation.review_share
-    scores[rows] = np.maximum(scores[rows], shortfall * outvoted)
+    scores[rows] = np.maximum(scores[rows], shortfall * evaluation.review_unity * outvoted)
     suggested[rows] = np.where(outvoted & ~in_conflict[rows], evaluation.reviewed, suggested[rows])
     scores[survey.extreme_feature >= 0] = 0
 

@@ -15,7 +15,7 @@ from classifier.knn.settings import Settings
 MIN_ITEMS = 400
 MAX_ITEMS = 50_000
 MAX_GAPS = 3e10
-REVIEW_K = 15  # doubts need a steadier vote than a tuned k of 1 or 2 gives
+MAX_REVIEW_K = 25
 _ITEMS_AT_ONCE = 5000
 _SEED = 1  # not tuning's, so that a large dataset is judged by other samples than it was tuned on
 
@@ -29,6 +29,7 @@ class Evaluation:
     answered: np.ndarray
     reviewed: np.ndarray  # the label that a plain vote of `review_settings` gives
     review_share: np.ndarray  # the share of that vote which the sample's own label gets
+    review_unity: np.ndarray  # its squared shares summed: 1 if it is unanimous
     ks: list[int]
     answered_by_k: np.ndarray  # [k, sample]
     calibration: Calibration | None
@@ -44,8 +45,10 @@ class _Part:
     weights: np.ndarray
 
 
-def review_settings(settings: Settings, sample_count: int) -> Settings:
-    k = min(REVIEW_K, max(1, int(sample_count**0.5)))
+def review_settings(settings: Settings, samples: Samples) -> Settings:
+    """Doubts need a steadier vote than a tuned k of 1 or 2 gives, yet one that a label's samples can win."""
+    per_label = len(samples) / np.count_nonzero(samples.label_counts)
+    k = min(MAX_REVIEW_K, round(per_label**0.5))
     return replace(settings, k=k, vote="uniform", balanced=False)
 
 
@@ -62,7 +65,7 @@ def evaluate(
     ids = samples.pick(int(np.clip(MAX_GAPS / (len(samples) * len(weights)), MIN_ITEMS, MAX_ITEMS)), _SEED)
     values, truth = samples.take(ids)
     ks = sorted({k for k in KS if k < len(samples)} | {settings.k})
-    variants = [settings, review_settings(settings, len(samples)), *(replace(settings, k=k) for k in ks)]
+    variants = [settings, review_settings(settings, samples), *(replace(settings, k=k) for k in ks)]
     labels = np.empty((len(variants) + 1, len(ids)), np.int32)
     own_share, squared_shares = np.empty((2, 2, len(ids)))
     done = 0
@@ -85,7 +88,9 @@ def evaluate(
             progress(done / len(ids))
     voted = labels[0] >= 0
     calibration = calibrate(truth[voted], own_share[0, voted], squared_shares[0, voted])
-    return Evaluation(ids, truth, labels[-1], labels[1], own_share[1], ks, labels[2:-1], calibration)
+    return Evaluation(
+        ids, truth, labels[-1], labels[1], own_share[1], squared_shares[1], ks, labels[2:-1], calibration
+    )
 
 
 def _parts(
