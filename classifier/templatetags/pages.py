@@ -5,7 +5,7 @@ from typing import Any
 
 from django import template
 from django.template import RequestContext
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
 
@@ -38,13 +38,11 @@ _TABS = [
 def dataset_head(context: RequestContext, dataset: Dataset) -> dict[str, Any]:
     request = context["request"]
     role = role_of(request.user, dataset)
-    tabs = []
-    for title, name, needed in _TABS:
-        if role >= needed:
-            try:
-                tabs.append({"title": title, "url": reverse(name, args=[dataset.slug])})
-            except NoReverseMatch:
-                continue
+    tabs = [
+        {"title": title, "url": reverse(name, args=[dataset.slug])}
+        for title, name, needed in _TABS
+        if role >= needed
+    ]
     current = max((tab["url"] for tab in tabs if request.path.startswith(tab["url"])), key=len, default="")
     return {"dataset": dataset, "tabs": tabs, "current": current, "may_edit": role >= Role.EDITOR}
 

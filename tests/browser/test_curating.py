@@ -16,8 +16,6 @@ def test_correct_a_neighbour_see_the_answer_change_and_undo_it(signed_in):
     visit.press("link", "He's Not Really into Dudes")
     visit.type("Label", "Comedy")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_be_visible()
-    page.goto(answer)
     visit.expect_answer("Comedy")
 
     visit.press("link", "History")

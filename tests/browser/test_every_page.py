@@ -8,9 +8,8 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visits import Visit
+from tests.browser.visits import MARKUP, Visit
 
-MARKUP = "<img src=x onerror=alert(1)>"
 QUOTES = 'it\'s "$(touch planted)" `id` \\ %{x} JSON'
 SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 900}, "color_scheme": "light"},

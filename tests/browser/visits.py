@@ -4,6 +4,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 PASSWORD = "three nearest films"
+MARKUP = "<img src=x onerror=alert(1)>"
 
 
 class Visit:
