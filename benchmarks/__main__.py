@@ -41,7 +41,8 @@ def run() -> int:
     environment = fair_environment()
     print(
         f"{cpu_fact('model name') or platform.machine()}, {os.cpu_count()} cores, {platform.system()}, "
-        f"Python {platform.python_version()}, OpenBLAS kernel {environment.get('OPENBLAS_CORETYPE', 'default')}"
+        f"Python {platform.python_version()}, "
+        f"OpenBLAS kernel {environment.get('OPENBLAS_CORETYPE', 'default')}"
     )
     failed = []
     for name in chosen:

@@ -1,4 +1,4 @@
-"""`KNNClassifier.predict` on a batch, k = 5, Euclidean and unscaled, against the fastest peer's bare search."""
+"""`KNNClassifier.predict` on a batch, k = 5, Euclidean and unscaled, against the peers' bare searches."""
 
 from collections.abc import Callable, Iterator
 from statistics import geometric_mean

@@ -151,7 +151,7 @@ def classify_variants(
     *,
     leave_out: ArrayLike | None = None,
 ) -> Ballots:
-    """What `classify` would say under each of many settings that share a metric and scaling, in one search."""
+    """What `classify` would say under many settings that share a metric and scaling, from one search."""
     if len({(variant.metric, variant.scaling) for variant in variants}) != 1:
         raise ValueError("the variants must share one metric and one scaling")
     ids = None if leave_out is None else np.asarray(leave_out, np.int64)
@@ -180,7 +180,6 @@ def gaps(
 ) -> np.ndarray:
     """The weighted gaps [row, feature] from one item to rows of values: what their distances are made of."""
     ruler, values = samples.ruler(settings, weights), checked_items(samples, values)
-    terms = np.empty((1, distance.TERM_ROWS, ruler.shape[1]))
     padded = np.empty((len(values), ruler.shape[1]))
-    distance.measure_gaps(checked_items(samples, np.reshape(item, (1, -1))), values, ruler, terms, padded)
+    distance.measure_gaps(ruler, checked_items(samples, np.reshape(item, (1, -1)))[0], values, padded)
     return padded[:, : values.shape[1]]

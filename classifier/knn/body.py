@@ -25,7 +25,7 @@ class Body:
     moments: np.ndarray  # [block, moment, padded feature]
     label_counts: np.ndarray  # [label]
     index: Index | None
-    intact: Callable[[], bool] = lambda: True
+    intact: Callable[[], bool] | None = None  # for arrays mapped from a file
     _code_counts: dict[int, np.ndarray] = field(default_factory=dict)
 
     @classmethod
@@ -50,7 +50,7 @@ class Body:
         )
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, Any], intact: Callable[[], bool] = lambda: True) -> "Body":
+    def from_arrays(cls, arrays: dict[str, Any], intact: Callable[[], bool]) -> "Body":
         """The reverse of `arrays`."""
         index = Index.from_arrays(arrays) if "factors" in arrays else None
         return cls(**{name: arrays[name] for name in _ARRAYS}, index=index, intact=intact)

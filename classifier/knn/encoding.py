@@ -165,7 +165,8 @@ def _table(X: ArrayLike) -> np.ndarray:
     table = _array(X)
     if table.ndim != 2:
         raise BadInput(
-            f"X must be a dense table of rows and columns, not of shape {table.shape}. For one item, pass [item].",
+            f"X must be a dense table of rows and columns, not of shape {table.shape}. "
+            "For one item, pass [item].",
             field="X",
         )
     return table

@@ -53,6 +53,18 @@ class KNNClassifier:
         vars(self).update(parameters)
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The index is not pickled: it would come back writable, and so unlike what the kernels expect."""
+        state = dict(vars(self))
+        if samples := state.pop("_samples", None):
+            state["_rows"] = samples.take(samples.ids())
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if rows := vars(self).pop("_rows", None):
+            self._keep(rows[0], rows[1], self._encoder)
+
     def __repr__(self) -> str:
         return f"KNNClassifier({', '.join(f'{name}={value!r}' for name, value in self.get_params().items())})"
 
@@ -69,15 +81,16 @@ class KNNClassifier:
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Keep a copy of the samples X[n, d] and their labels y[n], and index them."""
-        settings = self._settings()
         encoder, values = Encoder.learn(X, self.nominal)
-        weights = self._weights(values.shape[1])
         labels = Labels.learn(y, len(values))
-        samples = Samples.from_arrays(values, labels.codes, np.arange(len(values)), encoder.nominal)
-        self._samples = samples.indexed(settings, weights)
-        self._encoder, self._label_rank = encoder, labels.rank
-        self.classes_, self.n_features_in_ = labels.classes, values.shape[1]
+        self._keep(values, labels.codes, encoder)
+        self._label_rank, self.classes_, self.n_features_in_ = labels.rank, labels.classes, values.shape[1]
         return self
+
+    def _keep(self, values: np.ndarray, labels: np.ndarray, encoder: Encoder) -> None:
+        samples = Samples.from_arrays(values, labels, np.arange(len(values)), encoder.nominal)
+        self._samples = samples.indexed(self._settings(), self._weights(values.shape[1]))
+        self._encoder = encoder
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         labels = self._classify(X, show=0).labels

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from classifier.knn import sketches
-from classifier.knn.arrays import aligned_empty, frozen, round_up
+from classifier.knn.arrays import aligned, frozen, round_up
 from classifier.knn.kernels.distance import CAP, EUCLIDEAN, FACTOR
 from classifier.knn.kernels.sketch import LEAF, ROTATION_LANES, Sketch
 from classifier.knn.sketches import NO_SKETCH
@@ -18,10 +18,15 @@ from classifier.knn.stats import Stats
 
 MIN_INDEXED = LEAF + 1
 _SURVEYED_ROWS = 4096
+# Fashion-MNIST took 1.1 s with 64 axes, 0.54 s with 128, and 0.45 s with 192 or 256.
 _MAX_ROTATED_AXES = 192
-_SMALL_TABLE_CELLS = 4_000_000
+# Finding the principal axes of more takes longer than they save.
 _MAX_ROTATED_FEATURES = 2048
+# How much more variance the leading principal axes must hold than as many features do.
 _WORTH_ROTATING = 1.25
+_SMALL_TABLE_CELLS = 4_000_000
+# Coarse leaves took a third off the time on 64 axes of noise, and nothing where boxes or rotation prune.
+_COARSE_AXES = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +41,8 @@ class Index:
         """The reverse of `arrays`."""
 
         def sketch(name: str) -> Sketch:
-            parts: dict[str, Any] = {part: arrays[f"{name}.{part}"] for part in Sketch._fields}
-            return Sketch(**parts | {"plain": int(parts["plain"])})
+            parts: list[Any] = [arrays[f"{name}.{part}"] for part in Sketch._fields]
+            return Sketch(*(part if part.ndim else part.item() for part in parts))
 
         return cls(sketch("direct"), sketch("rotated"), arrays["factors"], bool(arrays["euclidean"]))
 
@@ -48,7 +53,7 @@ class Index:
         return arrays
 
     def sketch_for(self, metric: int, ruler: np.ndarray) -> Sketch:
-        """The quicker one for items with no blanks. A rotated bound is only as good as the scale that fell most."""
+        """The quicker for items with no blanks. A rotated bound is as weak as the factor that fell most."""
         columns = self.rotated.columns
         if metric != EUCLIDEAN or not len(columns):
             return self.direct
@@ -70,22 +75,22 @@ def build_index(
     """The index, and the order in which it needs the rows stored."""
     factors = _telling_factors(ruler, stats)
     rows = np.random.default_rng(0).choice(len(values), min(len(values), _SURVEYED_ROWS), replace=False)
-    survey = values[rows]
+    values, survey = frozen(values, np.float64), values[rows]
     plain = ~nominal & (stats.count == len(values))
     direct, unit = _direct_outline(survey, nominal, plain, factors, stats, ruler.shape[1])
-    rotated = _rotated_outline(direct, survey, len(values)) if metric == EUCLIDEAN else None
-    if rotated:
-        places = sketches.place(rotated, values)
-        order = sketches.tree_order(places, np.full(places.shape[1], np.inf))
-        rotated = sketches.fill(rotated, places, order)
     places = sketches.place(direct, values)
-    if not rotated:
-        order = sketches.tree_order(
-            places,
-            np.minimum(ruler[CAP, direct.columns] / unit, np.where(nominal[direct.columns], 1e13, np.inf)),
-        )
+    euclidean = metric == EUCLIDEAN
+    rotated = _rotated_outline(direct, places[rows], len(values), len(nominal)) if euclidean else None
+    if rotated:
+        rotated_places = sketches.place(rotated, values)
+        order = sketches.tree_order(rotated_places)
+        rotated = sketches.fill(rotated, rotated_places, order)
+    else:
+        order = sketches.tree_order(places, ruler[CAP, direct.columns] / unit)
     direct = sketches.fill(direct, places, order)
-    return Index(direct, rotated or NO_SKETCH, frozen(factors, np.float64), metric == EUCLIDEAN), order
+    if euclidean and not rotated and direct.plain == len(direct.columns) >= _COARSE_AXES:
+        direct = sketches.with_coarse_leaves(direct)
+    return Index(direct, rotated or NO_SKETCH, frozen(factors, np.float64), euclidean), order
 
 
 def _telling_factors(ruler: np.ndarray, stats: Stats) -> np.ndarray:
@@ -112,33 +117,38 @@ def _direct_outline(
     return sketches.outline(centre, spread, columns, plain=int(plain[columns].sum()), axes=len(columns)), unit
 
 
-def _rotated_outline(direct: Sketch, survey: np.ndarray, count: int) -> Sketch | None:
+def _rotated_outline(direct: Sketch, places: np.ndarray, count: int, width: int) -> Sketch | None:
+    """None if it would not pay. `places` are those of some of the `count` rows in the direct sketch."""
     features = direct.plain
+    if not 4 <= features <= _MAX_ROTATED_FEATURES or features < 0.9 * len(direct.columns):
+        return None
     # A large table's two sketches together stay within 0.7 of the size of its values.
     room = features if count * features <= _SMALL_TABLE_CELLS else int(0.4 * features)
     axes = min(room, _MAX_ROTATED_AXES)
-    if (
-        not 4 <= features <= _MAX_ROTATED_FEATURES
-        or features < 0.9 * len(direct.columns)
-        or axes < min(features, 16)
-    ):
+    directions = _principal_axes(places[:, :features]) if axes >= min(features, 16) else None
+    if directions is None:
         return None
-    places = sketches.place(direct, survey)[:, :features].astype(np.float64)
+    # The last of too few axes holds the length of what the others miss.
+    kept = axes if axes == features else axes - 1
+    columns = direct.columns[:features]
+    padded = np.zeros((width, round_up(axes, ROTATION_LANES)))
+    padded[columns, :kept] = directions[:, :kept]
+    rotation = aligned(padded.reshape(width, -1, ROTATION_LANES).swapaxes(0, 1))
+    return sketches.outline(direct.centre, direct.spread, columns, plain=axes, axes=axes, rotation=rotation)
+
+
+def _principal_axes(places: np.ndarray) -> np.ndarray | None:
+    """[feature, axis], the widest first; None if they are little better than the features themselves."""
     # An outlier would claim an axis of its own.
     places = places[np.abs(places).max(axis=1) <= 8]
     if len(places) < 2:
         return None
-    covariance = np.cov(places, rowvar=False)
+    covariance = np.cov(places, rowvar=False, dtype=np.float64)
     variances, directions = np.linalg.eigh(covariance)
-    leading = -(-min(features, 64) // 4)
+    leading = -(-min(len(variances), 64) // 4)
     if not variances[-leading:].sum() > _WORTH_ROTATING * np.sort(covariance.diagonal())[-leading:].sum():
         return None
-    directions = directions[:, ::-1][:, : axes - (axes < features)]
+    directions = directions[:, ::-1][:, :_MAX_ROTATED_AXES]
     # The bounds rest on the rotation stretching nothing, so that is checked, not assumed.
-    if not np.abs(directions.T @ directions - np.eye(directions.shape[1])).sum(axis=1).max() < 1e-11:
-        return None
-    columns = direct.columns[:features]
-    rotation = aligned_empty((survey.shape[1], round_up(axes, ROTATION_LANES)), np.float64)
-    rotation[:] = 0
-    rotation[columns, : directions.shape[1]] = directions
-    return sketches.outline(direct.centre, direct.spread, columns, plain=axes, axes=axes, rotation=rotation)
+    stretch = np.abs(directions.T @ directions - np.eye(directions.shape[1])).sum(axis=1).max()
+    return directions if stretch < 1e-11 else None

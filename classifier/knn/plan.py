@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from classifier.knn.arrays import frozen, round_up
+from classifier.knn.arrays import aligned, frozen, round_up
 from classifier.knn.index import Index
 from classifier.knn.kernels import distance
 from classifier.knn.settings import METRICS, Settings
@@ -38,7 +38,7 @@ def _ruler(stats: Stats, nominal: np.ndarray, scaling: str, weights: np.ndarray)
     rows[distance.MEAN_ABOVE_LOW] = stats.mean_above_low
     rows[distance.VARIANCE] = np.where(nominal, 1.0, stats.variance)
     rows[distance.WEIGHT] = weights
-    return frozen(ruler, np.float64)
+    return frozen(aligned(ruler), np.float64)
 
 
 def _scales(stats: Stats, scaling: str) -> np.ndarray:

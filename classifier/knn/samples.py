@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from classifier.knn.arrays import frozen
+from classifier.knn.arrays import aligned_empty, frozen
 from classifier.knn.body import Body, codes_in
 from classifier.knn.index import MIN_INDEXED, build_index
 from classifier.knn.kernels.nearest import Rows
@@ -71,7 +71,7 @@ class Samples:
 
     def intact(self) -> bool:
         """False once the file behind the arrays has been cut short or written to. Reading them may crash."""
-        return self.body.intact()
+        return self.body.intact is None or self.body.intact()
 
     def plan(self, settings: Settings, weights: ArrayLike) -> Plan:
         weights = np.asarray(weights, np.float64)
@@ -139,9 +139,8 @@ class Samples:
         index, order = build_index(values, self.nominal, self.stats, plan.metric, plan.ruler)
         by_id = np.empty_like(order)
         by_id[order] = np.arange(len(order))
-        return Samples(
-            Body.of(values.take(order, axis=0), labels[order], ids[order], by_id, self.nominal, index)
-        )
+        ordered = values.take(order, axis=0, out=aligned_empty(values.shape, np.float64), mode="clip")
+        return Samples(Body.of(ordered, labels[order], ids[order], by_id, self.nominal, index))
 
     def needs_rebuild(self, settings: Settings, weights: ArrayLike) -> bool:
         """Whether `indexed` would pay. Answers are exact either way."""

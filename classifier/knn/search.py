@@ -2,26 +2,28 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from threading import get_ident
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from classifier.errors import BadInput
-from classifier.knn.arrays import frozen
+from classifier.knn.arrays import aligned_empty, frozen, round_up
 from classifier.knn.kernels import vote
-from classifier.knn.kernels.distance import TERM_ROWS
 from classifier.knn.kernels.nearest import Found
-from classifier.knn.kernels.search import MAX_LEVELS, Batch, Group, answer_items, locate_items
+from classifier.knn.kernels.search import MAX_LEVELS, Batch, Group, answer_items, locate_places
 from classifier.knn.kernels.sketch import FAN, GAUGE, PROBE_ROWS, Sketch
+from classifier.knn.kernels.split import ROW_BITS
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
-from classifier.knn.sketches import work_space
+from classifier.knn.sketches import coarsen, place
 from classifier.knn.threads import CORES, in_chunks
 
 _NO_ROWS = frozen([], np.int64)
+_NOT_COARSE = np.empty((0, 0), np.uint32)
 _ROOM_FOR_TIES = 1000
-SEATS = None
-SORT = True
+_CHUNKS_PER_CORE = 12
+_CELLS_WORTH_A_THREAD = 4_000_000
 
 
 def checked_items(samples: Samples, items: ArrayLike) -> np.ndarray:
@@ -65,14 +67,16 @@ class Search:
         if leave_out is not None and len(leave_out) != count:
             raise ValueError("leave_out needs one id for each item")
         left_out = _NO_ROWS if leave_out is None else frozen(self.samples.rows_of(leave_out), np.int64)
-        batch = Batch(self.plan.metric, self.plan.ruler, items, left_out)
         results = vote.Results(
             np.zeros((count, len(self.poll.rules)), vote.OUTCOME),
             np.empty((count, votes), vote.VOTE),
             np.empty((count, neighbours), vote.NEIGHBOUR),
         )
-        for sketch, order in self._routes(items):
-            self._run_route(sketch, batch, order, results)
+        for sketch, chosen in self._routes(items):
+            places = place(sketch, items)
+            coarse = coarsen(places, sketch.steps_per_unit) if len(sketch.coarse) else _NOT_COARSE
+            batch = Batch(self.plan.metric, self.plan.ruler, items, places, coarse, left_out)
+            self._answer(sketch, batch, _by_leaf(sketch, batch.places, chosen), results)
         return results
 
     def _routes(self, items: np.ndarray) -> list[tuple[Sketch, np.ndarray]]:
@@ -83,22 +87,13 @@ class Search:
         partial = np.isnan(items[:, best.columns]).any(axis=1)
         return [(best, np.flatnonzero(~partial)), (direct, np.flatnonzero(partial))]
 
-    def _run_route(self, sketch: Sketch, batch: Batch, order: np.ndarray, results: vote.Results) -> None:
-        if len(order) > 16 and len(sketch.leaves) > FAN and SORT:
-            order = _by_leaf(sketch, batch, order)
-        seats = min(len(order), _seats(sketch)) or 1
+    def _answer(self, sketch: Sketch, batch: Batch, order: np.ndarray, results: vote.Results) -> None:
+        seats = max(1, min(len(order) // CORES, _seats(sketch)))
 
         def answer(part: np.ndarray, seats: int, room: int) -> int:
-            found = Found(
-                self.wanted,
-                np.empty((seats, room)),
-                np.empty((seats, room), np.int64),
-                np.empty(seats, np.int64),
-                np.empty(seats),
-                np.empty(seats, np.int64),
-            )
+            found = Found.empty(self.wanted, seats, room)
+            group = _group(get_ident(), seats, sketch.leaves.shape[1])
             tally = np.zeros(len(self.poll.label_counts), vote.TALLY)
-            group = _group(sketch, batch, seats)
             return answer_items(
                 self.samples.rows, sketch, batch, part, group, found, self.poll, tally, results
             )
@@ -109,31 +104,34 @@ class Search:
                 answer(part[results.outcomes["label"][part, 0] == vote.UNFINISHED], 1, len(self.samples))
 
         cells = len(self.samples) * (len(self.samples.nominal) + 8)
-        chunk = max(len(order) // (12 * CORES), 4_000_000 // cells)
-        in_chunks(work, len(order), -(-max(chunk, 1) // seats) * seats)
+        chunk = max(1, len(order) // (_CHUNKS_PER_CORE * CORES), _CELLS_WORTH_A_THREAD // cells)
+        in_chunks(work, len(order), round_up(chunk, seats))
 
 
 def _seats(sketch: Sketch) -> int:
-    return SEATS or (4 if sketch.leaves.shape[1] < 12 else 16 if sketch.leaves.shape[1] < 48 else 96)
+    """The more axes, the more leaves neighbouring items both visit. These sizes were the quickest."""
+    axes = sketch.leaves.shape[1]
+    return 4 if axes < 12 else 16 if axes < 48 else 96
 
 
-def _group(sketch: Sketch, batch: Batch, seats: int) -> Group:
+@lru_cache(maxsize=64)
+def _group(thread: int, seats: int, axes: int) -> Group:
+    """Each thread keeps its own, because making one takes as long as a small search."""
     return Group(
-        np.empty((seats, TERM_ROWS, batch.ruler.shape[1])),
-        np.empty((seats, PROBE_ROWS, sketch.leaves.shape[1]), np.float32),
+        np.empty((seats, PROBE_ROWS, axes), np.float32),
         np.empty(seats, GAUGE),
-        work_space(sketch),
-        np.empty((MAX_LEVELS, seats + 1, FAN), np.float32),
+        aligned_empty((MAX_LEVELS, seats + 1, FAN), np.float32),
         np.empty((MAX_LEVELS, 2), np.int64),
+        np.empty(seats, np.uint32),
     )
 
 
-def _by_leaf(sketch: Sketch, batch: Batch, order: np.ndarray) -> np.ndarray:
-    """Items that follow one another then want the same leaves, which are still in the processor's cache."""
-    leaves = np.empty(len(order), np.int64)
-
-    def work(start: int, stop: int) -> None:
-        locate_items(sketch, batch, order[start:stop], _group(sketch, batch, 1), leaves[start:stop])
-
-    in_chunks(work, len(order), max(len(order) // (2 * CORES), 50_000 // batch.ruler.shape[1]))
-    return np.sort(leaves << 32 | order) & 0xFFFFFFFF
+def _by_leaf(sketch: Sketch, places: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Order the chosen items so that those that follow one another want the same leaves."""
+    if len(chosen) <= 4 or len(sketch.leaves) <= 1:
+        return chosen
+    leaves = np.empty(len(places), np.int64)
+    in_chunks(
+        lambda start, stop: locate_places(sketch, places[start:stop], leaves[start:stop]), len(places), 4096
+    )
+    return np.sort(leaves[chosen] << 32 | chosen) & ROW_BITS

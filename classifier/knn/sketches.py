@@ -3,6 +3,7 @@
 import numpy as np
 
 from classifier.knn.arrays import aligned_empty, frozen, round_up
+from classifier.knn.kernels.bounds import COARSE_STRIDE
 from classifier.knn.kernels.sketch import (
     CLAMP,
     FAN,
@@ -24,10 +25,14 @@ NO_SKETCH = Sketch(
     centre=frozen([], np.float64),
     spread=frozen([], np.float64),
     columns=frozen([], np.int64),
-    rotation=frozen(np.empty((0, 0)), np.float64),
+    rotation=frozen(np.empty((0, 0, ROTATION_LANES)), np.float64),
     plain=0,
+    coarse=frozen(np.empty((0, 0, LEAF)), np.uint32),
+    steps_per_unit=0.0,
 )
 _CHUNK_CELLS = 1 << 19
+# Half the range of 16 bits, so that a difference fits as well.
+_MAX_STEPS = 2**14 - 1
 _FAR = 1000 * CLAMP
 
 
@@ -53,27 +58,26 @@ def outline(
     )
 
 
-def work_space(sketch: Sketch) -> np.ndarray:
-    return np.empty((2, len(sketch.centre) + ROTATION_LANES))
-
-
 def place(sketch: Sketch, values: np.ndarray) -> np.ndarray:
-    """Where the rows lie: float32[row, axis]."""
-    values = frozen(values, np.float64)
-    places = np.empty((len(values), sketch.leaves.shape[1]), np.float32)
+    """Where the rows lie: float32[row, axis]. `values` must be frozen."""
+    axes = sketch.leaves.shape[1]
+    places = np.empty((len(values), axes), np.float32)
 
     def work(start: int, stop: int) -> None:
-        place_rows(sketch, values[start:stop], work_space(sketch), places[start:stop])
+        space = np.empty((2, len(sketch.centre) + ROTATION_LANES))
+        place_rows(sketch, values[start:stop], space, places[start:stop])
 
-    in_chunks(work, len(values), _CHUNK_CELLS // max(values.shape[1], 1))
+    if axes:
+        in_chunks(work, len(values), 1 + _CHUNK_CELLS // (8 * len(sketch.centre) + sketch.rotation.size // 8))
     return places
 
 
-def tree_order(places: np.ndarray, caps: np.ndarray) -> np.ndarray:
+def tree_order(places: np.ndarray, caps: np.ndarray | float = np.inf) -> np.ndarray:
     """The order to store the rows in. `caps[axis]` is the gap between nominal values, or infinite."""
     entries = np.arange(len(places))
     if places.shape[1]:
-        limits = frozen([caps, np.where(np.isinf(caps), 1, caps)], np.float32)
+        caps = np.broadcast_to(caps, places.shape[1])
+        limits = frozen(np.minimum([caps, np.where(np.isinf(caps), 1, caps)], _FAR), np.float32)
         scores = np.empty(round_up(places.shape[1], SCORE_LANES), np.float32)
         split_rows(places, places.view(np.int32), limits, entries, scores, np.empty(64, np.int64))
     return entries & ROW_BITS
@@ -104,8 +108,30 @@ def fill(sketch: Sketch, places: np.ndarray, order: np.ndarray) -> Sketch:
     )
 
 
+def coarsen(places: np.ndarray, steps_per_unit: float) -> np.ndarray:
+    """Places [..., axis] as whole steps, two axes to a 32-bit number. A blank becomes any step."""
+    axes = places.shape[-1]
+    steps = np.zeros((*places.shape[:-1], round_up(axes, 2 * COARSE_STRIDE)), np.int16)
+    steps[..., :axes] = np.rint(np.fmax(np.fmin(places * steps_per_unit, _MAX_STEPS), -_MAX_STEPS))
+    return steps.view(np.uint32)
+
+
+def with_coarse_leaves(sketch: Sketch) -> Sketch:
+    size = float(np.median(np.linalg.norm(sketch.leaves[:, :, 0], axis=1)))
+    # A power of two multiplies exactly. This one puts a typical sample about half way to the clamp.
+    steps_per_unit = 2.0 ** round(np.log2(_MAX_STEPS / 2 / max(size, 1e-6)))
+    count, axes = sketch.leaves.shape[:2]
+    coarse = aligned_empty((count, round_up(axes, 2 * COARSE_STRIDE) // 2, LEAF), np.uint32)
+
+    def work(start: int, stop: int) -> None:
+        coarse[start:stop] = coarsen(sketch.leaves[start:stop].swapaxes(1, 2), steps_per_unit).swapaxes(1, 2)
+
+    in_chunks(work, count, 1 + _CHUNK_CELLS // (4 * LEAF * axes))
+    return sketch._replace(coarse=frozen(coarse, np.uint32), steps_per_unit=steps_per_unit)
+
+
 def _levels(sides: np.ndarray) -> list[np.ndarray]:
-    """The nodes above boxes[child, side, axis], a level at a time. Missing children are empty, and far away."""
+    """The nodes above sides[child, side, axis], a level at a time. A missing child is empty and far away."""
     count = -(-len(sides) // FAN)
     padded = np.empty((count * FAN, *sides.shape[1:]), np.float32)
     padded[:] = np.array([[_FAR], [-_FAR], [np.inf]])

@@ -3,15 +3,14 @@
 import numpy as np
 
 from classifier.knn.answers import classify, gaps
+from classifier.knn.index import MIN_INDEXED
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
-
-_ENOUGH_TO_SORT_ITEMS = 1100
 
 
 def warm_up() -> None:
     """Compile every kernel, or load it from the cache. Starts no thread, so it is safe before a fork."""
-    ids = np.arange(_ENOUGH_TO_SORT_ITEMS)
+    ids = np.arange(MIN_INDEXED)
     values, weights, settings = ids[:, None], np.ones(1), Settings()
     samples = Samples.from_arrays(values, ids * 0, ids, [False]).indexed(settings, weights)
     classify(samples, values[:20], settings, weights, [0])

@@ -7,6 +7,7 @@ import pytest
 
 from classifier.knn import index
 from classifier.knn.answers import classify
+from classifier.knn.samples import Samples
 from classifier.knn.settings import METRICS, SCALINGS, Settings
 from tests.knn.tables import (
     LABEL_RANK,
@@ -29,13 +30,13 @@ def generator(shape, *more):
 
 
 def assert_as_scan(samples, table, items, settings):
-    """Quick enough to try hundreds of items."""
+    """To the last bit, and quick enough to try hundreds of items."""
+    unindexed = Samples(replace(samples.body, index=None), samples.rows, samples._moments)
     found, scanned = (
-        classify(s, items, settings, table.weights, LABEL_RANK, show=0) for s in (samples, table.samples())
+        classify(s, items, settings, table.weights, LABEL_RANK, show=0) for s in (samples, unindexed)
     )
-    assert (found.labels == scanned.labels).all()
-    assert (found.voter_count == scanned.voter_count).all()
-    np.testing.assert_allclose(found.reach, scanned.reach, rtol=1e-11)
+    for name in ("labels", "voter_count", "reach"):
+        np.testing.assert_array_equal(getattr(found, name), getattr(scanned, name))
 
 
 @every_shape
@@ -85,6 +86,21 @@ def test_rotated_index_on_all_axes_and_on_the_leading_ones(shape, scaling, width
     assert_as_scan(samples, table, random_items(random, table, 300), settings)
     table.weights = random.uniform(0.8, 1.2, width)
     assert_as_scan(samples, table, random_items(random, table, 300), settings)
+
+
+@every_shape
+@pytest.mark.parametrize("scaling", SCALINGS)
+@pytest.mark.parametrize("width", [3, 45])
+def test_coarse_leaves(shape, scaling, width, monkeypatch):
+    monkeypatch.setattr(index, "_COARSE_AXES", 1)
+    monkeypatch.setattr(index, "_WORTH_ROTATING", 1000)
+    random = generator(shape, SCALINGS.index(scaling), width)
+    table = Table.of(random, shape(random, 3000, width))
+    settings = Settings(k=2, scaling=scaling)
+    samples = table.samples().indexed(settings, table.weights)
+    if shape is not extreme_size:
+        assert samples.plan(settings, table.weights).best.coarse.size
+    assert_as_scan(samples, table, random_items(random, table, 200), settings)
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -3,16 +3,28 @@
 Euclidean bounds are left squared. `kernels.sketch` says why they can be trusted.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
 from classifier.knn.kernels.compiler import step
-from classifier.knn.kernels.distance import CAP, CHEBYSHEV, EUCLIDEAN, FACTOR, MANHATTAN, TYPICAL
-from classifier.knn.kernels.sketch import EVEN, FAN, HIGHS, LEAF, LOWS, NO_BLANKS, PLACE, Sketch
-from classifier.knn.kernels.vectors import any_within, filled, greater, if_blank, lesser, load, multiply_add
+from classifier.knn.kernels.distance import CAP, CHEBYSHEV, EUCLIDEAN, FACTOR, MANHATTAN
+from classifier.knn.kernels.sketch import EVEN, FAN, HIGHS, LEAF, LOWS, NO_BLANKS, PLACE, TYPICAL, Sketch
+from classifier.knn.kernels.vectors import (
+    add_squared_steps,
+    any_within,
+    filled,
+    greater,
+    if_blank,
+    lesser,
+    load,
+    multiply_add,
+)
 
 _STRIDE = 4
+COARSE_STRIDE = 4
+_PAIRS_BETWEEN_CHECKS = 16
 _AXES_BETWEEN_CHECKS = 16
 
 
@@ -84,8 +96,32 @@ def _bounds(form: int, sketch: Sketch, leaf: int, probe: np.ndarray, limit: floa
 
 
 @step
-def _outside(sketch: Sketch, node: int, probe: np.ndarray, axis: int) -> Any:
-    place = filled(probe[PLACE, axis], FAN)
+def coarsely_within(sketch: Sketch, leaf: int, place: np.ndarray, limit: float) -> bool:
+    """False only if no sample's EVEN bound is within the limit. It takes half the time of finding them.
+
+    Rounding two places to whole steps moves them apart by at most one step on each axis. The sums are
+    exact, or else wrap round to something smaller.
+    """
+    steps = math.sqrt(np.float64(limit)) * sketch.steps_per_unit + math.sqrt(2 * len(place)) + 1
+    most = np.uint32(steps * steps if steps < 0xFFFF else 0xFFFFFFFF)
+    sums = others = filled(np.uint32(0), LEAF)
+    pair = 0
+    while pair < len(place):
+        for ahead in range(0, COARSE_STRIDE, 2):
+            at = np.uint64(pair + ahead)
+            sums = add_squared_steps(sums, load(sketch.coarse, (leaf, at, 0), LEAF), place[at])
+            at = np.uint64(pair + ahead + 1)
+            others = add_squared_steps(others, load(sketch.coarse, (leaf, at, 0), LEAF), place[at])
+        pair += COARSE_STRIDE
+        if pair % _PAIRS_BETWEEN_CHECKS == 0 and not any_within(sums + others, most):
+            return False
+    return any_within(sums + others, most)
+
+
+@step
+def outside(sketch: Sketch, node: int, axis: int, at: float) -> Any:
+    """The step from a place on one axis into each of a node's boxes."""
+    place = filled(at, FAN)
     lows, highs = (
         load(sketch.boxes, (node, LOWS, axis, 0), FAN),
         load(sketch.boxes, (node, HIGHS, axis, 0), FAN),
@@ -97,9 +133,12 @@ def _outside(sketch: Sketch, node: int, probe: np.ndarray, axis: int) -> Any:
 def box_bounds(form: int, sketch: Sketch, node: int, probe: np.ndarray) -> Any:
     sums = others = filled(np.float32(0), FAN)
     for axis in range(np.uint64(sketch.plain)):
-        sums, others = others, _add(form, sums, _outside(sketch, node, probe, axis), probe[FACTOR, axis])
+        sums, others = (
+            others,
+            _add(form, sums, outside(sketch, node, axis, probe[PLACE, axis]), probe[FACTOR, axis]),
+        )
     for axis in range(np.uint64(sketch.plain), np.uint64(probe.shape[1])):
         to_blank = load(sketch.boxes, (node, NO_BLANKS, axis, 0), FAN) + probe[TYPICAL, axis]
-        apart = lesser(abs(_outside(sketch, node, probe, axis)), to_blank)
+        apart = lesser(abs(outside(sketch, node, axis, probe[PLACE, axis])), to_blank)
         sums, others = others, _add_capped(form, sums, apart, probe, axis)
     return _join(form, sums, others)

@@ -14,6 +14,7 @@ import numpy as np
 
 from classifier.knn.kernels.compiler import kernel, step
 from classifier.knn.kernels.vectors import (
+    any_blank,
     filled,
     greater,
     if_blank,
@@ -34,53 +35,43 @@ COUNTS_AS_ZERO = 1e-150
 # The rows of a ruler, which holds what the settings and the stored values say about each feature.
 RULER_ROWS = 6
 FACTOR, CAP, LOW, MEAN_ABOVE_LOW, VARIANCE, WEIGHT = range(RULER_ROWS)
-# The rows of an item's terms, after FACTOR and CAP.
-TERM_ROWS = 4
-VALUE, TYPICAL = 2, 3
 
 
 @step
-def set_terms(terms: np.ndarray, seat: int, items: np.ndarray, item: int, ruler: np.ndarray) -> bool:
-    """Fill `terms[seat]` for measuring from an item. False if it gives no value of positive weight."""
-    width = items.shape[1]
-    zero = filled(0.0, LANES)
-    weights = zero
-    for start in range(0, width, LANES):
-        given = load_first(items, (item, start), LANES, width - start)
-        value = if_blank(given, zero, given)
-        off_mean = value - load(ruler, (LOW, start), LANES) - load(ruler, (MEAN_ABOVE_LOW, start), LANES)
-        typical = root(off_mean * off_mean + load(ruler, (VARIANCE, start), LANES))
-        store(terms, (seat, FACTOR, start), if_blank(given, zero, load(ruler, (FACTOR, start), LANES)))
-        store(terms, (seat, CAP, start), load(ruler, (CAP, start), LANES))
-        store(terms, (seat, VALUE, start), value)
-        store(terms, (seat, TYPICAL, start), typical)
-        weights = weights + if_blank(given, zero, load(ruler, (WEIGHT, start), LANES))
-    return total(weights) > 0
+def gives_a_value(ruler: np.ndarray, item: np.ndarray) -> bool:
+    """Whether the item has a value for any feature of positive weight."""
+    for column in range(len(item)):  # noqa: SIM110 (numba compiles no generator expression)
+        if ruler[WEIGHT, column] > 0 and not math.isnan(item[column]):
+            return True
+    return False
 
 
 @step
-def _gaps(terms: np.ndarray, seat: int, values: np.ndarray, row: int, start: int) -> Any:
-    stored = load_first(values, (row, start), LANES, values.shape[1] - start)
-    apart = abs(stored - load(terms, (seat, VALUE, start), LANES))
-    apart = if_blank(stored, load(terms, (seat, TYPICAL, start), LANES), apart)
-    return lesser(apart * load(terms, (seat, FACTOR, start), LANES), load(terms, (seat, CAP, start), LANES))
+def typical_difference(ruler: np.ndarray, column: int, given: Any) -> Any:
+    """From a vector of an item's values, which starts at this column, to blanks."""
+    off_mean = given - load(ruler, (LOW, column), given) - load(ruler, (MEAN_ABOVE_LOW, column), given)
+    return root(off_mean * off_mean + load(ruler, (VARIANCE, column), given))
 
 
 @step
-def accumulate(metric: int, sums: Any, gaps: Any) -> Any:
-    if metric == EUCLIDEAN:
-        return multiply_add(gaps, gaps, sums)
-    if metric == MANHATTAN:
-        return sums + gaps
-    return greater(gaps, sums)
+def _gaps(ruler: np.ndarray, item: np.ndarray, values: np.ndarray, row: int, start: int) -> Any:
+    given = load_first(item, (start,), LANES, len(item) - start)
+    apart = abs(load_first(values, (row, start), LANES, len(item) - start) - given)
+    if any_blank(apart):
+        apart = if_blank(given, 0.0, if_blank(apart, typical_difference(ruler, start, given), apart))
+    return lesser(apart * load(ruler, (FACTOR, start), LANES), load(ruler, (CAP, start), LANES))
 
 
 @step
-def distance_to(metric: int, terms: np.ndarray, seat: int, values: np.ndarray, row: int) -> float:
+def distance_to(metric: int, ruler: np.ndarray, item: np.ndarray, values: np.ndarray, row: int) -> float:
     sums = filled(0.0, LANES)
     start = 0
-    while start < values.shape[1]:
-        sums = accumulate(metric, sums, _gaps(terms, seat, values, row, start))
+    while start < len(item):
+        gaps = _gaps(ruler, item, values, row, start)
+        if metric == EUCLIDEAN:
+            sums = multiply_add(gaps, gaps, sums)
+        else:
+            sums = sums + gaps if metric == MANHATTAN else greater(gaps, sums)
         start += LANES
     distance = largest(sums) if metric == CHEBYSHEV else total(sums)
     if metric == EUCLIDEAN:
@@ -89,12 +80,8 @@ def distance_to(metric: int, terms: np.ndarray, seat: int, values: np.ndarray, r
 
 
 @kernel
-def measure_gaps(
-    items: np.ndarray, values: np.ndarray, ruler: np.ndarray, terms: np.ndarray, gaps: np.ndarray
-) -> None:
-    """Fill `gaps[row, feature]` from the first item to each row of values."""
-    seat = np.int64(0)
-    set_terms(terms, seat, items, seat, ruler)
+def measure_gaps(ruler: np.ndarray, item: np.ndarray, values: np.ndarray, gaps: np.ndarray) -> None:
+    """Fill `gaps[row, padded feature]`."""
     for row in range(len(values)):
-        for start in range(0, values.shape[1], LANES):
-            store(gaps, (row, start), _gaps(terms, seat, values, row, start))
+        for start in range(0, len(item), LANES):
+            store(gaps, (row, start), _gaps(ruler, item, values, row, start))

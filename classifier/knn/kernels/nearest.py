@@ -34,6 +34,13 @@ class Found(NamedTuple):
     reach: np.ndarray  # [seat] nothing farther can matter; negative once the search is over
     left_out: np.ndarray  # [seat] the row to ignore, or -1
 
+    @classmethod
+    def empty(cls, wanted: int, seats: int, room: int) -> "Found":
+        distances, rows = np.empty((seats, room)), np.empty((seats, room), np.int64)
+        return cls(
+            wanted, distances, rows, np.empty(seats, np.int64), np.empty(seats), np.empty(seats, np.int64)
+        )
+
 
 @step
 def id_of(samples: Rows, row: int) -> int:

@@ -7,43 +7,50 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.knn.kernels.bounds import box_bounds, leaf_bounds
+from classifier.knn.kernels.bounds import box_bounds, coarsely_within, leaf_bounds, outside
 from classifier.knn.kernels.compiler import kernel, step
-from classifier.knn.kernels.distance import distance_to, set_terms
+from classifier.knn.kernels.distance import distance_to, gives_a_value
 from classifier.knn.kernels.nearest import Found, Rows, offer
-from classifier.knn.kernels.sketch import FAN, LEAF, Sketch, aim, limit_for
+from classifier.knn.kernels.sketch import EVEN, FAN, LEAF, NO_LIMIT, Sketch, aim, limit_for
 from classifier.knn.kernels.vectors import (
     LANE_BITS,
     any_within,
+    beyond,
     filled,
+    if_blank,
     last_key,
     lesser,
     load,
+    multiply_add,
     next_key,
+    prefetch,
     store,
 )
 from classifier.knn.kernels.vote import Poll, Results, decide
 
 MAX_LEVELS = 8
 NODE, FLOOR = range(2)
+_NARROW = 6
+_LOCATING_AXES = 32
 
 
 class Batch(NamedTuple):
     metric: int
     ruler: np.ndarray
     items: np.ndarray  # [item, feature]
+    places: np.ndarray  # [item, axis]
+    coarse: np.ndarray  # [item, pair of axes], or empty
     left_out: np.ndarray  # [item] rows to ignore, or empty
 
 
 class Group(NamedTuple):
     """Working space for the items that are searched together."""
 
-    terms: np.ndarray  # [seat, row, padded feature]
     probes: np.ndarray  # [seat, row, axis]
     gauges: np.ndarray  # GAUGE[seat]
-    work: np.ndarray  # [2, padded feature]
     bounds: np.ndarray  # [level, seat, child]; one seat more than there are, for the least of them
     path: np.ndarray  # [level, NODE or FLOOR]
+    interested: np.ndarray  # the seats for which the child being visited is within the limit
 
 
 @step
@@ -53,63 +60,103 @@ def _children(sketch: Sketch, level: int) -> int:
 
 
 @step
-def _open_node(sketch: Sketch, group: Group, seats: int, level: int, node: int) -> None:
+def _open_node(sketch: Sketch, group: Group, seats: int, interested: int, level: int, node: int) -> None:
     least = filled(np.float32(np.inf), FAN)
-    at_root = level == len(sketch.level_starts) - 1
     for seat in range(seats):
+        store(group.bounds, (level, seat, 0), least)
+    for turn in range(interested):
+        seat = group.interested[turn]
         gauge = group.gauges[seat]
-        bounds = filled(np.float32(np.inf), FAN)
-        if at_root or group.bounds[level + 1, seat, node % FAN] <= gauge.limit:
-            bounds = box_bounds(gauge.form, sketch, sketch.level_starts[level] + node, group.probes[seat])
+        bounds = box_bounds(gauge.form, sketch, sketch.level_starts[level] + node, group.probes[seat])
         store(group.bounds, (level, seat, 0), bounds)
-        least = lesser(bounds, least)
+        least = lesser(beyond(bounds, gauge.limit), least)
     store(group.bounds, (level, seats, 0), least)
     group.path[level, NODE], group.path[level, FLOOR] = node, 0
 
 
 @step
+def _list_interested(group: Group, seats: int, level: int, lane: int) -> int:
+    count = np.uint64(0)
+    for seat in range(np.uint64(seats)):
+        group.interested[count] = seat
+        count += np.uint64(group.bounds[np.uint64(level), seat, np.uint64(lane)] <= group.gauges[seat].limit)
+    return np.int64(count)
+
+
+@step
+def _prefetch_leaf(samples: Rows, leaf: int) -> None:
+    """On a narrow table, waiting for rows one at a time took as long as all the arithmetic."""
+    width = samples.values.shape[1]
+    if width <= _NARROW:
+        for ahead in range(0, LEAF * width, 8):
+            prefetch(samples.values, (leaf * LEAF, ahead))
+        for ahead in range(0, LEAF + 1, 16):
+            prefetch(samples.labels, (leaf * LEAF + ahead,))
+
+
+@step
 def _search_leaf(
-    samples: Rows, sketch: Sketch, metric: int, group: Group, found: Found, seat: int, leaf: int
+    samples: Rows,
+    sketch: Sketch,
+    batch: Batch,
+    members: np.ndarray,
+    group: Group,
+    found: Found,
+    seat: int,
+    leaf: int,
 ) -> None:
     """Measure the samples that pass the filter, most promising first, since each tightens the limit."""
     gauge = group.gauges[seat]
+    if (
+        len(batch.coarse)
+        and gauge.form == EVEN
+        and not coarsely_within(sketch, leaf, batch.coarse[members[seat]], gauge.limit)
+    ):
+        return
     bounds = leaf_bounds(gauge.form, sketch, leaf, group.probes[seat], gauge.limit)
     if not any_within(bounds, gauge.limit):
         return
+    _prefetch_leaf(samples, leaf)
+    item = batch.items[members[seat]]
     key = next_key(bounds, 0)
     while key <= last_key(gauge.limit):
         row = leaf * LEAF + (key & LANE_BITS)
         key = next_key(bounds, key + 1)
+        prefetch(samples.values, (leaf * LEAF + (key & LANE_BITS), 0))
         if row < len(samples.ids):
-            offer(samples, found, seat, distance_to(metric, group.terms, seat, samples.values, row), row)
+            offer(
+                samples, found, seat, distance_to(batch.metric, batch.ruler, item, samples.values, row), row
+            )
             gauge.limit = limit_for(gauge, found.reach[seat])
 
 
 @step
-def _search_tree(samples: Rows, sketch: Sketch, metric: int, group: Group, found: Found, seats: int) -> None:
+def _search_tree(
+    samples: Rows, sketch: Sketch, batch: Batch, members: np.ndarray, group: Group, found: Found
+) -> None:
     """Depth first, and nearest child first."""
-    root = len(sketch.level_starts) - 1
-    level, child = root + 1, 0
+    seats = interested = len(members)
+    levels = level = len(sketch.level_starts)
+    child = 0
     while True:
-        level -= 1
-        _open_node(sketch, group, seats, level, child)
-        while True:
+        if interested and level > 0:
+            level -= 1
+            _open_node(sketch, group, seats, interested, level, child)
+        else:
+            for turn in range(interested):
+                _search_leaf(samples, sketch, batch, members, group, found, group.interested[turn], child)
+        key = next_key(load(group.bounds, (level, seats, 0), FAN), group.path[level, FLOOR])
+        while key > last_key(np.float32(NO_LIMIT)) or (
+            not interested and key > _last_key_wanted(group, seats)
+        ):
+            level += 1
+            if level == levels:
+                return
             key = next_key(load(group.bounds, (level, seats, 0), FAN), group.path[level, FLOOR])
-            if key > _last_key_wanted(group, seats):
-                level += 1
-                if level > root:
-                    return
-                continue
-            group.path[level, FLOOR] = key + 1
-            lane = key & LANE_BITS
-            child = group.path[level, NODE] * FAN + lane
-            if child >= _children(sketch, level):
-                continue
-            if level > 0:
-                break
-            for seat in range(seats):
-                if group.bounds[0, seat, lane] <= group.gauges[seat].limit:
-                    _search_leaf(samples, sketch, metric, group, found, seat, child)
+        group.path[level, FLOOR] = key + 1
+        lane = key & LANE_BITS
+        child = group.path[level, NODE] * FAN + lane
+        interested = _list_interested(group, seats, level, lane) if child < _children(sketch, level) else 0
 
 
 @step
@@ -122,21 +169,27 @@ def _last_key_wanted(group: Group, seats: int) -> int:
 
 @step
 def _scan(
-    samples: Rows, metric: int, group: Group, found: Found, seat: int, values: np.ndarray, first: int
+    samples: Rows, batch: Batch, item: int, found: Found, seat: int, values: np.ndarray, first: int
 ) -> None:
     for row in range(len(values)):
-        offer(samples, found, seat, distance_to(metric, group.terms, seat, values, row), first + row)
+        offer(
+            samples,
+            found,
+            seat,
+            distance_to(batch.metric, batch.ruler, batch.items[item], values, row),
+            first + row,
+        )
 
 
 @step
-def _seat_item(sketch: Sketch, batch: Batch, group: Group, seat: int, item: int) -> bool:
-    usable = set_terms(group.terms, seat, batch.items, item, batch.ruler)
+def _seat_item(sketch: Sketch, batch: Batch, group: Group, found: Found, seat: int, item: int) -> None:
     gauge = group.gauges[seat]
-    if len(sketch.leaves):
-        aim(sketch, batch.metric, batch.items, item, group.terms[seat], group.work, group.probes[seat], gauge)
-    if not usable:
-        gauge.limit = -1.0
-    return usable
+    aim(sketch, batch.metric, batch.ruler, batch.items[item], batch.places[item], group.probes[seat], gauge)
+    found.count[seat] = 0
+    found.reach[seat] = np.inf if gives_a_value(batch.ruler, batch.items[item]) else -1.0
+    found.left_out[seat] = batch.left_out[item] if len(batch.left_out) else -1
+    gauge.limit = limit_for(gauge, found.reach[seat])
+    group.interested[seat] = seat
 
 
 @kernel
@@ -154,33 +207,35 @@ def answer_items(
     """Answer the items listed in `order`. Gives how many ran out of room for ties, and are unfinished."""
     unfinished = 0
     for start in range(0, len(order), len(found.count)):
-        seats = min(len(found.count), len(order) - start)
-        for seat in range(seats):
-            item = order[start + seat]
-            found.count[seat] = 0
-            found.reach[seat] = np.inf if _seat_item(sketch, batch, group, seat, item) else -1.0
-            found.left_out[seat] = batch.left_out[item] if len(batch.left_out) else -1
+        members = order[start : start + len(found.count)]
+        for seat in range(len(members)):
+            soon = order[min(start + seat + 8, len(order) - 1)]
+            prefetch(batch.items, (soon, 0))
+            prefetch(batch.places, (soon, 0))
+            prefetch(results.outcomes, (soon, 0))
+            prefetch(results.outcomes, (soon + 1, 0))
+            _seat_item(sketch, batch, group, found, seat, members[seat])
         if len(sketch.leaves):
-            _search_tree(samples, sketch, batch.metric, group, found, seats)
-        for seat in range(seats):
+            _search_tree(samples, sketch, batch, members, group, found)
+        for seat in range(len(members)):
             if not len(sketch.leaves):
-                _scan(samples, batch.metric, group, found, seat, samples.values, np.int64(0))
-            _scan(samples, batch.metric, group, found, seat, samples.tail_values, len(samples.ids))
+                _scan(samples, batch, members[seat], found, seat, samples.values, np.int64(0))
+            _scan(samples, batch, members[seat], found, seat, samples.tail_values, len(samples.ids))
             unfinished += found.count[seat] < 0
-            decide(samples, found, seat, poll, tally, results, order[start + seat])
+            decide(samples, found, seat, poll, tally, results, members[seat])
     return unfinished
 
 
 @kernel
-def locate_items(sketch: Sketch, batch: Batch, order: np.ndarray, group: Group, leaves: np.ndarray) -> None:
-    """Fill `leaves` with one that is near each item of `order`, by always taking the nearest child."""
-    seat = np.int64(0)
-    for number in range(len(order)):
-        _seat_item(sketch, batch, group, seat, order[number])
-        node = 0
-        for level in range(len(sketch.level_starts) - 1, -1, -1):
-            bounds = box_bounds(
-                group.gauges[seat].form, sketch, sketch.level_starts[level] + node, group.probes[seat]
-            )
-            node = min(node * FAN + (next_key(bounds, 0) & LANE_BITS), _children(sketch, level) - 1)
-        leaves[number] = node
+def locate_places(sketch: Sketch, places: np.ndarray, leaves: np.ndarray) -> None:
+    """Fill `leaves` with one that is near each place, by always taking the nearest child."""
+    for number in range(len(places)):
+        leaves[number] = 0
+    # A level at a time, so that the processor can work on several places at once.
+    for level in range(len(sketch.level_starts) - 1, -1, -1):
+        for number in range(len(places)):
+            node, sums = leaves[number], filled(np.float32(0), FAN)
+            for axis in range(min(places.shape[1], _LOCATING_AXES)):
+                apart = outside(sketch, sketch.level_starts[level] + node, axis, places[number, axis])
+                sums = if_blank(apart, sums, multiply_add(apart, apart, sums))
+            leaves[number] = min(node * FAN + (next_key(sums, 0) & LANE_BITS), _children(sketch, level) - 1)

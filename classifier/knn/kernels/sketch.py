@@ -23,7 +23,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.knn.kernels.compiler import kernel, step
-from classifier.knn.kernels.distance import CAP, COUNTS_AS_ZERO, EUCLIDEAN, FACTOR, LANES, TYPICAL
+from classifier.knn.kernels.distance import CAP, COUNTS_AS_ZERO, EUCLIDEAN, FACTOR, LANES, typical_difference
 from classifier.knn.kernels.vectors import (
     filled,
     greater,
@@ -42,16 +42,16 @@ ROTATION_LANES = 64
 CLAMP = 1e13
 LOWS, HIGHS, NO_BLANKS = range(3)
 
-# The rows of a probe, after FACTOR and CAP: an item's terms in the sketch's units.
+# The rows of a probe, after FACTOR and CAP: an item and the ruler, in the sketch's units.
 PROBE_ROWS = 4
-PLACE = 2
+PLACE, TYPICAL = 2, 3
 # A fourth metric for bounds: Euclidean with every factor 1, which saves a third of the arithmetic.
 EVEN = 3
 _NEARLY_EVEN = 1.02
 
 GAUGE = np.dtype([("gain", "f8"), ("slack", "f8"), ("limit", "f4"), ("form", "i4")], align=True)
 _UNDERFLOW = 1e-18
-_NO_LIMIT = 1e38
+NO_LIMIT = 1e38
 
 
 class Sketch(NamedTuple):
@@ -61,84 +61,92 @@ class Sketch(NamedTuple):
     centre: np.ndarray  # [padded feature]
     spread: np.ndarray  # [padded feature], infinite for a feature that is not sketched
     columns: np.ndarray  # the features that are sketched; unless rotated, one for each axis
-    rotation: np.ndarray  # [feature, padded axis], or empty
+    rotation: np.ndarray  # [block of axes, feature, axis in the block], or empty
     plain: int  # the axes before this one are numeric, with no blanks
-
-
-@step
-def _place(sketch: Sketch, values: np.ndarray, row: int, work: np.ndarray, place: np.ndarray) -> float:
-    """Fill `place[axis]` for one row, using work[2, padded feature]. Gives |z|, if rotated."""
-    width, rotated = values.shape[1], len(sketch.rotation) > 0
-    squares = filled(0.0, LANES)
-    for start in range(0, width, LANES):
-        value = load_first(values, (row, start), LANES, width - start)
-        z = (value - load(sketch.centre, (start,), LANES)) / load(sketch.spread, (start,), LANES)
-        z = if_blank(z, filled(0.0, LANES) if rotated else z, greater(lesser(z, CLAMP), -CLAMP))
-        store(work, (0, start), z)
-        squares = multiply_add(z, z, squares)
-    if not rotated:
-        for axis in range(len(place)):
-            place[axis] = work[0, sketch.columns[axis]]
-        return 0.0
-    kept = filled(0.0, ROTATION_LANES)
-    for start in range(0, sketch.rotation.shape[1], ROTATION_LANES):
-        sums = filled(0.0, ROTATION_LANES)
-        for column in range(width):
-            sums = multiply_add(load(sketch.rotation, (column, start), ROTATION_LANES), work[0, column], sums)
-        store(work, (1, start), sums)
-        kept = multiply_add(sums, sums, kept)
-    for axis in range(len(place)):
-        place[axis] = work[1, axis]
-    if len(place) < len(sketch.columns):
-        left_over = total(squares) - total(kept)
-        place[len(place) - 1] = math.sqrt(left_over) if left_over > 0 else 0.0
-    return math.sqrt(total(squares))
+    coarse: np.ndarray  # [leaf, pair of axes, lane] the leaves again as 16-bit integers, or empty
+    steps_per_unit: float
 
 
 @kernel
 def place_rows(sketch: Sketch, values: np.ndarray, work: np.ndarray, places: np.ndarray) -> None:
+    """Fill `places[row, axis]`, using work[2, padded feature]. A blank stays one, unless rotated."""
+    width, rotated = values.shape[1], len(sketch.rotation) > 0
     for row in range(len(values)):
-        _place(sketch, values, row, work, places[row])
+        squares = filled(0.0, LANES)
+        for start in range(0, width, LANES):
+            value = load_first(values, (row, start), LANES, width - start)
+            z = (value - load(sketch.centre, (start,), LANES)) / load(sketch.spread, (start,), LANES)
+            z = if_blank(z, filled(0.0, LANES) if rotated else z, greater(lesser(z, CLAMP), -CLAMP))
+            store(work, (0, start), z)
+            squares = multiply_add(z, z, squares)
+        if rotated:
+            _rotate(sketch, work, total(squares), places[row])
+        else:
+            for axis in range(places.shape[1]):
+                places[row, axis] = work[0, sketch.columns[axis]]
+
+
+@step
+def _rotate(sketch: Sketch, work: np.ndarray, squared_length: float, place: np.ndarray) -> None:
+    kept = filled(0.0, ROTATION_LANES)
+    for block in range(len(sketch.rotation)):
+        sums = filled(0.0, ROTATION_LANES)
+        for column in range(sketch.rotation.shape[1]):
+            sums = multiply_add(
+                load(sketch.rotation, (block, column, 0), ROTATION_LANES), work[0, column], sums
+            )
+        store(work, (1, block * ROTATION_LANES), sums)
+        kept = multiply_add(sums, sums, kept)
+    for axis in range(len(place)):
+        place[axis] = work[1, axis]
+    if len(place) < len(sketch.columns):
+        left_over = squared_length - total(kept)
+        place[len(place) - 1] = math.sqrt(left_over) if left_over > 0 else 0.0
+
+
+@step
+def _worth(sketch: Sketch, ruler: np.ndarray, item: np.ndarray, column: int) -> float:
+    """The weighted gap that one unit of the sketch stands for now: scales and weights may have moved."""
+    return 0.0 if math.isnan(item[column]) else ruler[FACTOR, column] * sketch.spread[column]
 
 
 @step
 def aim(
     sketch: Sketch,
     metric: int,
-    items: np.ndarray,
-    item: int,
-    terms: np.ndarray,
-    work: np.ndarray,
+    ruler: np.ndarray,
+    item: np.ndarray,
+    place: np.ndarray,
     probe: np.ndarray,
     gauge: np.void,
 ) -> None:
-    """Fill an item's probe and gauge from its terms. A rotated sketch bounds only Euclidean distances."""
-    size = _place(sketch, items, item, work, probe[PLACE])
-    # What one unit of the sketch is worth now: the scales and weights may have moved since it was made.
+    """Fill an item's probe and gauge. A rotated sketch bounds only Euclidean distances."""
     least, most = np.inf, 0.0
     for column in sketch.columns:
-        worth = terms[FACTOR, column] * sketch.spread[column]
+        worth = _worth(sketch, ruler, item, column)
         least = worth if worth < least else least
         most = worth if worth > most else most
-    axes, rotated = probe.shape[1], len(sketch.rotation) > 0
+    axes, rotated = len(place), len(sketch.rotation) > 0
     even = rotated or (metric == EUCLIDEAN and sketch.plain == axes and 0 < most <= _NEARLY_EVEN * least)
     gain = 1 / least if even else 1 / most
-    for axis in range(0 if rotated else axes):
+    size = 0.0
+    for axis in range(axes):
         column = sketch.columns[axis]
-        if math.isnan(probe[PLACE, axis]):
-            probe[PLACE, axis] = 0.0
-        factor = 1.0 if even else terms[FACTOR, column] * sketch.spread[column] * gain
+        factor = 1.0 if even else _worth(sketch, ruler, item, column) * gain
         probe[FACTOR, axis] = factor if factor > _UNDERFLOW else 0.0
+        probe[PLACE, axis] = 0.0 if math.isnan(place[axis]) else place[axis]
         size += abs(probe[PLACE, axis]) * np.float64(probe[FACTOR, axis])
         if axis >= sketch.plain:
-            cap, typical = terms[CAP, column] * gain, terms[TYPICAL, column] / sketch.spread[column]
+            cap = ruler[CAP, column] * gain
+            typical = (
+                total(typical_difference(ruler, column, filled(item[column], 1))) / sketch.spread[column]
+            )
             probe[CAP, axis] = cap if cap < CLAMP else CLAMP
             probe[TYPICAL, axis] = typical if typical < CLAMP else CLAMP
     blur = 2.0**-15 if axes < len(sketch.columns) else 2.0**-22
     gauge.gain = gain * (1 + blur + (axes + 8) * 2.0**-23)
     gauge.slack = size * blur + 2 * COUNTS_AS_ZERO * gain + _UNDERFLOW
     gauge.form = EVEN if even else metric
-    gauge.limit = _NO_LIMIT
 
 
 @step
@@ -149,4 +157,4 @@ def limit_for(gauge: np.void, reach: float) -> float:
     limit = reach * gauge.gain + gauge.slack
     if gauge.form == EVEN or gauge.form == EUCLIDEAN:
         limit *= limit
-    return limit if limit < _NO_LIMIT else _NO_LIMIT
+    return limit if limit < NO_LIMIT else NO_LIMIT

@@ -35,6 +35,14 @@ def _splat(builder: Any, scalar: Any, lanes: int) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_INT32, lanes)([0] * lanes))
 
 
+def _is_whole(vector: Any) -> bool:
+    return isinstance(vector.type.element, ir.IntType)
+
+
+def _compare(builder: Any, relation: str, a: Any, b: Any) -> Any:
+    return (builder.icmp_unsigned if _is_whole(a) else builder.fcmp_ordered)(relation, a, b)
+
+
 def _lane_numbers(lanes: int) -> Any:
     return ir.VectorType(_INT32, lanes)(list(range(lanes)))
 
@@ -73,7 +81,7 @@ def _operation(arity: int) -> Callable[[Callable[..., Any]], Any]:
     return lambda emit: _lanewise(emit, arity, emit)
 
 
-_lanewise(operator.add, 2, ir.IRBuilder.fadd)
+_lanewise(operator.add, 2, lambda builder, a, b: (builder.add if _is_whole(a) else builder.fadd)(a, b))
 _lanewise(operator.sub, 2, ir.IRBuilder.fsub)
 _lanewise(operator.mul, 2, ir.IRBuilder.fmul)
 _lanewise(operator.truediv, 2, ir.IRBuilder.fdiv)
@@ -94,7 +102,7 @@ def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
 @_operation(2)
 def lesser(builder: Any, a: Any, b: Any) -> Any:
     """The smaller of each pair; b where a is NaN."""
-    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+    return builder.select(_compare(builder, "<", a, b), a, b)
 
 
 @_operation(2)
@@ -103,9 +111,28 @@ def greater(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
+@_operation(2)
+def beyond(builder: Any, a: Any, limit: Any) -> Any:
+    """a, but infinite where it is past the limit."""
+    return builder.select(builder.fcmp_ordered(">", a, limit), a.type(float("inf")), a)
+
+
 @_operation(3)
 def if_blank(builder: Any, a: Any, then: Any, otherwise: Any) -> Any:
     return builder.select(builder.fcmp_unordered("uno", a, a), then, otherwise)
+
+
+@_operation(3)
+def add_squared_steps(builder: Any, sums: Any, a: Any, b: Any) -> Any:
+    """Each 32-bit lane of a and b is two 16-bit integers: adds the squares of both differences to it."""
+    lanes = sums.type.count
+    halves, wide = ir.VectorType(ir.IntType(16), 2 * lanes), ir.VectorType(_INT32, 2 * lanes)
+    steps = builder.sext(builder.sub(builder.bitcast(a, halves), builder.bitcast(b, halves)), wide)
+    squares = builder.mul(steps, steps)
+    even, odd = (
+        builder.shuffle_vector(squares, squares, sums.type(list(range(n, 2 * lanes, 2)))) for n in (0, 1)
+    )
+    return builder.add(builder.add(even, odd), sums)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
@@ -120,8 +147,8 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector:
 
 @intrinsic(prefer_literal=True)
 def load(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """The `lanes` values that start at `array[index]`."""
-    result = Vector(array.dtype, lanes.literal_value)
+    """The `lanes` values that start at `array[index]`; or, given a vector, as many as it has."""
+    result = Vector(array.dtype, lanes.lanes if isinstance(lanes, Vector) else lanes.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = context.get_value_type(result)
@@ -223,8 +250,34 @@ def any_within(typing: Any, vector: Any, limit: Any) -> Any:
         least = arguments[0]
         while least.type.count > 16:
             least = lesser(builder, *_halves(builder, least))
-        within = builder.fcmp_ordered("<=", least, _splat(builder, arguments[1], least.type.count))
-        mask = builder.bitcast(within, ir.IntType(least.type.count))
-        return builder.icmp_unsigned("!=", mask, mask.type(0))
+        within = _compare(builder, "<=", least, _splat(builder, arguments[1], least.type.count))
+        return _any(builder, within)
 
     return types.boolean(vector, vector.dtype), emit
+
+
+@intrinsic
+def any_blank(typing: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _any(builder, builder.fcmp_unordered("uno", arguments[0], arguments[0]))
+
+    return types.boolean(vector), emit
+
+
+def _any(builder: Any, truths: Any) -> Any:
+    mask = builder.bitcast(truths, ir.IntType(truths.type.count))
+    return builder.icmp_unsigned("!=", mask, mask.type(0))
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start fetching `array[index]` into the cache. It is only a hint, so the index may be out of range."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read, keep, data = _INT32(0), _INT32(3), _INT32(1)
+        builder.call(function, [address, read, keep, data])
+
+    return types.void(array, index), emit
