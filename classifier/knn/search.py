@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from threading import get_ident
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -92,7 +91,7 @@ class Search:
 
         def answer(part: np.ndarray, seats: int, room: int) -> int:
             found = Found.empty(self.wanted, seats, room)
-            group = _group(get_ident(), seats, sketch.leaves.shape[1])
+            group = _group(seats, sketch.leaves.shape[1])
             tally = np.zeros(len(self.poll.label_counts), vote.TALLY)
             return answer_items(
                 self.samples.rows, sketch, batch, part, group, found, self.poll, tally, results
@@ -114,9 +113,7 @@ def _seats(sketch: Sketch) -> int:
     return 4 if axes < 12 else 16 if axes < 48 else 96
 
 
-@lru_cache(maxsize=64)
-def _group(thread: int, seats: int, axes: int) -> Group:
-    """Each thread keeps its own, because making one takes as long as a small search."""
+def _group(seats: int, axes: int) -> Group:
     return Group(
         np.empty((seats, PROBE_ROWS, axes), np.float32),
         np.empty(seats, GAUGE),

@@ -1,8 +1,9 @@
 """The definition of an answer, written for plainness. It shares no code with the engine."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +18,11 @@ class Answer:
     reach: float
 
 
-def level(a, b):
+def level(a: float, b: float) -> bool:
     return abs(a - b) <= 1e-9 * max(a, b)
 
 
-def feature_gaps(column, given, is_nominal, scaling):
+def feature_gaps(column: np.ndarray, given: float, is_nominal: bool, scaling: str) -> np.ndarray:
     """The gap from an item's value to each sample's, before weighting. A feature left out gives zeros."""
     left_out = np.zeros(len(column))
     stored = column[~np.isnan(column)]
@@ -40,7 +41,7 @@ def feature_gaps(column, given, is_nominal, scaling):
     return np.where(np.isnan(column), typical, np.abs(given - column)) / scale
 
 
-def gaps(values, item, settings, nominal=None, weights=None):
+def gaps(values: Any, item: Any, settings: Any, nominal: Any = None, weights: Any = None) -> np.ndarray:
     """Weighted gaps [row, feature]."""
     values = np.asarray(values, float)
     nominal = [False] * len(item) if nominal is None else nominal
@@ -49,13 +50,23 @@ def gaps(values, item, settings, nominal=None, weights=None):
     return np.transpose([w * feature_gaps(c, given, n, settings.scaling) for c, given, n, w in features])
 
 
-def distances(values, item, settings, nominal=None, weights=None):
+def distances(values: Any, item: Any, settings: Any, nominal: Any = None, weights: Any = None) -> np.ndarray:
     order = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}[settings.metric]
     found = np.linalg.norm(gaps(values, item, settings, nominal, weights), order, axis=1)
     return np.where(found < 1e-150, 0, found)
 
 
-def answer(values, labels, item, settings, nominal=None, weights=None, *, leave_out=None, alphabet=None):
+def answer(
+    values: Any,
+    labels: Any,
+    item: Any,
+    settings: Any,
+    nominal: Any = None,
+    weights: Any = None,
+    *,
+    leave_out: int | None = None,
+    alphabet: Any = None,
+) -> Answer:
     """`leave_out` is a row. Labels are ordered by the key function `alphabet`, or else by themselves."""
     apart = distances(values, item, settings, nominal, weights)
     labels = np.asarray(labels).tolist()
@@ -74,7 +85,8 @@ def answer(values, labels, item, settings, nominal=None, weights=None, *, leave_
         votes = {row: vote / sizes[labels[row]] for row, vote in votes.items()}
 
     everything = sum(votes.values())
-    shares, nearest = Counter(), {}
+    shares: dict[Any, float] = defaultdict(float)
+    nearest: dict[Any, float] = {}
     for row, vote in votes.items():
         shares[labels[row]] += vote / everything
         nearest[labels[row]] = min(rows[row], nearest.get(labels[row], math.inf))

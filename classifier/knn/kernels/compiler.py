@@ -18,6 +18,8 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.g
 _STAMP = hashlib.sha256(numba.__version__.encode() + _SOURCES)
 
 KERNELS: list[Any] = []
+# One element of a structured array. In a kernel, its fields are attributes.
+Record = Any
 
 
 class CheckedFile:
@@ -67,4 +69,4 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def step(function: Callable[..., Any]) -> Any:
     """Compile a function into the kernels that call it."""
-    return numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
+    return numba.njit(**_OPTIONS | {"no_cpython_wrapper": True, "forceinline": True})(function)

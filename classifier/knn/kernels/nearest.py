@@ -30,7 +30,7 @@ class Found(NamedTuple):
     wanted: int
     distances: np.ndarray  # [seat, room]
     rows: np.ndarray  # [seat, room]
-    count: np.ndarray  # [seat]
+    entries: np.ndarray  # [seat] how many there are
     reach: np.ndarray  # [seat] nothing farther can matter; negative once the search is over
     left_out: np.ndarray  # [seat] the row to ignore, or -1
 
@@ -88,14 +88,14 @@ def insert(samples: Rows, found: Found, seat: int, ordered: int, end: int, dista
 def offer(samples: Rows, found: Found, seat: int, distance: float, row: int) -> None:
     if distance > found.reach[seat] or row == found.left_out[seat] or _is_dead(samples.dead, row):
         return
-    count, wanted = found.count[seat], found.wanted
+    count, wanted = found.entries[seat], found.wanted
     if count == found.rows.shape[1]:
-        found.count[seat], found.reach[seat] = OUT_OF_ROOM, -1.0
+        found.entries[seat], found.reach[seat] = OUT_OF_ROOM, -1.0
         return
     insert(samples, found, seat, wanted, count, distance, row)
-    found.count[seat] = count + 1
+    found.entries[seat] = count + 1
     if count + 1 >= wanted:
         found.reach[seat] = found.distances[seat, wanted - 1] * _REACH
         # The entry just pushed out is the nearest of the extras: if it is out of reach, they all are.
         if count >= wanted and found.distances[seat, count] > found.reach[seat]:
-            found.count[seat] = wanted
+            found.entries[seat] = wanted

@@ -80,7 +80,7 @@ def _list_interested(group: Group, seats: int, level: int, lane: int) -> int:
     for seat in range(np.uint64(seats)):
         group.interested[count] = seat
         count += np.uint64(group.bounds[np.uint64(level), seat, np.uint64(lane)] <= group.gauges[seat].limit)
-    return np.int64(count)
+    return int(count)
 
 
 @step
@@ -185,7 +185,7 @@ def _scan(
 def _seat_item(sketch: Sketch, batch: Batch, group: Group, found: Found, seat: int, item: int) -> None:
     gauge = group.gauges[seat]
     aim(sketch, batch.metric, batch.ruler, batch.items[item], batch.places[item], group.probes[seat], gauge)
-    found.count[seat] = 0
+    found.entries[seat] = 0
     found.reach[seat] = np.inf if gives_a_value(batch.ruler, batch.items[item]) else -1.0
     found.left_out[seat] = batch.left_out[item] if len(batch.left_out) else -1
     gauge.limit = limit_for(gauge, found.reach[seat])
@@ -206,8 +206,8 @@ def answer_items(
 ) -> int:
     """Answer the items listed in `order`. Gives how many ran out of room for ties, and are unfinished."""
     unfinished = 0
-    for start in range(0, len(order), len(found.count)):
-        members = order[start : start + len(found.count)]
+    for start in range(0, len(order), len(found.entries)):
+        members = order[start : start + len(found.entries)]
         for seat in range(len(members)):
             soon = order[min(start + seat + 8, len(order) - 1)]
             prefetch(batch.items, (soon, 0))
@@ -221,7 +221,7 @@ def answer_items(
             if not len(sketch.leaves):
                 _scan(samples, batch, members[seat], found, seat, samples.values, np.int64(0))
             _scan(samples, batch, members[seat], found, seat, samples.tail_values, len(samples.ids))
-            unfinished += found.count[seat] < 0
+            unfinished += found.entries[seat] < 0
             decide(samples, found, seat, poll, tally, results, members[seat])
     return unfinished
 

@@ -22,7 +22,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.knn.kernels.compiler import kernel, step
+from classifier.knn.kernels.compiler import Record, kernel, step
 from classifier.knn.kernels.distance import CAP, COUNTS_AS_ZERO, EUCLIDEAN, FACTOR, LANES, typical_difference
 from classifier.knn.kernels.vectors import (
     filled,
@@ -118,7 +118,7 @@ def aim(
     item: np.ndarray,
     place: np.ndarray,
     probe: np.ndarray,
-    gauge: np.void,
+    gauge: Record,
 ) -> None:
     """Fill an item's probe and gauge. A rotated sketch bounds only Euclidean distances."""
     least, most = np.inf, 0.0
@@ -150,7 +150,7 @@ def aim(
 
 
 @step
-def limit_for(gauge: np.void, reach: float) -> float:
+def limit_for(gauge: Record, reach: float) -> float:
     """The largest sum that a sample within reach can have in the sketch."""
     if reach < 0:
         return -1.0

@@ -1,4 +1,4 @@
-"""A vector of floats as a numba type, with arithmetic lane by lane.
+"""A vector of numbers as a numba type, with arithmetic lane by lane.
 
 numba vectorises a loop only when it sees fit, and keeps running sums in memory. These vectors stay in
 registers. They are LLVM's portable ones: it splits them to fit AVX-512, AVX2 or NEON.
@@ -9,11 +9,17 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
+LANE_BITS = 63
 _INT32 = ir.IntType(32)
+
+
+def intrinsic(define: Callable[..., Any]) -> Any:
+    """Kernels call it without its first argument. Whole-number constants keep their value in their type."""
+    return extending.intrinsic(prefer_literal=True)(define)
 
 
 class Vector(types.Type):
@@ -54,11 +60,12 @@ def _call(builder: Any, name: str, vector: Any, result: Any, arguments: list[Any
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), arguments)
 
 
+def _if_vector(kind: Any) -> Any:
+    return kind if isinstance(kind, Vector) else None
+
+
 def _lanewise(function: Any, arity: int, emit: Callable[..., Any]) -> Any:
     """Define `function` on vectors. Any argument but the first may be a number, which fills every lane."""
-
-    def result_type(a: Any, b: Any = None, c: Any = None) -> Any:
-        return a if isinstance(a, Vector) else None
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = signature.return_type
@@ -70,7 +77,7 @@ def _lanewise(function: Any, arity: int, emit: Callable[..., Any]) -> Any:
         ]
         return emit(builder, *operands)
 
-    typers = {1: lambda a: result_type(a), 2: lambda a, b: result_type(a), 3: lambda a, b, c: result_type(a)}
+    typers: dict[int, Any] = {1: _if_vector, 2: lambda a, b: _if_vector(a), 3: lambda a, b, c: _if_vector(a)}
     type_callable(function)(lambda context: typers[arity])
     lower_builtin(function, Vector, *[types.Any] * (arity - 1))(lower)
     return function
@@ -145,7 +152,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector:
     return builder.bitcast(pointer, vector.as_pointer())
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def load(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """The `lanes` values that start at `array[index]`; or, given a vector, as many as it has."""
     result = Vector(array.dtype, lanes.lanes if isinstance(lanes, Vector) else lanes.literal_value)
@@ -157,7 +164,7 @@ def load(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     return result(array, index, lanes), emit
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def load_first(typing: Any, array: Any, index: Any, lanes: Any, count: Any) -> Any:
     """As `load`, but reads no more than `count` values. The other lanes are 0."""
     result = Vector(array.dtype, lanes.literal_value)
@@ -181,7 +188,7 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, index, vector), emit
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def filled(typing: Any, value: Any, lanes: Any) -> Any:
     result = Vector(value, lanes.literal_value)
     return result(value, lanes), lambda context, builder, _, given: _splat(builder, given[0], result.lanes)
@@ -207,9 +214,6 @@ def _across_lanes(combine: Callable[..., Any]) -> Any:
 
 total = _across_lanes(ir.IRBuilder.fadd)
 largest = _across_lanes(greater)
-
-
-LANE_BITS = 63
 
 
 @intrinsic

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.knn.kernels.compiler import step
+from classifier.knn.kernels.compiler import Record, step
 from classifier.knn.kernels.nearest import LEVEL, Found, Rows, id_of, insert, label_of
 
 NO_TIE, BY_NEAREST, BY_COMMONEST, BY_ALPHABET = range(4)
@@ -58,9 +58,9 @@ def _level(a: float, b: float) -> bool:
 
 
 @step
-def _seating(found: Found, seat: int, rule: np.void, own_label: int) -> Seating:
-    count = found.count[seat]
-    k = min(np.int64(rule["k"]), count)
+def _seating(found: Found, seat: int, rule: Record, own_label: int) -> Seating:
+    count = found.entries[seat]
+    k = min(np.int64(rule.k), count)
     reach = found.distances[seat, k - 1]
     nearer = level = end = 0
     while end < count:
@@ -72,10 +72,8 @@ def _seating(found: Found, seat: int, rule: np.void, own_label: int) -> Seating:
         elif end < found.wanted:
             break
         end += 1
-    only_zero = rule["by_distance"] and found.distances[seat, 0] == 0
-    return Seating(
-        reach, (k - nearer) / level, end, only_zero, rule["by_distance"], rule["balanced"], own_label
-    )
+    only_zero = rule.by_distance and found.distances[seat, 0] == 0
+    return Seating(reach, (k - nearer) / level, end, only_zero, rule.by_distance, rule.balanced, own_label)
 
 
 @step
@@ -156,9 +154,9 @@ def _list_neighbours(
     samples: Rows, found: Found, seat: int, poll: Poll, seating: Seating, all_votes: float, listed: np.ndarray
 ) -> None:
     if len(listed) > found.wanted:
-        for end in range(found.wanted, found.count[seat]):
+        for end in range(found.wanted, found.entries[seat]):
             insert(samples, found, seat, len(listed), end, found.distances[seat, end], found.rows[seat, end])
-    for place in range(min(len(listed), found.count[seat])):
+    for place in range(min(len(listed), found.entries[seat])):
         row, neighbour = found.rows[seat, place], listed[place]
         neighbour.id, neighbour.label = id_of(samples, row), label_of(samples, row)
         neighbour.distance = found.distances[seat, place]
@@ -174,8 +172,8 @@ def decide(
     own_label = np.int64(label_of(samples, left_out) if left_out >= 0 else NO_LABEL)
     for number in range(len(poll.rules)):
         outcome = results.outcomes[item, number]
-        if found.count[seat] <= 0:
-            outcome.label = NO_LABEL if found.count[seat] == 0 else UNFINISHED
+        if found.entries[seat] <= 0:
+            outcome.label = NO_LABEL if found.entries[seat] == 0 else UNFINISHED
             outcome.reach = np.nan
             continue
         seating = _seating(found, seat, poll.rules[number], own_label)
