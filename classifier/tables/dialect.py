@@ -131,6 +131,7 @@ def _agreement(dialect: Dialect, lines: list[str]) -> int:
 def _score(dialect: Dialect, lines: list[str]) -> tuple[int, float]:
     """Rows of one length count first, then CleverCSV's measure of regular rows of recognisable cells."""
     text = "".join(lines[: max(3, SCORED_CHARACTERS // max(map(len, lines)))])
+    text = text.replace("\x00", "")
     if dialect.delimiter == " ":
         text = "\n".join(" ".join(line.split()) for line in text.splitlines())
     simple = SimpleDialect(dialect.delimiter, dialect.quote, dialect.escape or "")

@@ -110,6 +110,12 @@ def _counts_upward(values: np.ndarray) -> bool:
     return bool((by_one > 0.6 and (steps > 0).all()) or (by_one > 0.9 and np.ptp(values) >= len(values) / 4))
 
 
+def are_codes(column: Column) -> bool:
+    """Whether a numeric column could be numbers given to categories."""
+    values = column.numbers.values[~np.isnan(column.numbers.values)]
+    return _are_whole(values) and not _are_years(column, values)
+
+
 def _are_years(column: Column, values: np.ndarray) -> bool:
     return headings.says_year(column.name) or bool(values.min() >= 1900 and values.max() <= 2100)
 
@@ -122,12 +128,12 @@ def _judge_texts(column: Column) -> Choice:
     if 2 * sum(bool(_DATE.fullmatch(text)) for text in texts[:200]) > len(texts[:200]):
         return Choice(Role.EXTRA, "dates or times")
     counts = Counter(map(fold, texts))
-    if headings.says_remark(column.name) or _reads_as_prose(counts):
-        return Choice(Role.EXTRA, "free text")
     is_varied = len(counts) >= 0.9 * len(texts)
     fits_name = pc.max(pc.utf8_length(column.cells)).as_py() <= MAX_TEXT
     if is_varied and fits_name and headings.says_name(column.name):
         return Choice(Role.NAME, "names, by its heading")
+    if headings.says_remark(column.name) or _reads_as_prose(counts):
+        return Choice(Role.EXTRA, "free text")
     if (is_varied and len(texts) >= 5) or len(counts) > max(20, len(texts) / 2):
         return _judge_varied(column, counts, may_name=is_varied and fits_name)
     return Choice(Role.NOMINAL, counted(len(counts), "different text"))

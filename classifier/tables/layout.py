@@ -27,6 +27,18 @@ def filled(row: list[str]) -> list[str]:
     return [cell for cell in row if cell]
 
 
+def _numbers_columns(series: list[float], width: int) -> bool:
+    return width > 3 and series == [*range(width)]
+
+
+def _is_scale(rising: list[float]) -> bool:
+    """Whether rising numbers are too regular, or too many, to be a sample's values by chance."""
+    steps = {round(b - a, 6) for a, b in pairwise(rising)}
+    if len(rising) == 2:
+        return steps == {1} and (rising[0] == 0 or 1900 < rising[0] < 2100)
+    return len(steps) == 1 or len(rising) > 7
+
+
 @dataclass(frozen=True)
 class Start:
     """Row indexes: `header` is None if there is none; the samples begin at `body`."""
@@ -145,10 +157,7 @@ class Head:
         if len({fold(cell) for cell in row}) < len(row) and like:
             return False
         if len(series) > 1 and like == len(series) and all(a < b for a, b in pairwise(series)):
-            evenly = len({round(b - a, 6) for a, b in pairwise(series)}) == 1
-            return (unlike > 0 and (evenly or len(series) > 5)) or (
-                len(series) > 3 and series == [*range(len(row))]
-            )
+            return _numbers_columns(series, len(row)) or (unlike > 0 and _is_scale(series))
         return unlike > like or (not like and not expected and not any(map(is_figure, row)))
 
     def _is_subheading(self, at: int) -> bool:

@@ -41,9 +41,13 @@ class Target:
         return self.profile.get("columns", [])
 
     @property
+    def key_size(self) -> int:
+        return sum(each["key"] is not None for each in self.remembered)
+
+    @property
     def known_names(self) -> list[str]:
         names = [feature.name for feature in self.features] + [each["name"] for each in self.remembered]
-        return [*names, self.label_name]
+        return [*names, *self.extra_columns, self.label_name]
 
 
 def make_profile(
@@ -84,13 +88,12 @@ def match_columns(table: Table, target: Target, options: RoleOptions) -> Plan:
     for column, role in chosen.items():
         _apply_choice(plan, column, role)
     _match_others(plan, target)
-    plan.keys = keys or _remembered_keys(table, target) or plan.having(Role.KEY)
     for column in table.columns:
-        choice = plan.choices.setdefault(column, Choice(Role.EXTRA, "not among the dataset's features"))
-        if choice.role in (Role.EXTRA, Role.KEY) and column not in chosen and column in plan.keys:
-            plan.choices[column] = Choice(Role.KEY, CHOSEN if keys else choice.reason)
-        elif choice.role == Role.KEY and column not in plan.keys:
-            plan.choices[column] = Choice(Role.EXTRA, "another column is the key")
+        plan.choices.setdefault(column, Choice(Role.EXTRA, "not among the dataset's features"))
+    _match_key(plan, target, chosen, keys)
+    stored = {fold(name): name for name in target.extra_columns}
+    for column in plan.extras:
+        column.name = stored.get(fold(column.name), column.name)
     if not plan.features:
         wanted = ", ".join(quote(feature.name) for feature in target.features[:5])
         raise BadInput(
@@ -185,7 +188,22 @@ def _match_others(plan: Plan, target: Target) -> None:
     claim(alike[0] if alike else "label", Role.LABEL, "the dataset's label")
 
 
+def _match_key(plan: Plan, target: Target, chosen: dict[Column, Role], keys: list[Column]) -> None:
+    dropped = {column for column, role in chosen.items() if role in (Role.EXTRA, Role.IGNORED)}
+    remembered = [column for column in _remembered_keys(plan.table, target) if column not in dropped]
+    plan.keys = keys or (remembered if len(remembered) == target.key_size else []) or _own_key(plan)
+    for column, choice in plan.choices.items():
+        if choice.role in (Role.EXTRA, Role.KEY) and column not in chosen and column in plan.keys:
+            plan.choices[column] = Choice(Role.KEY, CHOSEN if keys else choice.reason)
+        elif choice.role == Role.KEY and column not in plan.keys:
+            plan.choices[column] = Choice(Role.EXTRA, "not the key, or only part of it")
+
+
 def _remembered_keys(table: Table, target: Target) -> list[Column]:
     parts = sorted((each["key"], fold(each["name"])) for each in target.remembered if each["key"] is not None)
-    found = [table.by_name[name] for _, name in parts if name in table.by_name]
-    return found if len(found) == len(parts) else []
+    return [table.by_name[name] for _, name in parts if name in table.by_name]
+
+
+def _own_key(plan: Plan) -> list[Column]:
+    """An export's `key` column. Part of a remembered key is no key."""
+    return [column for column in plan.having(Role.KEY) if find_own_heading("key", [column.name])][-1:]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from classifier.tables import headings
-from classifier.tables.kinds import judge, may_be_numeric
+from classifier.tables.kinds import are_codes, judge, may_be_numeric
 from classifier.tables.options import FEATURE_ROLES, Role, RoleOptions
 from classifier.tables.plan import CHOSEN, Choice, Plan, chosen_roles
 from classifier.tables.table import Column, Table, read_as_numbers
@@ -82,7 +82,8 @@ def _compare_with_label(plan: Plan, label: Column, chosen: dict[Column, Role]) -
         rows, different, label_count = _pairing(values, labels) or (0, 0, 0)
         if label_count < 2 or rows < ROWS_A_VALUE * different or 2 * rows < (labels >= 0).sum():
             continue
-        if different == label_count and column not in chosen and len(plan.features) > 1:
+        recoded = different == label_count and (choice.role == Role.NOMINAL or are_codes(column))
+        if recoded and column not in chosen and len(plan.features) > 1:
             plan.choices[column] = Choice(Role.EXTRA, "the label, recoded")
         else:
             choice.warning = (

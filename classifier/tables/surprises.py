@@ -19,6 +19,8 @@ MOST_EXTREMES = 10
 def news(plan: Plan, samples: Samples, target: Target) -> Iterator[str]:
     if missing := [target.features[at].name for at in missing_features(plan, target)]:
         yield f"The file has no column for {quoted(missing, 50)}: new samples are blank there."
+    if target.key_size and not plan.keys:
+        yield "The file lacks the dataset's key, so none of its rows can update a sample."
     if target.labels and (labels := _unknown(samples.labels.texts, target.labels)):
         yield f"New labels: {quoted(labels, 50)}."
     for at, texts in samples.categories.items():

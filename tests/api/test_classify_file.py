@@ -1,0 +1,109 @@
+import io
+
+import openpyxl
+import pytest
+
+from tests.tables.doors import classify_file, fetch, import_file, send
+
+MOVIES = "Kisses,title,fights\n90,=1+1,18\n5,Brawl,100\nmany,Typo,3\n,Nothing,\n95,Half,\n"
+
+
+@pytest.fixture
+def client(api, viewer):
+    return api(viewer)
+
+
+def test_every_row_comes_back_in_order_with_its_answer_or_error(client, movies):
+    result, rows = classify_file(client, "movies", MOVIES)
+    assert (result["rows"], result["failed"], result["revision"]) == (5, 2, movies.revision)
+    assert "accuracy" not in result
+    assert float(rows[0].pop("nearest distance")) == pytest.approx(18.868, abs=1e-3)
+    assert rows[0] == {
+        "Kisses": "90",
+        "title": "'=1+1",
+        "fights": "18",
+        "predicted label": "Romance",
+        "share Action": "0",
+        "share Romance": "1",
+        "nearest sample": "He's Not Really into Dudes",
+        "notes": "",
+        "error": "",
+    }
+    assert [row["predicted label"] for row in rows] == ["Romance", "Action", "", "", "Romance"]
+    assert rows[2]["error"].startswith("Line 4, column “Kisses”: “many” is not")
+    assert rows[3]["error"].startswith("Line 5: The item gives no value")
+    assert "Left blank" in rows[4]["notes"]
+
+
+def test_the_answers_are_those_of_the_classify_route(client, penguins):
+    exported = fetch(client, "/api/v1/datasets/penguins/export/")
+    _, rows = classify_file(client, "penguins", exported)
+    items = [{feature.name: row[feature.name] for feature in penguins.features.all()} for row in rows]
+    answers = client.post("/api/v1/datasets/penguins/classify-batch/", {"items": items}).json()["results"]
+    assert len(rows) == 344
+    for row, answer in zip(rows, answers, strict=True):
+        assert row["predicted label"] == answer["label"]
+        assert all(float(row[f"share {vote['label']}"]) == vote["share"] for vote in answer["votes"])
+
+
+def test_rank_by_sorts_by_one_labels_share(client, movies):
+    _, rows = classify_file(client, "movies", MOVIES, rank_by="action")
+    assert [row["title"] for row in rows] == ["Brawl", "'=1+1", "Half", "Typo", "Nothing"]
+
+
+def test_accuracy_counts_labelled_rows(client, movies):
+    result, _ = classify_file(client, "movies", "fights,kisses,genre\n18,90,romance\n99,5,Horror\n99,5,\n")
+    assert (result["accuracy"], result["scored"]) == (0.5, 2)
+
+
+@pytest.mark.parametrize(
+    "content", ["18,90\n", "18,90,Romance\n", ",90\n", "Title\n\nKISSES;fights\n90,0;18\n"]
+)
+def test_columns_are_found_by_position_or_name(client, movies, content):
+    assert [row["predicted label"] for row in classify_file(client, "movies", content)[1]] == ["Romance"]
+
+
+def test_blank_markers_are_remembered(api, owner):
+    slug = import_file(api(owner), "x,sex,kind\n1,m,a\nNA,f,b\n7,f,b\n", label="kind")["dataset"]
+    assert "Left blank" in classify_file(api(owner), slug, "x,sex\n1,NA\n")[1][0]["notes"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ("fights,kises\n18,90\n", {}, "no column for “kisses”"),
+        ("a,b\n18,90\n", {}, "none of the dataset's features"),
+        ("1,2,3,4\n", {}, "cannot be matched by position"),
+        (MOVIES, {"rank_by": "Horror"}, "no label “Horror”"),
+    ],
+)
+def test_refusals_name_the_cause(client, movies, content, options, cause):
+    assert cause in send(client, "datasets/movies/classify-file/", content, **options)["error"]["message"]
+
+
+def test_a_missing_column_may_be_allowed(client, movies):
+    assert (
+        classify_file(client, "movies", "kisses\n90\n", allow_missing=True)[1][0]["predicted label"]
+        == "Romance"
+    )
+
+
+def test_an_empty_dataset_is_refused(client, make_dataset):
+    slug = make_dataset({"x": "numeric"}).slug
+    assert "no samples" in send(client, f"datasets/{slug}/classify-file/", "x\n1\n")["error"]["message"]
+
+
+def test_a_workbook_has_numbers_as_numbers_and_text_as_text(client, movies):
+    result = send(client, "datasets/movies/classify-file/", MOVIES, type="xlsx")["result"]
+    sheet = openpyxl.load_workbook(io.BytesIO(fetch(client, result["download"]))).active
+    assert [(cell.value, cell.data_type) for cell in sheet[2][1:4]] == [
+        ("=1+1", "s"),
+        (18, "n"),
+        ("Romance", "s"),
+    ]
+
+
+def test_the_download_is_refused_once_the_role_is_gone(client, fruit):
+    result, _ = classify_file(client, fruit.slug, "grams,colour\n150,red\n")
+    fruit.memberships.all().delete()
+    assert client.get(result["download"]).status_code == 404
