@@ -72,35 +72,24 @@ def test_index_with_its_own_settings_and_one_off_ones(shape, metric, count, widt
 
 @every_shape
 @pytest.mark.parametrize("scaling", SCALINGS)
-@pytest.mark.parametrize("width", [8, 90])
-def test_rotated_index_on_all_axes_and_on_the_leading_ones(shape, scaling, width, monkeypatch):
+@pytest.mark.parametrize(
+    ("part", "width"), [("rotation", 8), ("rotation", 90), ("coarse", 3), ("coarse", 45)]
+)
+def test_euclidean_shortcuts(shape, scaling, part, width, monkeypatch):
+    """Rotation onto all the axes and onto the leading ones, and 16-bit leaves, forced at small sizes."""
+    monkeypatch.setattr(index, "_WORTH_ROTATING", 0 if part == "rotation" else 1000)
     monkeypatch.setattr(index, "_MAX_ROTATED_AXES", 17)
-    monkeypatch.setattr(index, "_WORTH_ROTATING", 0)
+    monkeypatch.setattr(index, "_COARSE_AXES", 1)
     random = generator(shape, SCALINGS.index(scaling), width)
-    table = Table.of(random, shape(random, 1100, width))
+    table = Table.of(random, shape(random, 2000, width))
     settings = random_settings(random, metric="euclidean", scaling=scaling, k=3)
     samples = table.samples().indexed(settings, table.weights)
     if shape is not extreme_size:
-        assert samples.plan(settings, table.weights).best.rotation.size
-    assert_as_reference(samples, table, random_items(random, table, 3), settings)
-    assert_as_scan(samples, table, random_items(random, table, 300), settings)
-    table.weights = random.uniform(0.8, 1.2, width)
-    assert_as_scan(samples, table, random_items(random, table, 300), settings)
-
-
-@every_shape
-@pytest.mark.parametrize("scaling", SCALINGS)
-@pytest.mark.parametrize("width", [3, 45])
-def test_coarse_leaves(shape, scaling, width, monkeypatch):
-    monkeypatch.setattr(index, "_COARSE_AXES", 1)
-    monkeypatch.setattr(index, "_WORTH_ROTATING", 1000)
-    random = generator(shape, SCALINGS.index(scaling), width)
-    table = Table.of(random, shape(random, 3000, width))
-    settings = Settings(k=2, scaling=scaling)
-    samples = table.samples().indexed(settings, table.weights)
-    if shape is not extreme_size:
-        assert samples.plan(settings, table.weights).best.coarse.size
-    assert_as_scan(samples, table, random_items(random, table, 200), settings)
+        assert getattr(samples.plan(settings, table.weights).best, part).size
+    assert_as_reference(samples, table, random_items(random, table, 2), settings)
+    for drift in (0, 0.009, 0.2):
+        table.weights = random.uniform(1 - drift, 1 + drift, width)
+        assert_as_scan(samples, table, random_items(random, table, 100), settings)
 
 
 @pytest.mark.parametrize("metric", METRICS)
