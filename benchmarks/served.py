@@ -42,3 +42,16 @@ def import_workload(server: Server, api: Client, workload: Workload) -> str:
     # Otherwise the site's own evaluation would run during the timing.
     api.finish(api.post(f"{dataset}evaluate/"), seconds=600)
     return dataset
+
+
+def signed_in(server: Server) -> Client:
+    """A browser's session as the administrator that `running` made."""
+    password = "a benchmark's own"
+    code = f"user = User.objects.get(username='admin'); user.set_password({password!r}); user.save()"
+    server.command("shell", "-c", code)
+    browser = server.client()
+    browser.get("/accounts/login/")
+    form = {"username": "admin", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+    browser.post("/accounts/login/", form)
+    browser.headers["X-CSRFToken"] = browser.cookies["csrftoken"]
+    return browser

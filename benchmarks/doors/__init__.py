@@ -1,0 +1,1 @@
+"""The parts of the sweep: each yields (feature, seconds) for all that one door offers."""
