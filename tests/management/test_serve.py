@@ -10,6 +10,10 @@ import pytest
 
 from tests.server import Server, wait_for
 
+FIRST_PART = (
+    b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.csv"\r\n\r\n' + b"1,a\n" * 100_000
+)
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
@@ -44,10 +48,9 @@ def half_an_upload(server, token):
     head = (
         f"POST /api/v1/imports/ HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n"
         "Content-Type: multipart/form-data; boundary=b\r\nContent-Length: 9000000\r\n\r\n"
-        '--b\r\nContent-Disposition: form-data; name="file"; filename="a.csv"\r\n\r\n'
     )
     before = set(server.data_dir.glob("uploads/incoming/*"))
-    link.sendall(head.encode() + b"1,a\n" * 100_000)
+    link.sendall(head.encode() + FIRST_PART)
     wait_for(lambda: set(server.data_dir.glob("uploads/incoming/*")) - before, 20)
     return link
 
@@ -117,7 +120,7 @@ def test_sigterm_lets_a_request_finish(server, token):
     with half_an_upload(server, token) as link:
         server.process.terminate()
         wait_for(lambda: ended(children[-1]))
-        link.sendall(b"\r\n--b--\r\n".ljust(9_000_000))
+        link.sendall(b"\r\n--b--\r\n".rjust(9_000_000 - len(FIRST_PART)))
         assert link.recv(12) == b"HTTP/1.1 400"
     assert server.process.wait(60) == 0
     assert all(map(ended, children))

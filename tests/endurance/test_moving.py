@@ -1,0 +1,58 @@
+"""A million samples, backed up under writes and then restored or moved."""
+
+import subprocess
+import time
+
+from tests.endurance.tables import MOVIE, Probe, imported, repeating
+from tests.server import Server
+
+
+def contents(api, slug):
+    item = {"values": [0.5] * 16, "show": 100}
+    replies = [
+        api.get(f"datasets/{slug}/export/?type=csv"),
+        api.get(f"datasets/{slug}/history/"),
+        api.post(f"datasets/{slug}/classify/", json=item),
+    ]
+    assert all(reply.ok for reply in replies)
+    return (
+        hash(replies[0].content),
+        replies[1].json(),
+        replies[2].json()["neighbours"],
+        replies[2].json()["votes"],
+    )
+
+
+def test_a_million_samples_arrive_unchanged(tmp_path, database, million):
+    backup = tmp_path / "backup.sqlite3"
+    with Server(tmp_path / "old", env={"DATABASE_URL": ""}) as old:
+        token = old.token()
+        slug = imported(old.client(token), million.read_bytes())
+        edits = Probe(old.client(token), "datasets/movies/samples/", {**MOVIE, "label": "Romance"})
+        with repeating(edits, pause=0.01):
+            began = time.monotonic()
+            old.command("backup", backup)
+            print(
+                f"\nbackup of {backup.stat().st_size / 1e6:.0f} MB: {time.monotonic() - began:.1f} s; edits: {edits}"
+            )
+        before = contents(old.client(token), slug)
+    new, began = Server(tmp_path / "new", **database), time.monotonic()
+    new.command("restore", backup)
+    print(f"restore: {time.monotonic() - began:.1f} s")
+    with new:
+        assert contents(new.client(token), slug) == before
+        movies = new.client(token).get("datasets/movies/").json()
+        assert movies["sample_count"] == 6 + movies["revision"] - 2
+
+
+def test_pg_dump_as_the_manual_gives_it(tmp_path, postgres):
+    with Server(tmp_path / "old", postgres=postgres.url) as old:
+        token = old.token()
+        dump = [postgres.programs / "pg_dump", "-Fc", "-f", tmp_path / "dump", old.env["DATABASE_URL"]]
+        subprocess.run(dump, check=True)
+        before = old.client(token).get("datasets/movies/samples/").json()
+    new = Server(tmp_path / "new", postgres=postgres.url)
+    load = [postgres.programs / "pg_restore", "--no-owner", "-d", new.env["DATABASE_URL"], tmp_path / "dump"]
+    subprocess.run(load, check=True)
+    with new:
+        assert new.client(token).get("datasets/movies/samples/").json() == before
