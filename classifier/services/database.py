@@ -91,6 +91,10 @@ def as_refusal(error: BaseException | None) -> Refusal | None:
     full_disk = Unavailable("The server's disk is full, so nothing was stored. Tell its administrator.")
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return full_disk
+    if isinstance(error, MemoryError):
+        return Unavailable(
+            "The server ran out of memory for this. Try a smaller part, or tell its administrator."
+        )
     if not isinstance(error, OperationalError | InterfaceError):
         return None
     cause = getattr(error.__cause__, "sqlite_errorname", None) or getattr(error.__cause__, "sqlstate", None)

@@ -52,7 +52,7 @@ _running: set["Run"] = set()
 _FAULT = {"code": "server_error", "message": "The job failed through a fault on the server.", "fields": {}}
 _GIVEN_UP = {
     "code": "interrupted",
-    "message": "The job was interrupted, and has been given up.",
+    "message": "The job was interrupted, and has been given up. The server may be short of memory for it.",
     "fields": {},
 }
 

@@ -98,4 +98,4 @@ class Probe:
 
     def __str__(self):
         median, high, slowest = 1000 * np.percentile(self.seconds, [50, 99, 100])
-        return f"{len(self.seconds)} requests: median {median:.1f} ms, 99% {high:.0f} ms, slowest {slowest:.0f} ms"
+        return f"{len(self.seconds)} sent: median {median:.1f}, 99% {high:.0f}, slowest {slowest:.0f} ms"

@@ -178,8 +178,6 @@ def test_a_database_restart(tmp_path, postgres):
         assert browser.get("/accounts/", allow_redirects=False).status_code == 200
         imported(api, two_labels(10))
         assert api.finish(started)["result"]["imported"] == 700_000
-        print(
-            f"\nthe import was done {time.monotonic() - began:.0f} s later; {server.log.count(chr(10))} log lines"
-        )
+        print(f"\nthe import was done {time.monotonic() - began:.0f} s later")
         wait_until_tidy(server)
         check_counts(server)

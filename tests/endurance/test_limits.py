@@ -21,7 +21,9 @@ CLASSIFY, BATCH = "datasets/movies/classify/", "datasets/movies/classify-batch/"
 
 @pytest.fixture(scope="module")
 def capped(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("capped"), env={"DATABASE_URL": ""}) as server:
+    # A batch of 20 s would take a dataset too large for the cap.
+    env = {"DATABASE_URL": "", "KNNSITE_MAX_BATCH_SECONDS": 2}
+    with Server(tmp_path_factory.mktemp("capped"), env=env) as server:
         wait_for(server.job_worker)
         server.processes = psutil.Process(server.process.pid).children()
         for process in server.processes:
@@ -138,16 +140,16 @@ def test_json(capped, refused, signed_in, path, body, words):
 
 def test_batch_time_and_bulk_edit(capped, refused):
     """Noise cannot be pruned, so each item is measured against every sample."""
-    noise = np.random.default_rng(0).integers(1000, size=(410_000, 100)) / 10
-    slug = imported(capped.api, as_csv(noise[:400_000], kind=["a", "b"] * 200_000))
-    batch = {"items": noise[400_000:].tolist(), "metric": "manhattan"}
+    noise = np.random.default_rng(0).integers(1000, size=(130_000, 100)) / 10
+    slug = imported(capped.api, as_csv(noise[:120_000], kind=["a", "b"] * 60_000))
+    batch = {"items": noise[120_000:].tolist(), "metric": "manhattan"}
     refused(lambda: capped.api.post(f"datasets/{slug}/classify-batch/", json=batch), "classify-file")
 
     browser = capped.client()
     browser.join(capped.administrator_link)
     everything = {"action": "delete_selected", "select_across": "1", "_selected_action": "1", "post": "yes"}
     assert "100,000" in browser.submit(f"/admin/classifier/sample/?dataset={slug}", **everything).text
-    assert capped.api.get(f"datasets/{slug}/").json()["sample_count"] == 400_000
+    assert capped.api.get(f"datasets/{slug}/").json()["sample_count"] == 120_000
 
 
 def test_waiting_jobs_and_cancelling_them(tmp_path):

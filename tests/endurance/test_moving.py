@@ -33,7 +33,7 @@ def test_a_million_samples_arrive_unchanged(tmp_path, database, million):
             began = time.monotonic()
             old.command("backup", backup)
             print(
-                f"\nbackup of {backup.stat().st_size / 1e6:.0f} MB: {time.monotonic() - began:.1f} s; edits: {edits}"
+                f"\nbackup: {time.monotonic() - began:.1f} s, {backup.stat().st_size:,} bytes\nedits: {edits}"
             )
         before = contents(old.client(token), slug)
     new, began = Server(tmp_path / "new", **database), time.monotonic()

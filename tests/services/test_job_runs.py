@@ -60,6 +60,7 @@ def test_a_repeated_message_runs_the_job_once(start):
     [
         (BadInput("No."), "invalid"),
         (OSError(28, "full"), "unavailable"),
+        (MemoryError(), "unavailable"),
         (KeyError("private"), "server_error"),
     ],
 )
