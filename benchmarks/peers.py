@@ -13,6 +13,8 @@ from classifier.knn.estimator import KNNClassifier
 
 K = 5
 _CHECKED_ITEMS = 50
+# Enough runs to outlast the BLAS threads of whatever ran before, which spin for a while after their work.
+_RUNS, _SECONDS = 200, 1.0
 # Past this a k-d tree visits nearly every sample, and takes minutes.
 _MAX_TREE_FEATURES = 40
 
@@ -39,14 +41,14 @@ def searches(workload: Workload) -> Iterator[tuple[str, Callable[[], np.ndarray]
 def race(workload: Workload) -> tuple[float, dict[str, float]]:
     """The seconds that our `predict` takes, and each peer's search. Ours must agree with all of them."""
     model = KNNClassifier(k=K, scaling="none").fit(workload.values, workload.labels)
-    ours, predicted = best_time(lambda: model.predict(workload.items))
+    ours, predicted = best_time(lambda: model.predict(workload.items), runs=_RUNS, budget=_SECONDS)
     distances = check_exact(model, workload, predicted, "euclidean")
     times = {}
     for name, search in searches(workload):
         # A flat scan of 10^11 pairs takes minutes, where the trees take a fraction of a second.
         if name == "faiss" and len(workload.values) * len(workload.items) > 1e10:
             continue
-        times[name], theirs = best_time(search)
+        times[name], theirs = best_time(search, runs=_RUNS, budget=_SECONDS)
         # faiss expands the square in float32, which is right only to a share of the values' own size.
         rough = np.linalg.norm(workload.items, axis=1, keepdims=True) * (2e-3 if name == "faiss" else 1e-6)
         check(

@@ -18,15 +18,13 @@ from classifier.knn.stats import Stats
 
 MIN_INDEXED = LEAF + 1
 _SURVEYED_ROWS = 4096
-# Fashion-MNIST took 1.1 s with 64 axes, 0.54 s with 128, and 0.45 s with 192 or 256.
-_MAX_ROTATED_AXES = 192
+# Fashion-MNIST took twice as long with 64 axes as with 128, a third less with 256, and no less with more.
+_MAX_ROTATED_AXES = 256
 # Finding the principal axes of more takes longer than they save.
 _MAX_ROTATED_FEATURES = 2048
-# How much more variance the leading principal axes must hold than as many features do.
-_WORTH_ROTATING = 1.25
 _SMALL_TABLE_CELLS = 4_000_000
-# Coarse leaves took a third off the time on 64 axes of noise, and nothing where boxes or rotation prune.
-_COARSE_AXES = 24
+# Coarse leaves took 10% off the time on 16 axes of Letter, and 40% on 64 of noise.
+_COARSE_AXES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,9 +86,17 @@ def build_index(
     else:
         order = sketches.tree_order(places, ruler[CAP, direct.columns] / unit)
     direct = sketches.fill(direct, places, order)
-    if euclidean and not rotated and direct.plain == len(direct.columns) >= _COARSE_AXES:
-        direct = sketches.with_coarse_leaves(direct)
+    if rotated:
+        rotated = _coarsened_if_worth_it(rotated)
+    elif euclidean and direct.plain == len(direct.columns):
+        direct = _coarsened_if_worth_it(direct)
     return Index(direct, rotated or NO_SKETCH, frozen(factors, np.float64), euclidean), order
+
+
+def _coarsened_if_worth_it(sketch: Sketch) -> Sketch:
+    """Coarse leaves add a quarter of the values' size, so a large table must be wider to get them."""
+    fewest = _COARSE_AXES if sketch.leaves.size <= _SMALL_TABLE_CELLS else 2 * _COARSE_AXES
+    return sketches.with_coarse_leaves(sketch) if sketch.plain >= fewest else sketch
 
 
 def _telling_factors(ruler: np.ndarray, stats: Stats) -> np.ndarray:
@@ -125,7 +131,7 @@ def _rotated_outline(direct: Sketch, places: np.ndarray, count: int, width: int)
     # A large table's two sketches together stay within 0.7 of the size of its values.
     room = features if count * features <= _SMALL_TABLE_CELLS else int(0.4 * features)
     axes = min(room, _MAX_ROTATED_AXES)
-    directions = _principal_axes(places[:, :features]) if axes >= min(features, 16) else None
+    directions = _principal_axes(places[:, :features], axes) if axes >= min(features, 16) else None
     if directions is None:
         return None
     # The last of too few axes holds the length of what the others miss.
@@ -137,18 +143,25 @@ def _rotated_outline(direct: Sketch, places: np.ndarray, count: int, width: int)
     return sketches.outline(direct.centre, direct.spread, columns, plain=axes, axes=axes, rotation=rotation)
 
 
-def _principal_axes(places: np.ndarray) -> np.ndarray | None:
-    """[feature, axis], the widest first; None if they are little better than the features themselves."""
+def _principal_axes(places: np.ndarray, axes: int) -> np.ndarray | None:
+    """[feature, axis], the widest first; None if they would not pay."""
     # An outlier would claim an axis of its own.
     places = places[np.abs(places).max(axis=1) <= 8]
     if len(places) < 2:
         return None
     covariance = np.cov(places, rowvar=False, dtype=np.float64)
     variances, directions = np.linalg.eigh(covariance)
-    leading = -(-min(len(variances), 64) // 4)
-    if not variances[-leading:].sum() > _WORTH_ROTATING * np.sort(covariance.diagonal())[-leading:].sum():
+    if not _worth_rotating(variances[::-1], np.sort(covariance.diagonal())[::-1], axes):
         return None
-    directions = directions[:, ::-1][:, :_MAX_ROTATED_AXES]
+    directions = directions[:, ::-1][:, :axes]
     # The bounds rest on the rotation stretching nothing, so that is checked, not assumed.
     stretch = np.abs(directions.T @ directions - np.eye(directions.shape[1])).sum(axis=1).max()
     return directions if stretch < 1e-11 else None
+
+
+def _worth_rotating(principal: np.ndarray, own: np.ndarray, axes: int) -> bool:
+    """Given the variances along the principal axes and along the features, each from the largest down."""
+    leading = -(-min(len(own), 64) // 4)
+    concentrated = principal[:leading].sum() > max(1.25 * own[:leading].sum(), 0.35 * own.sum())
+    # Neighbours differ mostly on the lesser axes. If much of that is cut off, too many samples pass.
+    return bool(concentrated and principal[axes:].sum() <= 0.35 * abs(principal[leading:].sum()))

@@ -21,8 +21,8 @@ from classifier.knn.threads import CORES, in_chunks
 _NO_ROWS = frozen([], np.int64)
 _NOT_COARSE = np.empty((0, 0), np.uint32)
 _ROOM_FOR_TIES = 1000
-_CHUNKS_PER_CORE = 12
-_CELLS_WORTH_A_THREAD = 4_000_000
+_SMALLEST_CHUNKS_PER_CORE = 20
+_CELLS_WORTH_A_THREAD = 20_000_000
 
 
 def checked_items(samples: Samples, items: ArrayLike) -> np.ndarray:
@@ -103,14 +103,14 @@ class Search:
                 answer(part[results.outcomes["label"][part, 0] == vote.UNFINISHED], 1, len(self.samples))
 
         cells = len(self.samples) * (len(self.samples.nominal) + 8)
-        chunk = max(1, len(order) // (_CHUNKS_PER_CORE * CORES), _CELLS_WORTH_A_THREAD // cells)
+        chunk = max(1, len(order) // (_SMALLEST_CHUNKS_PER_CORE * CORES), _CELLS_WORTH_A_THREAD // cells)
         in_chunks(work, len(order), round_up(chunk, seats))
 
 
 def _seats(sketch: Sketch) -> int:
     """The more axes, the more leaves neighbouring items both visit. These sizes were the quickest."""
     axes = sketch.leaves.shape[1]
-    return 4 if axes < 12 else 16 if axes < 48 else 96
+    return 4 if axes < 12 else 16 if axes < 48 else 96 if axes < 128 else 32
 
 
 def _group(seats: int, axes: int) -> Group:

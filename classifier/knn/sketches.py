@@ -1,5 +1,7 @@
 """Builds sketches: see `kernels.sketch` for what they are."""
 
+import math
+
 import numpy as np
 
 from classifier.knn.arrays import aligned_empty, frozen, round_up
@@ -10,10 +12,12 @@ from classifier.knn.kernels.sketch import (
     HIGHS,
     LEAF,
     LOWS,
+    MAX_STEPS,
     NO_BLANKS,
     ROTATION_LANES,
     Sketch,
     place_rows,
+    round_to_steps,
 )
 from classifier.knn.kernels.split import ROW_BITS, SCORE_LANES, split_rows
 from classifier.knn.threads import in_chunks
@@ -31,8 +35,6 @@ NO_SKETCH = Sketch(
     steps_per_unit=0.0,
 )
 _CHUNK_CELLS = 1 << 19
-# Half the range of 16 bits, so that a difference fits as well.
-_MAX_STEPS = 2**14 - 1
 _FAR = 1000 * CLAMP
 
 
@@ -109,22 +111,22 @@ def fill(sketch: Sketch, places: np.ndarray, order: np.ndarray) -> Sketch:
 
 
 def coarsen(places: np.ndarray, steps_per_unit: float) -> np.ndarray:
-    """Places [..., axis] as whole steps, two axes to a 32-bit number. A blank becomes any step."""
-    axes = places.shape[-1]
-    steps = np.zeros((*places.shape[:-1], round_up(axes, 2 * COARSE_STRIDE)), np.int16)
-    steps[..., :axes] = np.rint(np.fmax(np.fmin(places * steps_per_unit, _MAX_STEPS), -_MAX_STEPS))
+    """Places as whole steps, two axes to a 32-bit number: [row, pair of axes]."""
+    steps = np.zeros((len(places), round_up(places.shape[1], 2 * COARSE_STRIDE)), np.int16)
+    round_to_steps(frozen(places, np.float32), steps_per_unit, steps)
     return steps.view(np.uint32)
 
 
 def with_coarse_leaves(sketch: Sketch) -> Sketch:
     size = float(np.median(np.linalg.norm(sketch.leaves[:, :, 0], axis=1)))
     # A power of two multiplies exactly. This one puts a typical sample about half way to the clamp.
-    steps_per_unit = 2.0 ** round(np.log2(_MAX_STEPS / 2 / max(size, 1e-6)))
+    steps_per_unit = 2.0 ** round(math.log2(MAX_STEPS / 2 / max(size, 1e-6)))
     count, axes = sketch.leaves.shape[:2]
     coarse = aligned_empty((count, round_up(axes, 2 * COARSE_STRIDE) // 2, LEAF), np.uint32)
 
     def work(start: int, stop: int) -> None:
-        coarse[start:stop] = coarsen(sketch.leaves[start:stop].swapaxes(1, 2), steps_per_unit).swapaxes(1, 2)
+        pairs = coarsen(sketch.leaves[start:stop].swapaxes(1, 2).reshape(-1, axes), steps_per_unit)
+        coarse[start:stop] = pairs.reshape(stop - start, LEAF, -1).swapaxes(1, 2)
 
     in_chunks(work, count, 1 + _CHUNK_CELLS // (4 * LEAF * axes))
     return sketch._replace(coarse=frozen(coarse, np.uint32), steps_per_unit=steps_per_unit)

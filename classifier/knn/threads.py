@@ -4,8 +4,10 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import pairwise
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_LARGEST_MULTIPLE = 8
 
 
 @cache
@@ -17,27 +19,32 @@ def _pool() -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def in_chunks(work: Callable[[int, int], object], count: int, chunk: int) -> None:
-    """Call `work(start, stop)` on each chunk of range(count).
+def in_chunks(work: Callable[[int, int], object], count: int, least: int) -> None:
+    """Call `work(start, stop)` on chunks that cover range(count). Their size is a multiple of `least`.
 
     The caller takes chunks too, and never waits for a helper that has not started, so a small job
     is not held up by another thread's long one.
     """
-    if count <= chunk:
+    if count <= least:
         work(0, count)
         return
-    starts = iter(range(0, count, chunk))
+    ends = [0]
+    while ends[-1] < count:
+        # Large chunks first, so that there are few; small ones last, so that the threads finish together.
+        multiple = min(max((count - ends[-1]) // (2 * CORES * least), 1), _LARGEST_MULTIPLE)
+        ends.append(min(ends[-1] + multiple * least, count))
+    chunks = iter(list(pairwise(ends)))
 
     def drain() -> None:
         try:
-            for start in starts:
-                work(start, min(start + chunk, count))
+            for start, stop in chunks:
+                work(start, stop)
         finally:
             # After an error or Ctrl-C, leave the other threads nothing to go on with.
-            for _ in starts:
+            for _ in chunks:
                 pass
 
-    helpers = [_pool().submit(drain) for _ in range(min(CORES - 1, (count - 1) // chunk))]
+    helpers = [_pool().submit(drain) for _ in range(min(CORES - 1, len(ends) - 2))]
     drain()
     for helper in helpers:
         if not helper.cancel():

@@ -11,7 +11,7 @@ from classifier.knn.settings import Settings
 def warm_up() -> None:
     """Compile every kernel, or load it from the cache. Starts no thread, so it is safe before a fork."""
     ids = np.arange(MIN_INDEXED)
-    values, weights, settings = ids[:, None], np.ones(1), Settings()
-    samples = Samples.from_arrays(values, ids * 0, ids, [False]).indexed(settings, weights)
+    values, weights, settings = np.eye(MIN_INDEXED), np.ones(MIN_INDEXED), Settings()
+    samples = Samples.from_arrays(values, ids * 0, ids, weights == 0).indexed(settings, weights)
     classify(samples, values[:20], settings, weights, [0])
     gaps(samples, values[0], values[:1], settings, weights)

@@ -73,13 +73,13 @@ def test_index_with_its_own_settings_and_one_off_ones(shape, metric, count, widt
 @every_shape
 @pytest.mark.parametrize("scaling", SCALINGS)
 @pytest.mark.parametrize(
-    ("part", "width"), [("rotation", 8), ("rotation", 90), ("coarse", 3), ("coarse", 45)]
+    ("part", "width"), [("rotation", 8), ("rotation", 16), ("rotation", 90), ("coarse", 3), ("coarse", 45)]
 )
 def test_euclidean_shortcuts(shape, scaling, part, width, monkeypatch):
     """Rotation onto all the axes and onto the leading ones, and 16-bit leaves, forced at small sizes."""
-    monkeypatch.setattr(index, "_WORTH_ROTATING", 0 if part == "rotation" else 1000)
+    monkeypatch.setattr(index, "_worth_rotating", lambda *variances: part == "rotation")
     monkeypatch.setattr(index, "_MAX_ROTATED_AXES", 17)
-    monkeypatch.setattr(index, "_COARSE_AXES", 1)
+    monkeypatch.setattr(index, "_COARSE_AXES", 1 if part == "coarse" else 12)
     random = generator(shape, SCALINGS.index(scaling), width)
     table = Table.of(random, shape(random, 2000, width))
     settings = random_settings(random, metric="euclidean", scaling=scaling, k=3)

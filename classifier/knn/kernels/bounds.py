@@ -3,23 +3,35 @@
 Euclidean bounds are left squared. `kernels.sketch` says why they can be trusted.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
 from classifier.knn.kernels.compiler import step
 from classifier.knn.kernels.distance import CAP, CHEBYSHEV, EUCLIDEAN, FACTOR, MANHATTAN
-from classifier.knn.kernels.sketch import EVEN, FAN, HIGHS, LEAF, LOWS, NO_BLANKS, PLACE, TYPICAL, Sketch
+from classifier.knn.kernels.sketch import (
+    EVEN,
+    FAN,
+    HIGHS,
+    LEAF,
+    LOWS,
+    NO_BLANKS,
+    PLACE,
+    TYPICAL,
+    Sketch,
+    step_slack,
+)
 from classifier.knn.kernels.vectors import (
     add_squared_steps,
     any_within,
+    as_floats,
     filled,
     greater,
     if_blank,
     lesser,
     load,
     multiply_add,
+    root,
 )
 
 _STRIDE = 4
@@ -96,14 +108,8 @@ def _bounds(form: int, sketch: Sketch, leaf: int, probe: np.ndarray, limit: floa
 
 
 @step
-def coarsely_within(sketch: Sketch, leaf: int, place: np.ndarray, limit: float) -> bool:
-    """False only if no sample's EVEN bound is within the limit. It takes half the time of finding them.
-
-    Rounding two places to whole steps moves them apart by at most one step on each axis. The sums are
-    exact, or else wrap round to something smaller.
-    """
-    steps = math.sqrt(np.float64(limit)) * sketch.steps_per_unit + math.sqrt(2 * len(place)) + 1
-    most = np.uint32(steps * steps if steps < 0xFFFF else 0xFFFFFFFF)
+def _coarse_sums(sketch: Sketch, leaf: int, place: np.ndarray, most: int) -> Any:
+    """They are exact, or else wrap round to something smaller. Cut short once all are past `most`."""
     sums = others = filled(np.uint32(0), LEAF)
     pair = 0
     while pair < len(place):
@@ -114,8 +120,18 @@ def coarsely_within(sketch: Sketch, leaf: int, place: np.ndarray, limit: float) 
             others = add_squared_steps(others, load(sketch.coarse, (leaf, at, 0), LEAF), place[at])
         pair += COARSE_STRIDE
         if pair % _PAIRS_BETWEEN_CHECKS == 0 and not any_within(sums + others, most):
-            return False
-    return any_within(sums + others, most)
+            break
+    return sums + others
+
+
+@step
+def coarse_bounds(sketch: Sketch, leaf: int, place: np.ndarray, most: int) -> tuple[bool, Any]:
+    """Whether any sample is within `most`, and if so EVEN bounds: a little looser, in half the time."""
+    sums = _coarse_sums(sketch, leaf, place, most)
+    if not any_within(sums, most):
+        return False, filled(np.float32(0), LEAF)
+    apart = greater(root(as_floats(sums)) - step_slack(sketch), 0.0) * (1 / sketch.steps_per_unit)
+    return True, apart * apart
 
 
 @step

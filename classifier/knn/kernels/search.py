@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.knn.kernels.bounds import box_bounds, coarsely_within, leaf_bounds, outside
+from classifier.knn.kernels.bounds import box_bounds, coarse_bounds, leaf_bounds, outside
 from classifier.knn.kernels.compiler import kernel, step
 from classifier.knn.kernels.distance import distance_to, gives_a_value
 from classifier.knn.kernels.nearest import Found, Rows, offer
-from classifier.knn.kernels.sketch import EVEN, FAN, LEAF, NO_LIMIT, Sketch, aim, limit_for
+from classifier.knn.kernels.sketch import FAN, LEAF, NO_LIMIT, Sketch, aim, set_limit
 from classifier.knn.kernels.vectors import (
     LANE_BITS,
     any_within,
@@ -107,14 +107,12 @@ def _search_leaf(
 ) -> None:
     """Measure the samples that pass the filter, most promising first, since each tightens the limit."""
     gauge = group.gauges[seat]
-    if (
-        len(batch.coarse)
-        and gauge.form == EVEN
-        and not coarsely_within(sketch, leaf, batch.coarse[members[seat]], gauge.limit)
-    ):
-        return
-    bounds = leaf_bounds(gauge.form, sketch, leaf, group.probes[seat], gauge.limit)
-    if not any_within(bounds, gauge.limit):
+    if gauge.coarse_limit:
+        any_pass, bounds = coarse_bounds(sketch, leaf, batch.coarse[members[seat]], gauge.coarse_limit)
+    else:
+        bounds = leaf_bounds(gauge.form, sketch, leaf, group.probes[seat], gauge.limit)
+        any_pass = any_within(bounds, gauge.limit)
+    if not any_pass:
         return
     _prefetch_leaf(samples, leaf)
     item = batch.items[members[seat]]
@@ -127,7 +125,7 @@ def _search_leaf(
             offer(
                 samples, found, seat, distance_to(batch.metric, batch.ruler, item, samples.values, row), row
             )
-            gauge.limit = limit_for(gauge, found.reach[seat])
+            set_limit(sketch, gauge, found.reach[seat])
 
 
 @step
@@ -188,7 +186,7 @@ def _seat_item(sketch: Sketch, batch: Batch, group: Group, found: Found, seat: i
     found.entries[seat] = 0
     found.reach[seat] = np.inf if gives_a_value(batch.ruler, batch.items[item]) else -1.0
     found.left_out[seat] = batch.left_out[item] if len(batch.left_out) else -1
-    gauge.limit = limit_for(gauge, found.reach[seat])
+    set_limit(sketch, gauge, found.reach[seat])
     group.interested[seat] = seat
 
 

@@ -11,9 +11,10 @@ Rounding, with u = 2^-24 and A axes:
 - The float64 steps (placing, rotating, and D itself) err by under 1e-9 of |z_item| + b.
 - A rotation onto fewer axes keeps the length of what is left over as one more. It comes from a difference
   of squares, right to 1e-10 |z|², so it is right to 1e-5 |z|.
+- Coarse leaves round each place to a whole step, and `step_slack` is taken off for that.
 - Nothing overflows: places are clamped to 1e13, and factors are at most 1. Underflow adds under 1e-18.
 
-`limit_for` allows more than all of these together, so a sample whose computed bound is past the limit is
+`set_limit` allows more than all of these together, so a sample whose computed bound is past the limit is
 out of reach. A box is no farther than any sample in it, and its sum rounds in the same way.
 """
 
@@ -40,6 +41,8 @@ LEAF = 64
 FAN = 16
 ROTATION_LANES = 64
 CLAMP = 1e13
+# Half the range of 16 bits, so that a difference fits as well.
+MAX_STEPS = 2**14 - 1
 LOWS, HIGHS, NO_BLANKS = range(3)
 
 # The rows of a probe, after FACTOR and CAP: an item and the ruler, in the sketch's units.
@@ -49,9 +52,13 @@ PLACE, TYPICAL = 2, 3
 EVEN = 3
 _NEARLY_EVEN = 1.02
 
-GAUGE = np.dtype([("gain", "f8"), ("slack", "f8"), ("limit", "f4"), ("form", "i4")], align=True)
+GAUGE = np.dtype(
+    [("gain", "f8"), ("slack", "f8"), ("limit", "f4"), ("coarse_limit", "u4"), ("form", "i4")], align=True
+)
 _UNDERFLOW = 1e-18
 NO_LIMIT = 1e38
+# Neighbours only a few steps away are told apart by the float32 leaves.
+_FINE_ENOUGH = 30
 
 
 class Sketch(NamedTuple):
@@ -104,6 +111,17 @@ def _rotate(sketch: Sketch, work: np.ndarray, squared_length: float, place: np.n
         place[len(place) - 1] = math.sqrt(left_over) if left_over > 0 else 0.0
 
 
+@kernel
+def round_to_steps(places: np.ndarray, steps_per_unit: float, steps: np.ndarray) -> None:
+    """Fill int16 `steps[row, axis]`. A blank becomes any step."""
+    most = np.float32(MAX_STEPS)
+    for row in range(len(places)):
+        for axis in range(places.shape[1]):
+            exact = places[row, axis] * np.float32(steps_per_unit)
+            exact = exact if exact < most else most
+            steps[row, axis] = np.int32(np.rint(exact if exact > -most else -most))
+
+
 @step
 def _worth(sketch: Sketch, ruler: np.ndarray, item: np.ndarray, column: int) -> float:
     """The weighted gap that one unit of the sketch stands for now: scales and weights may have moved."""
@@ -147,14 +165,23 @@ def aim(
     gauge.gain = gain * (1 + blur + (axes + 8) * 2.0**-23)
     gauge.slack = size * blur + 2 * COUNTS_AS_ZERO * gain + _UNDERFLOW
     gauge.form = EVEN if even else metric
+    gauge.coarse_limit = 0
 
 
 @step
-def limit_for(gauge: Record, reach: float) -> float:
-    """The largest sum that a sample within reach can have in the sketch."""
-    if reach < 0:
-        return -1.0
+def step_slack(sketch: Sketch) -> float:
+    """Rounding to whole steps moves two places apart by at most one on each axis. One more covers float32."""
+    return math.sqrt(sketch.plain) + 1
+
+
+@step
+def set_limit(sketch: Sketch, gauge: Record, reach: float) -> None:
+    """Set the largest sum that a sample within reach can have, in the leaves and in the coarse leaves."""
     limit = reach * gauge.gain + gauge.slack
+    if len(sketch.coarse):
+        steps = limit * sketch.steps_per_unit + step_slack(sketch)
+        too_close = gauge.form != EVEN or steps < _FINE_ENOUGH * step_slack(sketch)
+        gauge.coarse_limit = 0 if too_close else np.uint32(steps * steps if steps < 0xFFFF else 0xFFFFFFFF)
     if gauge.form == EVEN or gauge.form == EUCLIDEAN:
         limit *= limit
-    return limit if limit < NO_LIMIT else NO_LIMIT
+    gauge.limit = -1.0 if reach < 0 else limit if limit < NO_LIMIT else NO_LIMIT

@@ -194,6 +194,14 @@ def filled(typing: Any, value: Any, lanes: Any) -> Any:
     return result(value, lanes), lambda context, builder, _, given: _splat(builder, given[0], result.lanes)
 
 
+@intrinsic
+def as_floats(typing: Any, vector: Any) -> Any:
+    floats = ir.VectorType(ir.FloatType(), vector.lanes)
+    return Vector(types.float32, vector.lanes)(vector), lambda _, builder, __, given: builder.uitofp(
+        given[0], floats
+    )
+
+
 def _halves(builder: Any, vector: Any) -> list[Any]:
     half = vector.type.count // 2
     picks = [ir.VectorType(_INT32, half)(list(range(start, start + half))) for start in (0, half)]
