@@ -93,7 +93,7 @@ def feature_fields(
             label_suffix="",
             required=False,
             widget=widget,
-            help_text=hint,
+            help_text=hint if feature.weight else "Not counted: its weight is 0",
             initial=(initial or {}).get(feature.name),
         )
     return fields

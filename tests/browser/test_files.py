@@ -10,7 +10,7 @@ def write_table(path, count, seed):
     """One column decides the label, and the others are noise."""
     draw = random.Random(seed)
     rows = [
-        [round(draw.gauss(6 * (n % 2), 1), 2), *draw.sample(range(99), 3), (MARKUP, "plain")[n % 2]]
+        [round(6 * (n % 2) + draw.random(), 2), *draw.sample(range(99), 3), (MARKUP, "plain")[n % 2]]
         for n in range(count)
     ]
     with path.open("w", newline="") as file:

@@ -18,6 +18,14 @@ def test_an_open_job_refreshes_itself_and_can_be_cancelled(client, owner, outsid
 
 
 def test_a_failed_job_says_why(client, owner):
-    job = Job.objects.create(kind="import", user=owner, state="failed", error={"message": "Line 7 is short."})
+    job = Job.objects.create(
+        kind="import",
+        user=owner,
+        state="failed",
+        options={"back": "/import/draft/"},
+        error={"message": "Line 7 is short."},
+    )
     client.force_login(owner)
-    assert "Line 7 is short." in client.get(job.get_absolute_url()).text
+    page = client.get(job.get_absolute_url()).text
+    assert "Line 7 is short." in page
+    assert 'href="/import/draft/">Change the choices' in page
