@@ -23,7 +23,7 @@ from classifier.services.verdicts import NO_VALUES, Verdicts, stored_neighbours
 from classifier.tables.headings import made_unique
 from classifier.tables.wording import quoted
 from classifier.tables.writers import Batch, check_fits_xlsx, file_chunks
-from classifier.values import counted, fold, quote
+from classifier.values import MAX_TEXT, counted, fold, quote
 
 PART_CELLS = 500_000
 SHOWN_ROWS = 10
@@ -87,9 +87,10 @@ def _rank_code(schema: Schema, wanted: str | None) -> int | None:
 
 
 def _header(schema: Schema, items: Items) -> list[str]:
+    own = [column.heading if column.named else column.name for column in items.table.columns]
     shares = [f"share {label.text}" for label in schema.used_labels]
     added = ["predicted label", *shares, "nearest sample", "nearest distance", "notes", "error"]
-    return made_unique([column.name for column in items.table.columns] + added)
+    return made_unique(own + added)
 
 
 def _classify(snapshot: Snapshot, items: Items, report: Callable[[float], None]) -> _Answers:
@@ -191,6 +192,7 @@ def _summary(schema: Schema, items: Items, answers: _Answers, order: np.ndarray)
         "failed": len(failed),
         "errors": [_error(items, row) for row in failed[:SHOWN_ROWS].tolist()],
         "labels": {label.text: int(counts[label.code]) for label in schema.used_labels if counts[label.code]},
+        "first_column": items.table.columns[0].name,
         "first_rows": [_shown_row(schema, items, answers, row) for row in order[:SHOWN_ROWS].tolist()],
         "messages": items.messages,
     }
@@ -201,6 +203,7 @@ def _shown_row(schema: Schema, items: Items, answers: _Answers, row: int) -> dic
     code = answers.labels[row]
     return {
         "line": int(items.table.lines[row]),
+        "first_cell": items.table.columns[0].text(row)[:MAX_TEXT].replace("\x00", ""),
         "label": schema.label_texts[code] if code >= 0 else None,
         "share": float(answers.votes(np.array([row]), len(schema.labels))[0, code]) if code >= 0 else None,
         "notes": answers.notes[row].as_py() if code >= 0 else _error(items, row),

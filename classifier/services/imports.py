@@ -79,6 +79,8 @@ def _import(run: Run) -> dict[str, Any]:
         edit.set(edit.dataset, import_profile=_profile(file, features))
         result |= {"dataset": edit.dataset.slug, "imported": staged.imported, "updated": staged.updated}
         run.commit(result, dataset=edit.dataset, done=False)
+    if result["new"]:
+        staged.cache()
     return result
 
 

@@ -50,7 +50,7 @@ def preview_import(path: Path, options: Mapping[str, Any], dataset: Dataset | No
         preview.table = table = read_file(path, options, target, preview=True)
         preview.messages = table.messages
         preview.columns = [
-            ColumnPreview(each.position, each.name, each.cells[:EXAMPLES].to_pylist())
+            ColumnPreview(each.position, each.name, each.cells[:100].unique()[:EXAMPLES].to_pylist())
             for each in table.columns
         ]
         _show_plan(preview, plan_columns(table, options, target), options, target)

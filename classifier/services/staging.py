@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -18,6 +19,7 @@ from classifier.errors import Conflict
 from classifier.models import Batch, Dataset, Feature, Label, Role, Sample
 from classifier.services.access import Actor, require_role
 from classifier.services.browsing import samples_by_key
+from classifier.services.bulk import cache_samples, insert_samples
 from classifier.services.changes import Edit, editing, locked, next_sample_id
 from classifier.services.database import insert_rows, let_others_write
 from classifier.services.datasets import reveal_dataset
@@ -68,6 +70,7 @@ class Staged:
     new: Batch
     versions: Batch
     labels: list[Label]
+    codes: Mapping[int, NDArray]  # by nominal column: the stored code of each of the table's texts
     imported: int = 0
     updated: int = 0  # rows whose key exists, changed or not
     changed_ids: list[int] = field(default_factory=list)
@@ -88,6 +91,12 @@ class Staged:
             if edit.dataset.state == Dataset.State.STAGING:
                 reveal_dataset(edit.dataset)
             yield edit
+
+    def cache(self) -> None:
+        """After `showing`, for a new dataset: the table is its samples, so they need not be read back."""
+        labels = np.array([label.code for label in self.labels], np.int32)[self.table.labels]
+        values = _recode(self.table.values, self.codes)
+        cache_samples(self.dataset, self.new, self.table.features, values, labels)
 
 
 @contextmanager
@@ -112,12 +121,12 @@ def staging(
             labels = store_labels(fresh, table.label_texts)
             texts = {table.features[column]: given for column, given in table.categories.items()}
             vocabularies = store_categories(fresh, texts)
-        staged = Staged(user, dataset, table, replace, batches[0], batches[1], labels)
         codes = {
             column: np.array([vocabularies[table.features[column].pk].code(text) for text in given])
             for column, given in table.categories.items()
         }
-        _write(staged, codes, report)
+        staged = Staged(user, dataset, table, replace, batches[0], batches[1], labels, codes)
+        _write(staged, report)
         yield staged
     finally:
         # If the database is what failed, housekeeping dooms them once they have lain untouched.
@@ -136,7 +145,7 @@ def _check_size(dataset: Dataset, table: SampleTable, replace: bool) -> None:
     settings.LIMITS.check_dataset(samples=samples, features=dataset.features.count())
 
 
-def _write(staged: Staged, codes: Mapping[int, NDArray], report: Callable[[float], None]) -> None:
+def _write(staged: Staged, report: Callable[[float], None]) -> None:
     table = staged.table
     slots = np.array([feature.slot for feature in table.features], np.intp)
     label_ids = np.array([label.pk for label in staged.labels], np.int64)
@@ -145,24 +154,32 @@ def _write(staged: Staged, codes: Mapping[int, NDArray], report: Callable[[float
     size = max(50, 1_000_000 // (len(slots) + 4 * len(table.extra_columns) + 16))
     for start in range(0, len(table.labels), size):
         part = slice(start, start + size)
-        values = _recode(table.values[part], codes)
+        values = _recode(table.values[part], staged.codes)
         labels = label_ids[table.labels[part]].tolist()
-        names = repeat("") if table.names is None else table.names[part]
-        keys = repeat("") if table.keys is None else table.keys[part]
-        extras = repeat("") if table.extras is None else map(extra_json, table.extras[part])
-        head = (repeat(staged.dataset.pk), repeat(staged.new.pk), repeat(0), repeat(None))
-        rows = list(zip(*head, labels, names, keys, pack(values, slots), extras, strict=False))
+        texts, packed = _texts(table, part), pack(values, slots)
         staged.counts.update(labels)
         if may_update:
+            head = map(repeat, (staged.dataset.pk, staged.new.pk, 0, None))
+            names, keys, extras = (texts.get(name, repeat("")) for name in ("name", "key", "extra_json"))
+            rows = list(zip(*head, labels, names, keys, packed, extras, strict=False))
             rows = _with_updates(staged, rows, part, values, slots)
+            write = partial(insert_rows, Sample._meta.db_table, _COLUMNS, rows)
         else:
-            staged.imported += len(rows)
+            staged.imported += len(labels)
+            write = partial(insert_samples, staged.new, labels, packed, texts)
         began = time.monotonic()
         with transaction.atomic():
             _keep_alive(staged)
-            insert_rows(Sample._meta.db_table, _COLUMNS, rows)
+            write()
         let_others_write(began)
         report(min(1.0, part.stop / len(table.labels)))
+
+
+def _texts(table: SampleTable, part: slice) -> dict[str, Sequence[str]]:
+    texts = {column: each[part] for column, each in (("name", table.names), ("key", table.keys)) if each}
+    if table.extras:
+        texts["extra_json"] = list(map(extra_json, table.extras[part]))
+    return texts
 
 
 def _recode(values: NDArray[np.float64], codes: Mapping[int, NDArray]) -> NDArray[np.float64]:

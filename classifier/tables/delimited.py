@@ -41,6 +41,8 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
     body = _body(utf8, dialect, rows, width=width, limits=limits)
     grid = join_blocks(chain(blocks_of(head, width), body), width, limits)
     grid.delimiter = dialect.delimiter
+    if dialect.quote == "'":
+        grid.messages.append("Single quotation marks around cells were dropped.")
     if closed:
         grid.messages.append(f"Tabs that only align the columns were read as one, from line {closed[0]}.")
     return grid

@@ -18,6 +18,7 @@ from classifier.values import quote
 # CleverCSV takes about a millisecond for every 300 characters.
 SCORED_CHARACTERS = 20_000
 _END = "\x00end"
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]++|"")*+"(?![^\s,;|])')
 _WIDE_GAP = re.compile(r"[ \t]{2,}|\t")
 _SPACED_NUMBERS = re.compile(r"\d +[-+.]?\d\S* +[-+.]?\d|\d  +[-+.]?\d")
 
@@ -62,9 +63,11 @@ class Dialect:
 
 
 def find_dialect(lines: list[str], chosen: str) -> Dialect:
-    lines = [line for line in lines if line.strip()]
+    text = "".join(lines)
+    # What is inside quotation marks says nothing of the separator.
+    lines = [f"{line}\n" for line in re.split(r"[\r\n]", _QUOTED.sub('"q"', text)) if line.strip()]
     delimiters = [_named_delimiter(chosen)] if chosen else _likely_delimiters(lines)
-    dialects = [_with_quoting(delimiter, lines) for delimiter in delimiters]
+    dialects = [_with_quoting(delimiter, text, lines) for delimiter in delimiters]
     best = dialects[0] if len(dialects) == 1 else max(dialects, key=lambda one: _score(one, lines))
     if best.delimiter != " ":
         return best
@@ -106,8 +109,8 @@ def _most(lines: list[str], pattern: re.Pattern[str]) -> bool:
     return 2 * sum(bool(pattern.search(line)) for line in lines) > len(lines)
 
 
-def _with_quoting(delimiter: str, lines: list[str]) -> Dialect:
-    mark, text = re.escape(delimiter), "".join(lines)
+def _with_quoting(delimiter: str, text: str, lines: list[str]) -> Dialect:
+    mark = re.escape(delimiter)
     if '"' not in text and _most(lines, re.compile(rf"(^|{mark}) *'[^'=+@-][^']*' *({mark}|\r?$)")):
         return Dialect(delimiter, quote="'")
     plain, escaped = Dialect(delimiter), Dialect(delimiter, escape="\\")

@@ -48,7 +48,7 @@ def frame(grid: Grid, *, header: bool | None, known: Collection[str], least_colu
         raise BadInput("The file has a header but no rows below it (option: header).")
     width = _width(grid, names)
     broken = _broken_rows(grid, width)
-    columns = _columns(grid, names, _kept_columns(grid, names, width, least_columns), known)
+    columns = _columns(grid, names, _kept_columns(grid, names, width, least_columns))
     if grid.delimiter:
         _unguard(columns, grid.messages)
     return Table(
@@ -208,10 +208,13 @@ def _kept_columns(grid: Grid, names: list[str] | None, width: int, least: int) -
     return list(range(min(first, max(0, end - least)), end))
 
 
-def _columns(grid: Grid, names: list[str] | None, kept: list[int], known: Collection[str]) -> list[Column]:
-    given = [_heading(names[at], known, guarded=bool(grid.delimiter)) if names else "" for at in kept]
+def _columns(grid: Grid, names: list[str] | None, kept: list[int]) -> list[Column]:
+    given = [_heading(names[at], guarded=bool(grid.delimiter)) if names else "" for at in kept]
     wanted = [name or stand_in(position) for position, name in enumerate(given, 1)]
     unique = made_unique(wanted)
+    if names and not given[-1]:
+        unnamed = [name for name, heading in zip(unique, given, strict=True) if not heading]
+        grid.messages.append(f"The header has no name for {quoted(unnamed)}. Check that its names line up.")
     if renamed := [new for old, new in zip(wanted, unique, strict=True) if old != new]:
         grid.messages.append(f"Columns with a repeated name were numbered: {quoted(renamed)}.")
     return [
@@ -222,12 +225,11 @@ def _columns(grid: Grid, names: list[str] | None, kept: list[int], known: Collec
     ]
 
 
-def _heading(cell: str, known: Collection[str], *, guarded: bool) -> str:
+def _heading(cell: str, *, guarded: bool) -> str:
     if guarded and cell.startswith("'"):
         cell = unguarded(pa.array([cell]))[0].as_py()
-    is_wrapped = not cell.isprintable() and cell not in known
     try:
-        return check_text(tidy(" ".join(cell.splitlines()) if is_wrapped else cell))
+        return check_text(tidy(cell))
     except BadInput as refusal:
         raise BadInput(f"The column name {refusal.message} (options: header, delimiter).") from None
 

@@ -33,6 +33,11 @@ def loosely(name: str) -> str:
     return _words(name).replace(" ", "")
 
 
+def unwrapped(name: str) -> str:
+    """On one line: a spreadsheet's heading may be broken over several."""
+    return " ".join(map(str.strip, name.splitlines()))
+
+
 def says_id(name: str) -> bool:
     return bool(_ID.fullmatch(_words(name)))
 

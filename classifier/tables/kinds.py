@@ -24,6 +24,7 @@ _DATE = re.compile(
     rf"(,?[ t]{_TIME})?|{_TIME}",
     re.IGNORECASE,
 )
+_WITH_UNIT = re.compile(r"-?[\d.,]+ ?[^\d\s]{1,5}")
 _OPEN_ENDED = re.compile(r"\d+ ?(\+|(or ?)?more|plus)|[<>≤≥]=? ?\d+|\d+ ?- ?\d+|more", re.IGNORECASE)
 
 
@@ -131,7 +132,7 @@ def _judge_texts(column: Column) -> Choice:
     is_varied = len(counts) >= 0.9 * len(texts)
     fits_name = pc.max(pc.utf8_length(column.cells)).as_py() <= MAX_TEXT
     if is_varied and fits_name and headings.says_name(column.name):
-        return Choice(Role.NAME, "names, by its heading")
+        return Choice(Role.NAME, "going by its heading")
     if headings.says_remark(column.name) or _reads_as_prose(counts):
         return Choice(Role.EXTRA, "free text")
     if (is_varied and len(texts) >= 5) or len(counts) > max(20, len(texts) / 2):
@@ -140,6 +141,10 @@ def _judge_texts(column: Column) -> Choice:
 
 
 def _judge_varied(column: Column, counts: Counter[str], *, may_name: bool) -> Choice:
+    if 2 * sum(bool(_WITH_UNIT.fullmatch(text)) for text in counts) > len(counts):
+        return Choice(
+            Role.EXTRA, "numbers with a unit in each cell: move the unit to the heading to measure it"
+        )
     if may_name and column.position == 1 and 2 * sum(not re.search(r"\d", t) for t in counts) > len(counts):
         return Choice(Role.NAME, "the first column, with a different text in each row")
     # A long column may have thousands of values that each recur, though seldom within the cells looked at.

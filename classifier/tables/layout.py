@@ -169,5 +169,6 @@ class Head:
             return True
         if self._votes(at)[1] or any(cell[:1].isdigit() for cell in row):
             return False
-        units = sum(_is_word(row[column]) for column in self.figures)
-        return units > 1 or (units == 1 and not any(_is_word(row[column]) for column in self.texts))
+        if any(_is_word(row[column]) and not row[column].startswith(("(", "[")) for column in self.texts):
+            return False
+        return any(_is_word(row[column]) for column in self.figures)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from classifier.errors import BadInput
-from classifier.tables.headings import find_own_heading, is_stand_in, loosely
+from classifier.tables.headings import find_own_heading, is_stand_in, loosely, made_unique, unwrapped
 from classifier.tables.options import FEATURE_ROLES, Role, RoleOptions
 from classifier.tables.plan import CHOSEN, Choice, Plan, chosen_roles
 from classifier.tables.table import Column, Table
@@ -83,6 +83,7 @@ def match_columns(table: Table, target: Target, options: RoleOptions) -> Plan:
     plan = Plan(table, {})
     if not table.has_header or _only_places_can_match(table, target):
         _name_by_place(plan, target)
+    _spell_as_stored(table, target)
     free = [column for column in table.columns if chosen.get(column, Role.NUMERIC) in FEATURE_ROLES]
     _match_features(plan, target, free)
     for column, role in chosen.items():
@@ -91,9 +92,6 @@ def match_columns(table: Table, target: Target, options: RoleOptions) -> Plan:
     for column in table.columns:
         plan.choices.setdefault(column, Choice(Role.EXTRA, "not among the dataset's features"))
     _match_key(plan, target, chosen, keys)
-    stored = {fold(name): name for name in target.extra_columns}
-    for column in plan.extras:
-        column.name = stored.get(fold(column.name), column.name)
     if not plan.features:
         wanted = ", ".join(quote(feature.name) for feature in target.features[:5])
         raise BadInput(
@@ -105,6 +103,16 @@ def match_columns(table: Table, target: Target, options: RoleOptions) -> Plan:
 def missing_features(plan: Plan, target: Target) -> list[int]:
     found = {choice.feature for choice in plan.choices.values()}
     return [at for at in range(len(target.features)) if at not in found]
+
+
+def _spell_as_stored(table: Table, target: Target) -> None:
+    """So that `NOTE` does not start a second extra column beside `note`."""
+    stored = {fold(name): name for name in target.known_names}
+    names = [
+        stored.get(fold(column.name)) or stored.get(fold(unwrapped(column.name)), column.name)
+        for column in table.columns
+    ]
+    table.rename(made_unique(names))
 
 
 def _only_places_can_match(table: Table, target: Target) -> bool:
@@ -178,7 +186,7 @@ def _match_others(plan: Plan, target: Target) -> None:
         heading = find_own_heading(role.value, [column.name for column in plan.table.columns])
         if heading and not any(fold(each["name"]) == fold(heading) for each in target.remembered):
             is_extra = heading in target.extra_columns
-            claim(None if is_extra else heading, role, f"the samples' {role}s, by its heading")
+            claim(None if is_extra else heading, role, "going by its heading")
     for each in target.remembered:
         if each["role"] not in FEATURE_ROLES:
             claim(each["name"], Role(each["role"]), REMEMBERED)

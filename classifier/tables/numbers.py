@@ -23,6 +23,7 @@ _GROUPING = {".": "[, ']", ",": "[. ']"}
 _TWO_WAYS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _PLAIN_FORMS = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "’": "'", "\xa0": " ", "\u202f": " ", "\u2009": " "}
+    | dict.fromkeys("\u200b\u200e\u200f\ufeff", "")
     | {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in [*range(0xFF01, 0xFF5F), 0xFFE5]}
 )
 PROBE = 200

@@ -11,11 +11,13 @@ from classifier.tables.texts import read_texts
 
 # With fewer rows to a value than this, a column may agree with the label by chance.
 ROWS_A_VALUE = 4
-PROBE_ROWS = 500
+# Most columns are cleared within this many rows, by a value with two labels or by values that never recur.
+PROBE_ROWS = 2000
 
 
 def propose_roles(table: Table, options: RoleOptions) -> Plan:
     """The user's choices stand. If they name no label, the likeliest column is proposed."""
+    table.rename(headings.made_unique(headings.unwrapped(column.name) for column in table.columns))
     chosen, keys = chosen_roles(table, options)
     open_columns = [column for column in table.columns if column not in chosen]
     numeric = {
@@ -77,7 +79,8 @@ def _compare_with_label(plan: Plan, label: Column, chosen: dict[Column, Role]) -
         else:
             values = read_texts(column.cells).codes.astype(np.float64)
             values[values < 0] = np.nan
-        if _pairing(values[:PROBE_ROWS], labels[:PROBE_ROWS]) is None:
+        probe = _pairing(values[:PROBE_ROWS], labels[:PROBE_ROWS])
+        if probe is None or probe[1] > 0.9 * PROBE_ROWS:
             continue
         rows, different, label_count = _pairing(values, labels) or (0, 0, 0)
         if label_count < 2 or rows < ROWS_A_VALUE * different or 2 * rows < (labels >= 0).sum():

@@ -66,7 +66,7 @@ def read_samples(plan: Plan, target: Target | None, *, skip_bad_rows: bool) -> S
     keys = _keys(plan, parsed.faults, parsed.labels.codes >= 0) if plan.keys else None
     keep, messages = _rows_to_keep(plan, parsed, parsed.labels, skip_bad_rows=skip_bad_rows)
     for column in plan.having(Role.NUMERIC):
-        column.cells = pa.chunked_array([], pa.string())
+        column.release()
     pa.default_memory_pool().release_unused()
     kept = [each.of_rows(keep) if isinstance(each, Coded) else each for each in parsed.features]
 

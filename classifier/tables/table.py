@@ -33,6 +33,10 @@ class Column:
     blanks: list[str] = field(default_factory=list)
     _numbers: Numbers | None = None
 
+    def __post_init__(self) -> None:
+        # `name` may be changed to a dataset's spelling; this stays as the file has it.
+        self.heading = self.name
+
     @property
     def numbers(self) -> Numbers:
         if self._numbers is None:
@@ -44,7 +48,11 @@ class Column:
             self._numbers = None
         self.mark = mark
 
-    @cached_property
+    def release(self) -> None:
+        """Let go of the cells and numbers, once whoever needs them has them."""
+        self.cells, self._numbers = pa.chunked_array([], pa.string()), None
+
+    @property
     def trimmed(self) -> pa.ChunkedArray:
         return pc.utf8_trim_whitespace(self.cells)
 

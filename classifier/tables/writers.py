@@ -17,6 +17,8 @@ Batch = Sequence[pa.Array]
 XLSX_ROWS = 1_048_576
 XLSX_COLUMNS = 16_384
 _FORMULA = r"'*\s*[=+\-@]"
+# Any usual separator, and any start or end that a reader might take for quoting or for another format.
+_NEEDS_QUOTES = r"""[",;|\t\r\n]|^[ <\[{%]|^'.*'$"""
 _NEGATIVE_NUMBER = r"^\s*-([\d.,]+([eE][+-]?\d+)?%?)?$"
 
 
@@ -51,8 +53,7 @@ def _csv_cells(values: pa.Array) -> pa.Array:
     if not pa.types.is_string(values.type):
         return pc.cast(values, pa.string())
     texts = guarded(values)
-    # Semicolons and tabs are quoted too, since some spreadsheets would split a cell at them.
-    needs_quotes = pc.match_substring_regex(texts, r'[",;|\t\r\n]|^ ')
+    needs_quotes = pc.match_substring_regex(texts, _NEEDS_QUOTES)
     if not pc.any(needs_quotes).as_py():
         return texts
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")

@@ -30,7 +30,7 @@ def test_every_row_comes_back_in_order_with_its_answer_or_error(client, movies):
         "error": "",
     }
     assert [row["predicted label"] for row in rows] == ["Romance", "Action", "", "", "Romance"]
-    assert rows[2]["error"].startswith("Line 4, column “Kisses”: “many” is not")
+    assert rows[2]["error"].startswith("Line 4, column “kisses”: “many” is not")
     assert rows[3]["error"].startswith("Line 5: The item gives no value")
     assert "Left blank" in rows[4]["notes"]
 

@@ -3,7 +3,7 @@ import io
 
 import openpyxl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 
 from classifier.tables import writers
@@ -54,12 +54,14 @@ def datasets(draw):
 def test_an_export_imports_as_the_same_samples(api, owner, make_dataset, kind, examples):
     client = api(owner)
 
-    @settings(max_examples=examples, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=examples, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
     @given(datasets())
     def round_trip(drawn):
         source, copy = (make_dataset(drawn[0]).slug for _ in range(2))
         assert client.post(f"/api/v1/datasets/{source}/samples/", drawn[1]).status_code == 201
-        import_file(client, fetch(client, f"/api/v1/datasets/{source}/export/?type={kind}"), dataset=copy)
+        exported = fetch(client, f"/api/v1/datasets/{source}/export/?type={kind}")
+        note(exported[:500])
+        import_file(client, exported, dataset=copy)
         assert stored(client, copy) == stored(client, source)
 
     round_trip()

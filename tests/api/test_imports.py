@@ -1,6 +1,10 @@
+import numpy as np
 import pytest
 
 from classifier.models import Dataset, Sample
+from classifier.services import cache_files
+from classifier.services.loading import load_samples
+from classifier.services.schema import current_schema
 from tests.tables.doors import import_file, send, send_import, stored, upload
 
 SEASON = "tag,grams,colour,note,fruit\nA1,150,red,bruised,apple\nA2,NA,NA,,apple\nB1,120,yellow,,banana\n"
@@ -38,6 +42,15 @@ def test_a_new_dataset(client, season, owner):
         },
         {"name": "", "key": "A2", "label": "apple", "values": {"grams": None, "colour": None}, "extra": {}},
     ]
+
+
+def test_the_cache_that_an_import_leaves_is_what_the_database_holds(client):
+    import_file(client, "x,colour,kind\n9,,\n7,blue,b\n,red,a\n3,,b\n1,Blue,c\n", label="kind")
+    dataset = Dataset.objects.get()
+    cached, loaded = cache_files.read(dataset.pk).samples, load_samples(current_schema(dataset.pk))
+    np.testing.assert_equal(
+        (cached.ids(), cached.take(cached.ids())), (loaded.ids(), loaded.take(loaded.ids()))
+    )
 
 
 def test_only_a_new_dataset_is_tuned_by_default(client):

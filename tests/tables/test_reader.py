@@ -131,6 +131,23 @@ def test_a_sample_labelled_total_is_kept():
     assert read(CLEAN + "17,5,red,Total\n").rows[-1] == [17, 5, "red", "Total"]
 
 
+def test_a_wrapped_heading_is_one_line():
+    assert list(read('"body\nmass",kind\n1,a\n').roles) == ["body mass", "kind"]
+
+
+def test_a_first_sample_of_bad_cells_is_not_taken_for_units():
+    with pytest.raises(BadInput, match="Line 2"):
+        read(HEADER + "heavy,few,blue,plum\n" + BODY)
+
+
+def test_a_short_header_is_pointed_out():
+    assert "no name for “column 3”" in read("x,y\n1.5,2,a\n3.5,4,b\n7.5,1,b\n").said
+
+
+def test_separators_inside_quotes_do_not_count():
+    assert read('"a\nb",x,kind\n"c\nd",1,";"\n').rows == [["c\nd", 1, ";"]]
+
+
 def test_repeated_names_are_numbered():
     assert list(read("size,Size,kind\n1,2,a\n").roles) == ["size", "Size (2)", "kind"]
 

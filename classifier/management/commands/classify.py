@@ -38,7 +38,8 @@ class Command(SiteCommand):
 
     def handle(self, **options: Any) -> None:
         dataset, first = get_dataset(user=OPERATOR, slug=options["dataset"]), options["input"][0]
-        is_file = len(options["input"]) == 1 and ("=" not in first or os.access(first, os.F_OK))
+        exists = os.path.exists(first)  # noqa: PTH110 (Path.exists raises on a very long pair)
+        is_file = len(options["input"]) == 1 and ("=" not in first or exists)
         if misplaced := given_options(options, _ITEM_OPTIONS if is_file else (*CLASSIFY_OPTIONS, "output")):
             option = next(iter(misplaced)).replace("_", "-")
             raise BadInput(f"--{option} goes with {'name=value pairs' if is_file else 'a file'} only.")

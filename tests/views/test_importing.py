@@ -1,0 +1,115 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from classifier.models import Dataset, Job, Sample
+from tests.tables.doors import upload
+
+TABLE = "id,grams,colour,fruit\n7,150,red,apple\n3,170,green,apple\n9,120,yellow,banana\n"
+
+
+@pytest.fixture(autouse=True)
+def signed_in(client, owner):
+    client.force_login(owner)
+
+
+class Preview:
+    """The preview page, sent back as a browser with no JavaScript would."""
+
+    def __init__(self, client, path="/import/", **source):
+        self.client = client
+        self.page = client.post(path, source or {"file": upload(TABLE)}, follow=True)
+        self.url = self.page.request["PATH_INFO"]
+
+    @property
+    def roles(self):
+        return [column.role for column in self.page.context["preview"].columns]
+
+    def press(self, action, **changes):
+        context = self.page.context
+        label = self.roles.index("label") + 1 if "label" in self.roles else ""
+        shown = context["draft"].choices | {"columns": context["fingerprint"], "label": label}
+        self.page = self.client.post(self.url, shown | changes | {"action": action}, follow=True)
+        return self.page
+
+
+def test_choose_the_file_confirm_the_label_done(client, settings):
+    preview = Preview(client)
+    assert preview.roles == ["extra", "numeric", "nominal", "label"]
+    assert "An id, by its name" in preview.page.text
+    assert not Dataset.every.exists()
+    assert "Samples added" in preview.press("import").text
+    assert (Dataset.objects.get().label_name, Sample.objects.count()) == ("fruit", 3)
+    assert not list(settings.UPLOAD_DIR.glob("previews/*"))
+
+
+def test_pasted_cells(client):
+    assert Preview(client, cells=TABLE.replace(",", "\t")).roles == ["extra", "numeric", "nominal", "label"]
+    assert "Choose a file, or paste" in client.post("/import/", {}).text
+
+
+def test_many_columns_at_once_in_a_wide_table(client):
+    rows = [[f"p{at}" for at in range(1100)], ["1"] * 1100, ["2"] * 1100]
+    preview = Preview(client, file=upload("\n".join(map(",".join, rows))))
+    untouched = {f"role-{position}": "" for position in range(1, 1100)}
+    preview.press("preview", **untouched, many_columns="3 - 1098", pick=["1"], many_role="ignored")
+    assert preview.roles == ["ignored", "numeric", *["ignored"] * 1096, "numeric", "label"]
+    assert "is not a column’s number" in preview.press("preview", many_columns="x", many_role="extra").text
+    preview.press("import", **{"role-2": "nominal"})
+    assert list(Dataset.objects.get().features.values_list("name", "kind")) == [
+        ("p1", "nominal"),
+        ("p1098", "numeric"),
+    ]
+
+
+def test_roles_are_not_carried_over_to_other_columns(client):
+    preview = Preview(client, file=upload("a;b,c,d\n1;2,3,x\n4;5,6,y\n"))
+    preview.press("preview", delimiter="comma")
+    assert "other columns" in preview.press("import", delimiter="semicolon", **{"role-1": "ignored"}).text
+    assert preview.roles[0] != "ignored"
+    assert not Job.objects.exists()
+
+
+def test_a_problem_shows_in_the_preview_and_a_failed_import_keeps_the_file(client):
+    preview = Preview(client, file=upload(TABLE + "4,12O,red,apple\n"))
+    assert "Line 5, column “grams”" in preview.page.text
+    assert f'href="{preview.url}"' in preview.press("import", name="Kept").text
+    preview.page = client.get(preview.url)
+    preview.press("import", skip_bad_rows="on")
+    assert (Dataset.objects.get().name, Sample.objects.count()) == ("Kept", 3)
+
+
+def test_an_unreadable_file_offers_the_reading_options(client):
+    preview = Preview(client, file=SimpleUploadedFile("a.csv", b"x,kind\n1,\xe9\n2,b\n"))
+    assert "cannot be read as" in preview.press("preview", encoding="utf-8").text
+    assert preview.page.context["open_reading"]
+
+
+def test_what_would_change_is_shown_before_anything_is_stored(client, fruit):
+    preview = Preview(client, "/datasets/fruit/import/", cells="grams,colour,label\n5,purple,plum\n")
+    report = preview.press("import", mode="replace")
+    assert all(
+        text in report.text for text in ("New labels: “plum”", "replaces the dataset&#x27;s 4 samples")
+    )
+    assert Sample.objects.count() == 4
+    client.post(preview.url, {"action": "confirm", "choices": "stale"})
+    assert Sample.objects.count() == 4
+    client.post(preview.url, {"action": "confirm", "choices": report.context["job"].options["choices"]})
+    assert Sample.objects.get().label.text == "plum"
+
+
+def test_a_draft_is_its_uploaders_alone(client, outsider):
+    url = Preview(client).url
+    client.force_login(outsider)
+    assert client.get(url).status_code == 404
+
+
+def test_users_text_stays_text(client):
+    preview = Preview(client, file=upload("<b>id,x,kind\n<b>1,5,<b>a\n<b>2,3,<B>A\n", name="<b>.csv"))
+    assert "<b>" not in (preview.page.text + preview.press("import").text).lower()
+
+
+def test_classifying_a_file(client, fruit):
+    page = client.post("/datasets/fruit/classify-file/", {"cells": "colour\tgrams\nred\t151\n"}, follow=True)
+    download = client.get(f"/jobs/{page.context['job'].pk}/download/")
+    assert download["Content-Disposition"] == 'attachment; filename="Pasted cells-classified.csv"'
+    assert download.getvalue().splitlines()[1].startswith(b"red,151,apple,1,0,")
