@@ -4,8 +4,9 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.accuracy_tables import Table, evaluation_of, imported, peer_scores, result_of, site
+from benchmarks.accuracy_tables import Table, evaluation_of, imported, peer_scores, result_of
 from benchmarks.measure import print_table
+from benchmarks.served import running
 from tests.server import Client
 
 TARGET = 85.3
@@ -29,7 +30,7 @@ def shown_and_chance_when_shuffled(api: Client, table: Table) -> tuple[float, fl
 
 def main() -> None:
     peers, scores = peer_scores(), {}
-    with site() as api:
+    with running(workers=1) as (_, api):
         for name, peer in peers.items():
             table = Table.read(name)
             scores[name] = [

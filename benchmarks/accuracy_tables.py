@@ -3,13 +3,10 @@
 import csv
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from benchmarks.measure import check, corpus_file
-from tests.server import Client, Server
+from tests.server import Client
 
 FOLDS = 3
 
@@ -48,12 +45,6 @@ def peer_scores() -> dict[str, dict[str, float]]:
     with corpus_file("accuracy/peers.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     return {row["table"]: {key: float(row[key]) for key in ("default", "tuned", "forest")} for row in rows}
-
-
-@contextmanager
-def site() -> Iterator[Client]:
-    with TemporaryDirectory() as folder, Server(Path(folder), workers=1) as server:
-        yield server.client(server.token())
 
 
 def result_of(api: Client, path: str, **request: Any) -> dict[str, Any]:

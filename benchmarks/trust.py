@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.accuracy_tables import Table, imported, peer_scores, site
+from benchmarks.accuracy_tables import Table, imported, peer_scores
 from benchmarks.measure import check, print_table
+from benchmarks.served import running
 from classifier.values import BLANK_TEXTS
 from tests.server import Client
 
@@ -83,7 +84,7 @@ def report_answers(api: Client) -> None:
 
 
 def main() -> None:
-    with site() as api:
+    with running(workers=1) as (_, api):
         report_answers(api)
         print_table(
             ["Table", "Changed labels in the top 5% of doubts, three seeds (target 70%)"],

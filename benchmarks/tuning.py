@@ -7,8 +7,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from benchmarks.accuracy_tables import Table, imported, result_of, site
+from benchmarks.accuracy_tables import Table, imported, result_of
 from benchmarks.measure import best_time, corpus_file, duration, print_table, ratio, timed
+from benchmarks.served import running
 from tests.server import Client
 
 GRID = {
@@ -19,14 +20,18 @@ GRID = {
 }
 
 
+def grid_search() -> GridSearchCV:
+    pipeline = Pipeline([("scale", StandardScaler()), ("knn", KNeighborsClassifier())])
+    return GridSearchCV(pipeline, GRID, cv=5, n_jobs=-1)
+
+
 def grid_search_seconds(name: str) -> float:
     """Blanks are filled and nominal columns encoded beforehand, off the peer's clock."""
     frame = pd.read_csv(corpus_file(f"accuracy/{name}.csv"), na_values="?")
     labels = pd.factorize(frame.pop("label"))[0]
     values = pd.get_dummies(frame.fillna(frame.mean(numeric_only=True))).to_numpy(np.float64)
-    pipeline = Pipeline([("scale", StandardScaler()), ("knn", KNeighborsClassifier())])
-    GridSearchCV(pipeline, {"knn__p": [1, 2]}, n_jobs=-1).fit(values, labels)  # starts its processes
-    return timed(lambda: GridSearchCV(pipeline, GRID, cv=5, n_jobs=-1).fit(values, labels))[0]
+    grid_search().fit(values[:200], labels[:200])  # starts its processes
+    return timed(lambda: grid_search().fit(values, labels))[0]
 
 
 def job_seconds(api: Client, name: str) -> float:
@@ -36,7 +41,7 @@ def job_seconds(api: Client, name: str) -> float:
 
 
 def main() -> None:
-    with site() as api:
+    with running(workers=1) as (_, api):
         ours = {name: job_seconds(api, name) for name in ("adult", "bean", "churn")}
     peers = {name: grid_search_seconds(name) for name in ours}
     print_table(

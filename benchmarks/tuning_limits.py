@@ -1,4 +1,4 @@
-"""Tuning and evaluation at the largest sizes that a dataset may have. This needs about 8 GB of memory."""
+"""Tuning and evaluation at the largest sizes that a dataset may have. This needs about 6 GB of memory."""
 
 import numpy as np
 

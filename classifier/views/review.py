@@ -13,7 +13,7 @@ from classifier.models import Dataset, Doubt, Role
 from classifier.services import snapshots
 from classifier.services.access import Actor, get_dataset
 from classifier.services.doubts import RULINGS, lay_out, open_doubts, rule_on, unkeep_sample
-from classifier.services.evaluation_report import evaluated_revision
+from classifier.services.evaluation_report import evaluated_revision, examined_if_not_all
 from classifier.services.history import undo
 from classifier.services.inputs import whole_field
 from classifier.services.snapshots import Snapshot
@@ -45,6 +45,7 @@ def review(request: HttpRequest, slug: str) -> HttpResponse:
             "count": doubts.count(),
             "skipped": skipped,
             "evaluated": evaluated_revision(dataset),
+            "examined": examined_if_not_all(dataset),
             "to_undo": {key: request.GET[key] for key in _UNDO_KEYS if key in request.GET},
         }
         for doubt in doubts[skipped : skipped + 1]:

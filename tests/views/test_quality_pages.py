@@ -102,6 +102,13 @@ def test_a_doubt_outlives_nearly_all_its_neighbours(as_editor, owner, make_datas
     assert as_editor.get(at("review", dataset)).context["voters"] == 1
 
 
+def test_the_pages_say_when_only_a_subset_was_examined(as_editor, make_dataset, monkeypatch):
+    monkeypatch.setattr("classifier.knn.quality.evaluation.MAX_ITEMS", 50)
+    dataset, _ = mislabelled(make_dataset)
+    assert "50 samples picked at random" in as_editor.get(at("review", dataset)).text
+    assert "Each of 50 samples, picked at random" in as_editor.get(at("quality", dataset)).text
+
+
 def test_a_skipped_sample_stays_behind(as_editor, make_dataset):
     dataset, _ = mislabelled(make_dataset)
     page = rule(as_editor, as_editor.get(at("review", dataset), {"skip": 2}), "keep")
