@@ -10,7 +10,7 @@ from benchmarks.workloads import Workload, mlbench
 
 
 def from_corpus(name: str, samples: int) -> Workload:
-    frame = pd.read_csv(corpus_file(f"accuracy/{name}.csv"))
+    frame = pd.read_csv(corpus_file(f"accuracy/{name}.csv")).dropna()
     labels = frame.pop("label").to_numpy()
     return Workload.split(frame.select_dtypes("number").to_numpy(float), labels, samples)
 
