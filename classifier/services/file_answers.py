@@ -1,7 +1,8 @@
 """Classifying every row of a file, at one revision, into a file to download."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from django.conf import settings
 from django.urls import reverse
 
 from classifier.errors import BadInput
+from classifier.models import Dataset
 from classifier.services import snapshots
 from classifier.services.file_items import Items, read_items
 from classifier.services.file_options import file_of
@@ -31,19 +33,24 @@ SHOWN_ROWS = 10
 
 @dataclass
 class _Answers:
-    """By row. Few labels get any vote, so the votes are flat: row r has starts[r] to starts[r + 1]."""
+    """By row. Few labels get any vote, so the votes are flat: each row has the next `counts` of them."""
 
     labels: np.ndarray
-    starts: np.ndarray
+    counts: np.ndarray
     voted: np.ndarray
     shares: np.ndarray
     nearest: np.ndarray
     distances: np.ndarray
     notes: pa.Array
+    plausible: pa.Array
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.concatenate([[0], np.cumsum(self.counts)])
 
     def votes(self, rows: np.ndarray, label_count: int) -> np.ndarray:
         """[row, label code]"""
-        counts = self.starts[rows + 1] - self.starts[rows]
+        counts = self.counts[rows]
         places = np.repeat(self.starts[rows] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
         dense = np.zeros((len(rows), label_count))
         dense[np.repeat(np.arange(len(rows)), counts), self.voted[places]] = self.shares[places]
@@ -89,47 +96,59 @@ def _rank_code(schema: Schema, wanted: str | None) -> int | None:
 def _header(schema: Schema, items: Items) -> list[str]:
     own = [column.heading if column.named else column.name for column in items.table.columns]
     shares = [f"share {label.text}" for label in schema.used_labels]
-    added = ["predicted label", *shares, "nearest sample", "nearest distance", "notes", "error"]
+    added = [
+        "predicted label",
+        *shares,
+        "plausible labels",
+        "nearest sample",
+        "nearest distance",
+        "notes",
+        "error",
+    ]
     return made_unique(own + added)
 
 
 def _classify(snapshot: Snapshot, items: Items, report: Callable[[float], None]) -> _Answers:
     """In growing parts, so that progress shows and cancelling works even where each answer is slow."""
+    stamp = Dataset.every.values_list("evaluation_stamp", flat=True).get(pk=snapshot.schema.dataset.pk)
     parts, start, size = [], 0, 256
     while start < len(items.values):
-        parts.append(_classify_part(snapshot, items, start, start + size))
+        parts.append(_classify_part(snapshot, items, start, start + size, stamp))
         start, size = start + size, min(2 * size, 8192)
         report(start / len(items.values))
-    *columns, notes = zip(*parts, strict=True)
-    labels, counts, *others = map(np.concatenate, columns)
-    voted, shares, nearest, distances = others
-    starts = np.concatenate([[0], np.cumsum(counts)])
-    return _Answers(labels, starts, voted, shares, nearest, distances, pa.concat_arrays(notes))
+    return _Answers(*(_joined([getattr(part, each.name) for part in parts]) for each in fields(_Answers)))
 
 
-def _classify_part(snapshot: Snapshot, items: Items, start: int, stop: int) -> tuple[Any, ...]:
+def _joined(parts: list[Any]) -> Any:
+    return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else pa.concat_arrays(parts)
+
+
+def _classify_part(
+    snapshot: Snapshot, items: Items, start: int, stop: int, evaluation_stamp: str
+) -> _Answers:
     verdicts = Verdicts(
         snapshot,
         snapshot.schema.settings,
         items.values[start:stop],
         show=1,
         text_of=lambda item, column: items.text_of(start + item, column),
+        evaluation_stamp=evaluation_stamp,
     )
-    answers = verdicts.answers
-    starts, voted, shares = answers.flat_votes()
-    ids, distances = answers.nearest()
-    notes = [
-        _notes(verdicts, item) if label >= 0 else "" for item, label in enumerate(answers.labels.tolist())
-    ]
-    return (
-        answers.labels,
-        np.diff(starts),
-        voted,
-        shares,
-        ids[:, 0],
-        distances[:, 0],
-        pa.array(notes, pa.string()),
+    labels = verdicts.answers.labels
+    starts, voted, shares = verdicts.answers.flat_votes()
+    ids, distances = verdicts.answers.nearest()
+
+    def texts(describe: Callable[[Verdicts, int], str]) -> pa.Array:
+        answered = enumerate((labels >= 0).tolist())
+        return pa.array([describe(verdicts, item) if done else "" for item, done in answered], pa.string())
+
+    return _Answers(
+        labels, np.diff(starts), voted, shares, ids[:, 0], distances[:, 0], texts(_notes), texts(_plausible)
     )
+
+
+def _plausible(verdicts: Verdicts, item: int) -> str:
+    return "; ".join(verdicts.plausible_labels(item) or ())
 
 
 def _notes(verdicts: Verdicts, item: int) -> str:
@@ -156,6 +175,7 @@ def _batches(
             *(column.take(rows) for column in own),
             label_texts.take(pa.array(answers.labels[rows], mask=failed)),
             *(pa.array(votes[:, label.code], mask=failed) for label in schema.used_labels),
+            answers.plausible.take(rows),
             _sample_names(answers.nearest[rows], failed),
             pa.array(answers.distances[rows], mask=failed),
             answers.notes.take(rows),

@@ -1,21 +1,24 @@
 """Reading a file for a new dataset or an existing one. Importing this loads pyarrow."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from django.conf import settings
 
+from classifier.errors import BadInput
 from classifier.models import Dataset
 from classifier.services.file_options import options_as
 from classifier.services.snapshots import Snapshot
 from classifier.tables.matching import KnownFeature, Target, match_columns
 from classifier.tables.options import ReadOptions, Role, RoleOptions
 from classifier.tables.plan import Plan
-from classifier.tables.reader import read_table
+from classifier.tables.reader import PREVIEW_BYTES, estimate_rows, read_table
 from classifier.tables.roles import propose_roles
 from classifier.tables.table import Table
+from classifier.tables.workbook import is_workbook
 from classifier.values import fold
 
 
@@ -55,6 +58,17 @@ def read_file(
         least_columns=len(target.features) if target else 0,
         preview=preview,
     )
+
+
+def refuse_if_too_large(path: Path, options: Mapping[str, Any], target: Target | None) -> None:
+    """Judge a large text file by its start and its line ends, before it takes any memory."""
+    if path.stat().st_size <= 2 * PREVIEW_BYTES or is_workbook(path):
+        return
+    # Reading the whole file words any other fault better.
+    with suppress(BadInput):
+        start = read_file(path, options, target, preview=True)
+        features = len(target.features if target else plan_columns(start, options, target).features)
+        settings.LIMITS.check_dataset(samples=estimate_rows(path, start), features=features)
 
 
 def plan_columns(table: Table, options: Mapping[str, Any], target: Target | None) -> Plan:

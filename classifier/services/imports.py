@@ -14,7 +14,7 @@ from classifier.services.database import chunks
 from classifier.services.datasets import stage_dataset
 from classifier.services.drafts import discard_draft
 from classifier.services.file_options import file_of
-from classifier.services.file_reading import plan_columns, read_file, target_of
+from classifier.services.file_reading import plan_columns, read_file, refuse_if_too_large, target_of
 from classifier.services.job_runs import Run
 from classifier.services.snapshots import Snapshot
 from classifier.services.staging import SampleTable, staging
@@ -88,6 +88,7 @@ def _read(run: Run, dataset: Dataset | None) -> _File:
     snapshot = snapshots.current(dataset) if dataset else None
     target = target_of(snapshot) if snapshot else None
     run.report(0.02)
+    refuse_if_too_large(file_of(run), run.options, target)
     table = read_file(file_of(run), run.options, target)
     run.report(0.15)
     plan = plan_columns(table, run.options, target)

@@ -38,7 +38,7 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
         head, rows = list(_close_gaps(iter(head), aligned, closed)), _close_gaps(rows, aligned, closed)
     width = max(len(cells) for _, cells in head)
     check_size(limits, rows=0, width=width)
-    body = _body(utf8, dialect, rows, width=width, limits=limits)
+    body = _body(utf8, dialect, rows, width=width)
     grid = join_blocks(chain(blocks_of(head, width), body), width, limits)
     grid.delimiter = dialect.delimiter
     if dialect.quote == "'":
@@ -72,26 +72,22 @@ def _close_gaps(rows: Iterator[Row], width: int, closed: list[int]) -> Iterator[
             yield line, cells
 
 
-def _body(
-    utf8: bytes, dialect: Dialect, rows: Iterator[Row], *, width: int, limits: Limits
-) -> Iterator[Block]:
+def _body(utf8: bytes, dialect: Dialect, rows: Iterator[Row], *, width: int) -> Iterator[Block]:
     following = next(rows, None)
     if following is None:
         return
     line, cells = following
-    block = _regular_rows(utf8, dialect, line, len(cells), limits) if len(cells) <= width else None
+    block = _regular_rows(utf8, dialect, line, len(cells)) if len(cells) <= width else None
     yield from [block] if block else blocks_of(chain([following], rows), width)
 
 
-def _regular_rows(utf8: bytes, dialect: Dialect, line: int, width: int, limits: Limits) -> Block | None:
+def _regular_rows(utf8: bytes, dialect: Dialect, line: int, width: int) -> Block | None:
     """Everything from `line` on, or None unless each line is one row of `width` cells."""
     quote = dialect.quote.encode()
     quoted = quote in utf8
     if dialect.delimiter == " " or (quoted and f"{dialect.delimiter} ".encode() + quote in utf8):
         return None
     start = next(islice(_LINE_END.finditer(utf8), line - 2, None)).end()
-    if len(utf8) > min(2 * limits.cells, 2 * limits.samples):
-        check_size(limits, rows=0 if quoted else _rows_at_least(utf8, dialect, width), width=width)
     try:
         table = _parse(pa.py_buffer(utf8)[start:], dialect, width)
     except pa.ArrowInvalid:
@@ -100,10 +96,6 @@ def _regular_rows(utf8: bytes, dialect: Dialect, line: int, width: int, limits: 
         return None
     lines = np.arange(line, line + table.num_rows, dtype=np.int32)
     return Block(table.columns, lines, np.full(table.num_rows, width, np.int32))
-
-
-def _rows_at_least(utf8: bytes, dialect: Dialect, width: int) -> int:
-    return utf8.count(dialect.delimiter.encode()) // (width - 1) if width > 1 else 0
 
 
 def _count_lines(utf8: bytes, start: int) -> int:

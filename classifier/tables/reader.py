@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 import chardetng_py
+import numpy as np
 import webencodings
 
 from classifier.errors import BadInput
@@ -43,9 +44,7 @@ def read_table(
     """
     check_upload_size(path.stat().st_size, limits)
     mark = _decimal_mark(options.decimal)
-    with path.open("rb") as file:
-        is_workbook = file.read(4) in workbook.SIGNATURES
-    if is_workbook:
+    if workbook.is_workbook(path):
         rows = PREVIEW_ROWS if preview else None
         grid = workbook.read_workbook(path, options, mark=mark or ".", rows=rows, limits=limits)
     else:
@@ -54,6 +53,18 @@ def read_table(
     for column in table.columns:
         column.mark, column.blanks = column.mark or mark, [marker.strip() for marker in options.blank]
     return table
+
+
+def estimate_rows(path: Path, start: Table) -> int:
+    """The rows of a text file, from its line ends and a preview. Exact if every row is one line."""
+    seen = int(start.lines[-1])
+    with path.open("rb") as file:
+        chunks = iter(lambda: file.read(4 * MB), b"")
+        ends = sum(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")) for chunk in chunks)
+        file.seek(max(0, file.tell() - 1000))
+        tail = file.read()
+    lines = int(ends) + 1 - tail[len(tail.rstrip()) :].count(b"\n")
+    return len(start) + max(0, lines - seen) * len(start) // (seen - int(start.lines[0]) + 1)
 
 
 def _decimal_mark(chosen: str) -> str:

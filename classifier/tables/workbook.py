@@ -22,6 +22,11 @@ MEMORY_PER_BYTE = 12
 BASE_SECONDS = 20
 
 
+def is_workbook(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in SIGNATURES
+
+
 def read_workbook(path: Path, options: ReadOptions, *, mark: str, rows: int | None, limits: Limits) -> Grid:
     size = _unpacked_size(path, limits)
     request = {

@@ -25,6 +25,7 @@ def test_every_row_comes_back_in_order_with_its_answer_or_error(client, movies):
         "predicted label": "Romance",
         "share Action": "0",
         "share Romance": "1",
+        "plausible labels": "",
         "nearest sample": "He's Not Really into Dudes",
         "notes": "",
         "error": "",
@@ -36,6 +37,7 @@ def test_every_row_comes_back_in_order_with_its_answer_or_error(client, movies):
 
 
 def test_the_answers_are_those_of_the_classify_route(client, penguins):
+    client.post("/api/v1/datasets/penguins/evaluate/")
     exported = fetch(client, "/api/v1/datasets/penguins/export/")
     _, rows = classify_file(client, "penguins", exported)
     items = [{feature.name: row[feature.name] for feature in penguins.features.all()} for row in rows]
@@ -43,6 +45,7 @@ def test_the_answers_are_those_of_the_classify_route(client, penguins):
     assert len(rows) == 344
     for row, answer in zip(rows, answers, strict=True):
         assert row["predicted label"] == answer["label"]
+        assert row["plausible labels"].split("; ") == answer["plausible_labels"]
         assert all(float(row[f"share {vote['label']}"]) == vote["share"] for vote in answer["votes"])
 
 

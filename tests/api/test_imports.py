@@ -158,6 +158,16 @@ def test_limits_hold(client, limit, limits):
     assert not Dataset.every.exists()
 
 
+def test_a_large_file_just_past_a_limit_is_refused_unread(client, limit):
+    content = "x,kind\n" + f"1.5,{'a' * 100}\n" * 25_000 + "\n\n"
+    limit(samples=24_999)
+    # Read whole, this last byte would be refused as no UTF-8.
+    job = send_import(client, content.encode().replace(b"a\n\n", b"\xff\n\n"), label="kind", encoding="utf-8")
+    assert "this would make 25,000" in job["error"]["message"]
+    limit(samples=25_000)
+    assert import_file(client, content, label="kind", dry_run=True)["imported"] == 25_000
+
+
 def test_an_upload_past_the_limit_is_a_413(client, limit):
     limit(upload_bytes=20)
     reply = client.post("/api/v1/imports/", {"file": upload(SEASON), "label": "fruit"}, format="multipart")
