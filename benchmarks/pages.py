@@ -2,24 +2,18 @@
 
 import re
 import statistics
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-import pyarrow
-import pyarrow.csv
-
 from benchmarks.measure import check, duration, print_table, timed
+from benchmarks.served import import_workload, running, signed_in
 from benchmarks.workloads import clusters
-from tests.server import Server
 
 SIZES = (1_000, 1_000_000)
 FEATURES = 16
 ROUNDS = 15
-_PASSWORD = "a benchmark's own"
 
 Pages = dict[str, Callable[[int], Any]]
 
@@ -48,33 +42,16 @@ def _median_times(*requests: Callable[[int], Any]) -> list[float]:
 @contextmanager
 def _site(size: int) -> Iterator[Pages]:
     workload = clusters(size, FEATURES, ROUNDS)
-    with tempfile.TemporaryDirectory() as folder, Server(folder, workers=1) as server:
-        table = Path(folder, "clusters.csv")
-        columns = {f"x{column}": values.round(4) for column, values in enumerate(workload.values.T)}
-        pyarrow.csv.write_csv(pyarrow.table(columns | {"cluster": workload.labels}), table)
-        api = server.client(server.token("ann"))
-        with table.open("rb") as upload:
-            started = api.post("imports/", data={"label": "cluster", "tune": "false"}, files={"file": upload})
-        for job in (api.finish(started), api.finish(api.post("datasets/clusters/evaluate/"))):
-            check(job["state"] == "done", str(job["error"]))
-        first = api.get("datasets/clusters/samples/?page_size=1").json()["results"][0]["id"]
-        items = [{f"f{slot}": value for slot, value in enumerate(item.round(4))} for item in workload.items]
-        yield _pages(_signed_in(server), items, late=first + size - 200, job=job["id"])
-
-
-def _signed_in(server: Any) -> Any:
-    code = f"user = User.objects.get(username='ann'); user.set_password({_PASSWORD!r}); user.save()"
-    server.command("shell", "-c", code)
-    browser = server.client()
-    browser.get("/accounts/login/")
-    form = {"username": "ann", "password": _PASSWORD, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
-    browser.post("/accounts/login/", form)
-    browser.headers["X-CSRFToken"] = browser.cookies["csrftoken"]
-    return browser
+    with running(workers=1) as (server, api):
+        dataset = import_workload(server, api, workload)
+        job = api.finish(api.post(f"{dataset}evaluate/"))
+        first = api.get(f"{dataset}samples/?page_size=1").json()["results"][0]["id"]
+        items = [{f"f{slot}": value for slot, value in enumerate(item)} for item in workload.items]
+        yield _pages(signed_in(server), items, late=first + size - 200, job=job["id"])
 
 
 def _pages(browser: Any, items: list[dict[str, float]], *, late: int, job: str) -> Pages:
-    site, admin = "/datasets/clusters/", "/admin/classifier/"
+    site, admin = "/datasets/workload/", "/admin/classifier/"
     (edit,) = re.findall(r'"(/admin/classifier/dataset/\d+/change/)"', browser.get(site).text)
     paths = {
         "Home": "/",
@@ -97,12 +74,12 @@ def _pages(browser: Any, items: list[dict[str, float]], *, late: int, job: str) 
         "Admin: datasets": f"{admin}dataset/",
         "Admin: a dataset": edit,
         "Admin: delete a dataset": edit.replace("change", "delete"),
-        "Admin: labels": f"{admin}label/?dataset=clusters",
+        "Admin: labels": f"{admin}label/?dataset=workload",
         "Admin: all samples": f"{admin}sample/",
-        "Admin: a dataset's samples": f"{admin}sample/?dataset=clusters",
-        "Admin: samples of one label": f"{admin}sample/?dataset=clusters&label=7",
+        "Admin: a dataset's samples": f"{admin}sample/?dataset=workload",
+        "Admin: samples of one label": f"{admin}sample/?dataset=workload&label=7",
         "Admin: a sample": f"{admin}sample/{late}/change/",
-        "Admin: add a sample": f"{admin}sample/add/?dataset=clusters",
+        "Admin: add a sample": f"{admin}sample/add/?dataset=workload",
     }
     return {
         "An answer": lambda turn: browser.get(site, params=items[turn]),

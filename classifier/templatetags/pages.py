@@ -77,7 +77,7 @@ def figure(number: float) -> str:
 @register.filter
 def breakable(name: str) -> str:
     """Lets a long heading such as flipper_length_mm wrap after an underscore, leaving no scraps."""
-    parts = re.split(r"(?<=.{5}_)(?=.{5})", str(name))
+    parts = re.split(r"(?<=.{4}_)(?=.{5})", str(name))
     return format_html_join(mark_safe("<wbr>"), "{}", zip(parts))
 
 
