@@ -12,6 +12,11 @@ from classifier.values import BLANK_NUMBERS, fold
 TOP_ROWS = 40
 # A number, date or time in any usual dress.
 _FIGURE = re.compile(r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[\d\s.,:/'’-]*([eE][-+]?\d+)? ?[%$€£)]?")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|\S{0,6}[%‰°µμ²³$€£]\S{0,6}|\w{1,5}/\w{1,5}|[kmcdnu]?(m|g|l|s|v|a|w|hz|pa|mol)[23]?"
+    r"|h|k|c|f|min|sec|lbs?|oz|in|ft|px|ppm|bpm|mmhg|kcal|deg|usd|eur|yrs?|(year|day|hour|count|unit|pixel)s?",
+    re.IGNORECASE,
+)
 _RULER = re.compile(r"[-=:+ ]{3,}")
 
 
@@ -89,20 +94,15 @@ class Head:
         return gap_below and self._votes(at)[0] > 0 and 2 * len(filled(row)) <= usual + 1
 
     def _naming(self, known: Collection[str]) -> int | None:
-        """The row that holds most of the expected names."""
+        """The first full row that is mostly the expected names, or holds most of them."""
         names = {loosely(name) or name for name in known}
-        hits = [len(names & {loosely(cell) or cell for cell in filled(self.rows[at])}) for at in self._top()]
-        best = hits.index(max(hits))
-        row = self.rows[best]
-        if not hits[best] or any(len(filled(above)) > len(filled(row)) for above in self.rows[:best]):
-            return None
-        named = [cell for cell in filled(row) if (loosely(cell) or cell) in names]
-        if (
-            len(names) > 1
-            and 2 * hits[best] > min(len(names), len(filled(row)))
-            and any(map(_is_word, named))
-        ):
-            return best
+        widest = max(len(filled(self.rows[at])) for at in self._top())
+        for at in self._top():
+            row = filled(self.rows[at])
+            named = [cell for cell in row if (loosely(cell) or cell) in names]
+            if 2 * len(row) > widest and 2 * len(set(named)) > min(len(names), len(row)):
+                follows_samples = sum(map(self._is_sample, range(at))) > 1 + self._follows_gap(at)
+                return at if any(map(_is_word, named)) and not follows_samples else None
         return None
 
     def _wordy_header(self) -> int | None:
@@ -171,4 +171,7 @@ class Head:
             return False
         if any(_is_word(row[column]) and not row[column].startswith(("(", "[")) for column in self.texts):
             return False
-        return any(_is_word(row[column]) for column in self.figures)
+        words = [row[column] for column in self.figures if _is_word(row[column])]
+        if not words:
+            return bool(filled(row)) and set(filled(row)) == {"-"} and len(filled(row)) < len(row)
+        return 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) >= len(words)

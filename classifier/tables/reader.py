@@ -20,6 +20,8 @@ from classifier.tables.table import Table
 from classifier.values import quote
 
 PREVIEW_BYTES = 1 * MB
+# The detector holds up every other thread for 80 ms a megabyte, a job's heartbeat among them.
+DETECTED_BYTES = 16 * MB
 PREVIEW_ROWS = 5000
 _NOT_A_TABLE = re.compile(
     rb'\s*(%PDF-|<\?xml|<!doctype|<html|<table|\{\s*"|\[\s*[{\[]|\{\\rtf)|.{0,20}\x00.?\x00',
@@ -75,7 +77,7 @@ def _decimal_mark(chosen: str) -> str:
 
 
 def _read_text(path: Path, options: ReadOptions, limits: Limits, *, partial: bool) -> Grid:
-    text, encoding = _decode(_first_lines(path) if partial else path.read_bytes(), options.encoding)
+    text, encoding = _decode(_bytes(path, partial=partial), options.encoding)
     utf8 = text.encode()
     del text
     if _NOT_A_TABLE.match(utf8):
@@ -93,16 +95,19 @@ def _read_text(path: Path, options: ReadOptions, limits: Limits, *, partial: boo
     return grid
 
 
-def _first_lines(path: Path) -> bytes:
+def _first_lines(data: bytes, size: int) -> bytes:
+    """Up to `size` bytes, cut at a line end and to an even length, which keeps every character whole."""
+    end = max(data.rfind(b"\n", 0, size), data.rfind(b"\r", 0, size))
+    return data[: end + end % 2] if len(data) > size and end > 0 else data
+
+
+def _bytes(path: Path, *, partial: bool) -> bytes:
     with path.open("rb") as file:
-        data = file.read(PREVIEW_BYTES)
-    end = max(data.rfind(b"\n"), data.rfind(b"\r"))
-    # An even length keeps UTF-16 whole.
-    return data[: end + end % 2] if end > 0 else data
+        return _first_lines(file.read(PREVIEW_BYTES + 1), PREVIEW_BYTES) if partial else file.read()
 
 
 def _decode(data: bytes, chosen: str) -> tuple[str, str]:
-    label = chosen or chardetng_py.detect(data, allow_utf8=True)
+    label = chosen or chardetng_py.detect(_first_lines(data, DETECTED_BYTES), allow_utf8=True)
     try:
         text, encoding = webencodings.decode(data, label, errors="strict")
     except (LookupError, UnicodeError):

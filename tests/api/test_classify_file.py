@@ -49,6 +49,11 @@ def test_the_answers_are_those_of_the_classify_route(client, penguins):
         assert all(float(row[f"share {vote['label']}"]) == vote["share"] for vote in answer["votes"])
 
 
+def test_a_first_row_of_bad_cells_gets_its_error(client, movies):
+    _, rows = classify_file(client, "movies", "fights,kisses\nmany,few\n18,90\n")
+    assert [bool(row["error"]) for row in rows] == [True, False]
+
+
 def test_rank_by_sorts_by_one_labels_share(client, movies):
     _, rows = classify_file(client, "movies", MOVIES, rank_by="action")
     assert [row["title"] for row in rows] == ["Brawl", "'=1+1", "Half", "Typo", "Nothing"]

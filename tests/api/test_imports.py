@@ -147,6 +147,11 @@ def test_bad_options_are_refused_before_a_job_starts(client, options, field):
     assert (reply.status_code, list(reply.json()["error"]["fields"])) == (400, [field])
 
 
+def test_the_label_option_marks_the_header(client):
+    assert "no rows below" in send_import(client, "x,kind\n", label="kind")["error"]["message"]
+    assert import_file(client, "kind\n\n410,387,kind\n1,2,a\n5,3,b\n", label="kind")["imported"] == 2
+
+
 def test_a_body_without_a_file_is_refused(client):
     assert client.post("/api/v1/imports/", {"label": "fruit"}).json()["error"]["fields"].keys() == {"file"}
 

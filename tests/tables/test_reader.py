@@ -135,9 +135,10 @@ def test_a_wrapped_heading_is_one_line():
     assert list(read('"body\nmass",kind\n1,a\n').roles) == ["body mass", "kind"]
 
 
-def test_a_first_sample_of_bad_cells_is_not_taken_for_units():
+@pytest.mark.parametrize("row", ["heavy,few,blue,plum\n", "abc,def,,plum\n", "g,few,red,apple\n"])
+def test_a_first_sample_of_bad_cells_is_not_taken_for_units(row):
     with pytest.raises(BadInput, match="Line 2"):
-        read(HEADER + "heavy,few,blue,plum\n" + BODY)
+        read(HEADER + row + BODY)
 
 
 def test_a_short_header_is_pointed_out():
