@@ -8,6 +8,7 @@ from threading import Event, Thread
 from typing import NoReturn
 
 from django.db import close_old_connections
+from huey.consumer import Consumer
 
 from classifier.services import evaluation, housekeeping, job_runs, queue, snapshots
 from classifier.services.database import as_refusal
@@ -19,6 +20,14 @@ _POLL_SECONDS = 0.1
 SHUTDOWN_SECONDS = 2
 
 
+class _Consumer(Consumer):
+    def start(self) -> None:
+        """On SIGHUP huey would run the process's command line again, which under `serve` is a second server."""
+        on_hangup = signal.getsignal(signal.SIGHUP)
+        super().start()
+        signal.signal(signal.SIGHUP, on_hangup)
+
+
 def run_worker() -> None:
     """Returns after SIGTERM or SIGINT."""
     snapshots.rebuild_in_background()
@@ -26,7 +35,8 @@ def run_worker() -> None:
     # A thread each, so that a slow one delays no other.
     for chore, seconds in ((job_runs.revive_jobs, 2), (housekeeping.tidy, 2), (evaluation.refresh_stale, 3)):
         Thread(target=_repeat, args=(chore, seconds, stopping), daemon=True).start()
-    consumer = queue.huey().create_consumer(
+    consumer = _Consumer(
+        queue.huey(),
         workers=job_runs.WORKER_THREADS,
         periodic=False,
         initial_delay=_POLL_SECONDS,

@@ -112,7 +112,16 @@ class Supervisor(Arbiter):
         self._with_job_worker = with_job_worker
         self._job_worker: psutil.Process | None = None
         self._next_start = 0.0
+        self._under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
         super().__init__(server)
+        # Into the site's own log, which hides secrets.
+        self.log.error_log.handlers.clear()
+        self.log.error_log.propagate = True
+
+    def handle_hup(self) -> None:
+        """Closing the terminal stops the site. gunicorn would reload, and go on unseen."""
+        if not self._under_nohup:
+            self.handle_term()
 
     def manage_workers(self) -> None:
         super().manage_workers()
@@ -125,7 +134,7 @@ class Supervisor(Arbiter):
 
     def _become_job_worker(self) -> NoReturn:
         for each in (*self.SIGNALS, signal.SIGCHLD):
-            signal.signal(each, signal.SIG_DFL)
+            signal.signal(each, signal.SIG_IGN if each == signal.SIGHUP else signal.SIG_DFL)
         for listener in self.LISTENERS:
             listener.close()
         self.app.lifeline.when_cut(lambda: os.kill(os.getpid(), signal.SIGINT))

@@ -16,6 +16,7 @@ from classifier.services import startup
 from classifier.services.postgres_move import copy_into_postgres
 
 _BACKUP = "backup"
+_OWN_FILES = ("knnsite.sqlite3", "queue.sqlite3", "restoring.sqlite3", "secret_key")
 
 
 def back_up(target: Path, *, overwrite: bool) -> None:
@@ -23,8 +24,8 @@ def back_up(target: Path, *, overwrite: bool) -> None:
         raise BadInput('This site is on PostgreSQL. Back it up with: pg_dump -Fc -f FILE "$DATABASE_URL"')
     if target.is_dir() or not target.parent.is_dir():
         raise BadInput(f"{target} must name a file in a folder that exists.")
-    if target.resolve().parent == settings.DATA_DIR:
-        raise BadInput("Keep the backup outside the data folder, best on another disk.")
+    if target.resolve().parent == settings.DATA_DIR and target.name.startswith(_OWN_FILES):
+        raise BadInput(f"{target} is one of the site's own files. Choose another name.")
     if target.exists() and target.stat().st_size and not overwrite:
         raise Conflict(f"{target} exists. Add --overwrite to replace it.")
     startup.copy_database(startup.database_file(), target)

@@ -3,6 +3,8 @@
 import subprocess
 import time
 
+import pytest
+
 from tests.endurance.tables import MOVIE, Probe, imported, repeating
 from tests.server import Server
 
@@ -15,12 +17,9 @@ def contents(api, slug):
         api.post(f"datasets/{slug}/classify/", json=item),
     ]
     assert all(reply.ok for reply in replies)
-    return (
-        hash(replies[0].content),
-        replies[1].json(),
-        replies[2].json()["neighbours"],
-        replies[2].json()["votes"],
-    )
+    export, history, answer = replies[0].content, replies[1].json(), replies[2].json()
+    distances = [neighbour.pop("distance") for neighbour in answer["neighbours"]]
+    return (hash(export), history, answer["neighbours"], answer["votes"]), distances
 
 
 def test_a_million_samples_arrive_unchanged(tmp_path, database, million):
@@ -35,12 +34,15 @@ def test_a_million_samples_arrive_unchanged(tmp_path, database, million):
             print(
                 f"\nbackup: {time.monotonic() - began:.1f} s, {backup.stat().st_size:,} bytes\nedits: {edits}"
             )
-        before = contents(old.client(token), slug)
+        before, distances = contents(old.client(token), slug)
     new, began = Server(tmp_path / "new", **database), time.monotonic()
     new.command("restore", backup)
     print(f"restore: {time.monotonic() - began:.1f} s")
     with new:
-        assert contents(new.client(token), slug) == before
+        after, new_distances = contents(new.client(token), slug)
+        assert after == before
+        # Spreads are summed in the order that a cache holds the rows, so the last bits may differ.
+        assert new_distances == pytest.approx(distances, rel=1e-13)
         movies = new.client(token).get("datasets/movies/").json()
         assert movies["sample_count"] == 6 + movies["revision"] - 2
 

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import numpy as np
+import pytest
 import requests
 
 from tests.endurance.tables import MOVIE, Probe, as_csv, imported, repeating
@@ -76,3 +77,20 @@ def test_importing_a_million_then_the_largest_batch_then_deleting_them(server, m
         )
 
     during_two_slow_uploads(server, token, work)
+
+
+@pytest.mark.parametrize("writers", [1, 16])
+def test_writers_who_never_pause(server, writers):
+    token, seconds = server.token(), 5
+    sample, api = {"values": [1], "label": "a"}, server.client(token)
+    slugs = [
+        api.post("datasets/", json={"name": "d", "features": [{"name": "x"}]}).json()["slug"]
+        for _ in range(writers)
+    ]
+    probes = [Probe(server.client(token), f"datasets/{slug}/samples/", sample) for slug in slugs]
+    with repeating(*probes):
+        time.sleep(seconds)
+    for slug, probe in zip(slugs, probes, strict=True):
+        assert api.get(f"datasets/{slug}/").json()["sample_count"] == len(probe.seconds)
+    probes[0].seconds = [each for probe in probes for each in probe.seconds]
+    print(f"\n{len(probes[0].seconds) / seconds:.0f} writes a second; {probes[0]}")

@@ -66,6 +66,9 @@ def test_secrets_stay_out_of_the_log(server, token):
     assert "Set up the administrator" in server.client().get(server.administrator_link).text
     assert server.client().post(server.administrator_link).status_code == 403
     server.client(token).get("datasets/")
+    with socket.create_connection(("127.0.0.1", server.port)) as link:
+        link.sendall(f"GET {server.administrator_link}\r\n\r\n".encode())
+        assert link.recv(12) == b"HTTP/1.1 400"
     assert "/join/[hidden]/" in server.log
     assert server.administrator_link.split("/")[-2] not in server.log
     assert token not in server.log
@@ -122,6 +125,14 @@ def test_sigterm_lets_a_request_finish(server, token):
         wait_for(lambda: ended(children[-1]))
         link.sendall(b"\r\n--b--\r\n".rjust(9_000_000 - len(FIRST_PART)))
         assert link.recv(12) == b"HTTP/1.1 400"
+    assert server.process.wait(60) == 0
+    assert all(map(ended, children))
+    server.start()
+
+
+def test_closing_the_terminal_stops_everything(server):
+    children = all_children(server)
+    os.killpg(server.process.pid, signal.SIGHUP)
     assert server.process.wait(60) == 0
     assert all(map(ended, children))
     server.start()
