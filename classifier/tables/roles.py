@@ -13,6 +13,8 @@ from classifier.tables.texts import read_texts
 ROWS_A_VALUE = 4
 # Most columns are cleared within this many rows, by a value with two labels or by values that never recur.
 PROBE_ROWS = 2000
+# In a shorter table, one sample for each label may be just what is meant.
+LONE_LABEL_ROWS = 20
 
 
 def propose_roles(table: Table, options: RoleOptions) -> Plan:
@@ -70,8 +72,19 @@ def _propose_label(plan: Plan, open_columns: list[Column]) -> Column | None:
     return label
 
 
+def _point_out_lone_labels(choice: Choice, labels: np.ndarray) -> None:
+    """The sign that an id or a measurement was taken for the label."""
+    sizes = np.bincount(labels[labels >= 0])
+    if 2 * (sizes == 1).sum() > sizes.sum() >= LONE_LABEL_ROWS:
+        choice.warning = (
+            "has a different value in most rows, so it makes a poor label: a label is a category that "
+            "several samples share, not an id or a measurement"
+        )
+
+
 def _compare_with_label(plan: Plan, label: Column, chosen: dict[Column, Role]) -> None:
     labels = read_texts(label.cells).codes
+    _point_out_lone_labels(plan.choices[label], labels)
     for column in plan.features:
         choice = plan.choices[column]
         if choice.role == Role.NUMERIC:

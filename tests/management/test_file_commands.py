@@ -33,6 +33,11 @@ def test_import_table_starts_a_dataset_and_adds_to_it(file, owner):
     assert table.exists()
 
 
+def test_import_table_says_how_accurate_the_tuned_dataset_is(file, db):
+    rows = [f"{n % 2 * 100 + n * n % 37},{n * n % 7},{'ab'[n % 2]}\n" for n in range(40)]
+    assert "Accuracy: 100.0%" in run("import_table", file("x,y,kind\n" + "".join(rows)), "--label", "kind")
+
+
 def test_import_table_fails_with_the_cause(file, db):
     with pytest.raises(CommandError, match="Line 3, column “x”: “1e999”"):
         run("import_table", file("x,kind\n1,a\n1e999,b\n2,a\n"), "--label", "kind")

@@ -138,6 +138,14 @@ def test_a_recoded_label_is_extra_and_a_give_away_is_pointed_out():
     assert "“x” gives" not in found.said
 
 
+@pytest.mark.parametrize(("different", "pointed_out"), [(40, True), (8, False)])
+def test_a_label_that_seldom_recurs_is_pointed_out(different, pointed_out):
+    rows = [f"{n * n % 11},{n * 7 % different}.5\n" for n in range(40)]
+    assert (
+        "“kind” has a different value in most rows" in read("x,kind\n" + "".join(rows)).said
+    ) == pointed_out
+
+
 def test_a_repeated_key_names_both_lines():
     with pytest.raises(BadInput, match=r"Line 4.*the key “a” is on line 2 too"):
         read("id,x,kind\na,1,p\nb,2,q\na,3,p\n", key=["id"])

@@ -7,6 +7,7 @@ from classifier.errors import NotFound
 from classifier.management.base import SiteCommand
 from classifier.management.files import add_options, given_options, readable
 from classifier.services.access import OPERATOR, get_dataset
+from classifier.services.evaluation_report import summary_lines
 from classifier.services.file_options import IMPORT_OPTIONS
 from classifier.services.inputs import text_field
 from classifier.services.uploads import import_options
@@ -32,7 +33,9 @@ class Command(SiteCommand):
         parsed = import_options(given_options(options, IMPORT_OPTIONS), dataset=dataset, name=options["file"])
         with readable(options["file"]) as where:
             result = self.run_job("import", dataset=dataset, options=parsed | where, user=user).result or {}
-        self.report(result, "\n".join([*result["messages"], _outcome(result)]))
+        tuning = result.get("tuning")
+        accuracy = summary_lines(tuning) if tuning and tuning["tuned"] else []
+        self.report(result, "\n".join([*result["messages"], *accuracy, _outcome(result)]))
 
 
 def _user(name: str) -> User:
