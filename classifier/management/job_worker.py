@@ -22,7 +22,7 @@ SHUTDOWN_SECONDS = 2
 
 class _Consumer(Consumer):
     def start(self) -> None:
-        """On SIGHUP huey would run the process's command line again, which under `serve` is a second server."""
+        """On SIGHUP huey would run the command line again, which under `serve` is a second server."""
         on_hangup = signal.getsignal(signal.SIGHUP)
         super().start()
         signal.signal(signal.SIGHUP, on_hangup)

@@ -130,6 +130,16 @@ def test_a_job_given_up_after_storing_its_work_is_done(start):
     assert Job.objects.get().state == "done"
 
 
+def test_a_failure_after_the_work_is_stored_is_a_message(start):
+    def fail_late(attempt):
+        attempt.commit({"imported": 5}, done=False)
+        raise BadInput("Tuning failed.")
+
+    job = run(start(fail_late))
+    assert (job.state, job.error, job.result["imported"]) == ("done", None, 5)
+    assert job.result["messages"] == ["This is stored, but a later step failed. Tuning failed."]
+
+
 def test_a_message_that_the_queue_lost_is_sent_again_once(start, queued):
     job = start(dict)
     queued.clear()
