@@ -8,13 +8,13 @@ from django.utils.http import content_disposition_header
 
 from classifier.models import Dataset
 from classifier.services.access import Actor
-from classifier.services.file_options import parse_options
-from classifier.services.uploads import get_download
+from classifier.services.files.file_options import parse_options
+from classifier.services.files.uploads import get_download
 from classifier.tables.options import FILE_TYPES
 
 
 def export_response(dataset: Dataset, wanted: str | None) -> StreamingHttpResponse:
-    from classifier.services.exports import export_chunks  # Loads pyarrow, which few requests need.
+    from classifier.services.files.exports import export_chunks  # Loads pyarrow, which few requests need.
 
     kind = parse_options({"type": wanted}, ["type"]).get("type", "csv")
     disposition = content_disposition_header(True, f"{dataset.slug}.{kind}")

@@ -14,7 +14,7 @@ from django.http import HttpRequest, HttpResponse
 
 from classifier.errors import Busy
 from classifier.middleware import refusal_response
-from classifier.services.throttle import Allowances
+from classifier.services.people.throttle import Allowances
 
 logger = logging.getLogger(__name__)
 

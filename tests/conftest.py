@@ -7,10 +7,10 @@ import pytest
 from rest_framework.test import APIClient
 
 from classifier.models import Membership, Role
-from classifier.services.datasets import create_dataset
-from classifier.services.examples import load_movies, load_penguins
-from classifier.services.samples import add_samples
-from classifier.services.tokens import create_token
+from classifier.services.installation.examples import load_movies, load_penguins
+from classifier.services.people.tokens import create_token
+from classifier.services.store.datasets import create_dataset
+from classifier.services.store.samples import add_samples
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

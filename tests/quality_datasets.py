@@ -1,6 +1,6 @@
 """Datasets for the tests of tuning, evaluation and doubts through each door."""
 
-from classifier.services.evaluation import evaluate_dataset
+from classifier.services.quality.evaluation import evaluate_dataset
 from tests.knn.quality.tables import blobs, drowned
 
 MARKUP = "<img src=x onerror=alert(1)>"

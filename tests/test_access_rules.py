@@ -14,10 +14,10 @@ from django.test import Client
 from django.urls import get_resolver
 
 from classifier.models import Dataset, Invitation, Job
-from classifier.services import invitations
 from classifier.services.access import OPERATOR
-from classifier.services.drafts import make_draft
-from classifier.services.tokens import create_token
+from classifier.services.files.drafts import make_draft
+from classifier.services.people import invitations
+from classifier.services.people.tokens import create_token
 from tests.tables.doors import send as send_file
 from tests.tables.doors import upload
 

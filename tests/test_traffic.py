@@ -7,8 +7,8 @@ from django.test import Client, RequestFactory
 from django.test.utils import CaptureQueriesContext
 
 from classifier import traffic
-from classifier.services import throttle
-from classifier.services.tokens import create_token
+from classifier.services.people import throttle
+from classifier.services.people.tokens import create_token
 from knnsite.logs import NotAgain, WithoutSecrets
 
 

@@ -11,9 +11,9 @@ from classifier.forms.errors import as_sentence
 from classifier.forms.settings import read_settings, setting_fields, setting_texts
 from classifier.models import Dataset, Feature, Role
 from classifier.services.access import role_of
-from classifier.services.datasets import SETTING_NAMES, create_dataset, update_dataset
-from classifier.services.features import parse_features
-from classifier.services.schema import schema_of
+from classifier.services.store.datasets import SETTING_NAMES, create_dataset, update_dataset
+from classifier.services.store.features import parse_features
+from classifier.services.store.schema import schema_of
 from classifier.values import number_text, tidy
 
 _NEW_ROW = re.compile(r"new[0-9]{1,6}(?=_name$)")

@@ -10,7 +10,7 @@ from classifier.admin.base import CuratorAdmin
 from classifier.admin.dataset_form import DatasetForm
 from classifier.admin.lists import editable_datasets, link, list_url
 from classifier.models import Dataset, Role
-from classifier.services.datasets import delete_dataset
+from classifier.services.store.datasets import delete_dataset
 from classifier.values import quote
 
 

@@ -11,8 +11,8 @@ from classifier.admin.sample_form import label_input
 from classifier.admin.stored_form import StoredForm
 from classifier.errors import NotFound
 from classifier.models import Dataset, Label
-from classifier.services.curation import rename_label
-from classifier.services.schema import schema_of
+from classifier.services.store.curation import rename_label
+from classifier.services.store.schema import schema_of
 
 
 class LabelForm(StoredForm):

@@ -7,10 +7,10 @@ from django.http import HttpRequest
 from classifier.admin.stored_form import Shown, StoredForm, text_input
 from classifier.forms.features import SuggestingInput, feature_fields, field_name, read_values
 from classifier.models import Dataset, Sample
-from classifier.services import snapshots
-from classifier.services.browsing import describe_samples, get_sample
-from classifier.services.samples import add_samples, update_sample
-from classifier.services.schema import Schema
+from classifier.services.arrays import snapshots
+from classifier.services.store.browsing import describe_samples, get_sample
+from classifier.services.store.samples import add_samples, update_sample
+from classifier.services.store.schema import Schema
 
 _KEY_HINT = "Optional, and unique in the dataset."
 _NEW_KEY_HINT = "Optional. If a sample has this key already, saving updates that sample."

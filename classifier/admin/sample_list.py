@@ -11,10 +11,10 @@ from django.utils.html import format_html
 
 from classifier.admin.lists import Filter, PlainList, chosen_dataset, dataset_filter, editable_datasets
 from classifier.models import Dataset, Label, Sample
-from classifier.services.browsing import describe_samples, find_samples
+from classifier.services.display.marks import marks_of
 from classifier.services.inputs import text_field, whole_field
-from classifier.services.marks import marks_of
-from classifier.services.schema import Schema, schema_of
+from classifier.services.store.browsing import describe_samples, find_samples
+from classifier.services.store.schema import Schema, schema_of
 from classifier.templatetags.pages import cell
 from classifier.values import fold, listed
 

@@ -15,11 +15,11 @@ from classifier.admin.lists import chosen_dataset, editable_datasets
 from classifier.admin.sample_form import SampleForm, label_input
 from classifier.admin.sample_list import SampleList
 from classifier.models import Dataset, Sample
-from classifier.services.browsing import get_sample
-from classifier.services.curation import Selection, delete_samples, relabel_samples
 from classifier.services.database import consistent_read
 from classifier.services.inputs import whole_field
-from classifier.services.schema import schema_of
+from classifier.services.store.browsing import get_sample
+from classifier.services.store.curation import Selection, delete_samples, relabel_samples
+from classifier.services.store.schema import schema_of
 
 _NAMED_WHEN_ASKING = 8
 

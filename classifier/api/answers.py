@@ -6,7 +6,7 @@ from rest_framework.views import APIView
 from classifier.api import shapes
 from classifier.api.codec import limited_list
 from classifier.services.access import get_dataset
-from classifier.services.answers import OPTIONS, classify_item, classify_items
+from classifier.services.answering.answers import OPTIONS, classify_item, classify_items
 from classifier.services.inputs import object_with
 
 _RESULT = PolymorphicProxySerializer(

@@ -2,7 +2,7 @@ from django.contrib.auth.models import User
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
-from classifier.services.tokens import user_for_token
+from classifier.services.people.tokens import user_for_token
 
 
 class BearerAuthentication(TokenAuthentication):

@@ -6,7 +6,14 @@ from typing import Any
 from rest_framework import serializers as s
 
 from classifier.api.shapes import Shape
-from classifier.services.file_options import CHOICES, CLASSIFY_OPTIONS, FLAGS, HELP, IMPORT_OPTIONS, LISTS
+from classifier.services.files.file_options import (
+    CHOICES,
+    CLASSIFY_OPTIONS,
+    FLAGS,
+    HELP,
+    IMPORT_OPTIONS,
+    LISTS,
+)
 
 
 def _field(name: str) -> s.Field:

@@ -15,9 +15,9 @@ from classifier.api.jobs import started
 from classifier.downloads import download_response, export_response
 from classifier.errors import BadInput
 from classifier.models import Role
-from classifier.services import uploads
 from classifier.services.access import get_dataset, require_sign_in
-from classifier.services.file_options import LISTS
+from classifier.services.files import uploads
+from classifier.services.files.file_options import LISTS
 from classifier.tables.options import FILE_TYPES
 
 _A_FILE = {(200, media.split(";")[0]): OpenApiTypes.BINARY for media in FILE_TYPES.values()}

@@ -8,8 +8,8 @@ from rest_framework.views import APIView
 from classifier.api import paging, shapes
 from classifier.models import Change, Role
 from classifier.services.access import get_dataset
-from classifier.services.history import changes_of, undo
 from classifier.services.inputs import object_with, whole_field
+from classifier.services.store.history import changes_of, undo
 
 
 def _describe(change: Change) -> dict[str, Any]:

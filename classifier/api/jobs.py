@@ -7,7 +7,7 @@ from rest_framework.views import APIView
 
 from classifier.api import shapes
 from classifier.models import Job
-from classifier.services.jobs import cancel_job, describe_job, get_job
+from classifier.services.work.jobs import cancel_job, describe_job, get_job
 
 
 def started(job: Job) -> Response:

@@ -8,14 +8,14 @@ from classifier.api import paging, quality_shapes, shapes
 from classifier.api.jobs import started
 from classifier.models import Role, Tuning
 from classifier.services.access import get_dataset
-from classifier.services.browsing import describe_samples
 from classifier.services.database import consistent_read
-from classifier.services.doubts import describe_doubt, keep_sample, open_doubts, unkeep_sample
-from classifier.services.evaluation import start_evaluation
-from classifier.services.evaluation_report import cell_samples, evaluated_revision, quality_report
 from classifier.services.inputs import object_with
-from classifier.services.schema import schema_of
-from classifier.services.tuning import start_tuning
+from classifier.services.quality.doubts import describe_doubt, keep_sample, open_doubts, unkeep_sample
+from classifier.services.quality.evaluation import start_evaluation
+from classifier.services.quality.evaluation_report import cell_samples, evaluated_revision, quality_report
+from classifier.services.quality.tuning import start_tuning
+from classifier.services.store.browsing import describe_samples
+from classifier.services.store.schema import schema_of
 
 _CELL = [
     OpenApiParameter("label", str, required=True, description="The samples' label when they were evaluated"),

@@ -7,11 +7,11 @@ from classifier.api import paging, shapes
 from classifier.api.codec import limited_list
 from classifier.models import Role
 from classifier.services.access import get_dataset
-from classifier.services.browsing import describe_samples, find_samples, get_sample, read_sample
-from classifier.services.curation import delete_samples
 from classifier.services.database import consistent_read
-from classifier.services.samples import add_samples, update_sample
-from classifier.services.schema import schema_of
+from classifier.services.store.browsing import describe_samples, find_samples, get_sample, read_sample
+from classifier.services.store.curation import delete_samples
+from classifier.services.store.samples import add_samples, update_sample
+from classifier.services.store.schema import schema_of
 
 _ONE_OR_MANY = PolymorphicProxySerializer(
     "OneOrManySamples", [shapes.Sample, shapes.Sample(many=True)], resource_type_field_name=None, many=False

@@ -12,10 +12,10 @@ from django.utils.safestring import SafeString
 from classifier.errors import BadInput
 from classifier.forms.errors import as_sentence
 from classifier.models import Feature
-from classifier.services.cells import parse_values
-from classifier.services.overview import commonest_values
-from classifier.services.schema import Schema, Value
-from classifier.services.snapshots import Snapshot
+from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.display.overview import commonest_values
+from classifier.services.store.cells import parse_values
+from classifier.services.store.schema import Schema, Value
 from classifier.values import fold, number_text
 
 _MOST_CHOICES_A_FIELD = 200

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.core.files.base import ContentFile
 
-from classifier.services.file_options import HELP
+from classifier.services.files.file_options import HELP
 from classifier.tables.options import DELIMITERS
 
 AUTOMATIC = ("", "Automatic")

@@ -9,10 +9,10 @@ from django import forms
 from classifier.forms import links
 from classifier.forms.features import SuggestingInput, feature_fields, field_name, read_values
 from classifier.forms.settings import read_settings, setting_fields, setting_texts
-from classifier.services.datasets import SETTING_NAMES
-from classifier.services.salience import leading_columns
-from classifier.services.schema import Schema, Value
-from classifier.services.snapshots import Snapshot
+from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.display.salience import leading_columns
+from classifier.services.store.datasets import SETTING_NAMES
+from classifier.services.store.schema import Schema, Value
 from classifier.values import listed, quote
 
 # Mail programs and other sites add their own keys to the links that people share.

@@ -12,7 +12,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from classifier.services.file_options import CHOICES, FLAGS, HELP, LISTS
+from classifier.services.files.file_options import CHOICES, FLAGS, HELP, LISTS
 
 
 def add_options(parser: CommandParser, names: Sequence[str]) -> None:

@@ -10,8 +10,10 @@ from typing import NoReturn
 from django.db import close_old_connections
 from huey.consumer import Consumer
 
-from classifier.services import evaluation, housekeeping, job_runs, queue, snapshots
+from classifier.services.arrays import snapshots
 from classifier.services.database import as_refusal
+from classifier.services.quality import evaluation
+from classifier.services.work import housekeeping, job_runs, queue
 
 logger = logging.getLogger(__name__)
 

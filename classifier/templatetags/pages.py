@@ -12,8 +12,8 @@ from django.utils.safestring import mark_safe
 from classifier.forms.features import rounded
 from classifier.models import Dataset, Role
 from classifier.services.access import role_of
-from classifier.services.marks import marks_of
-from classifier.services.schema import schema_of
+from classifier.services.display.marks import marks_of
+from classifier.services.store.schema import schema_of
 from classifier.values import counted
 
 register = template.Library()

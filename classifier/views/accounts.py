@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from classifier.forms.accounts import PasswordForm, TokenForm
 from classifier.services.access import require_sign_in
-from classifier.services.tokens import create_token, revoke_token, tokens_of
+from classifier.services.people.tokens import create_token, revoke_token, tokens_of
 
 
 def _signed_in(request: HttpRequest) -> User:

@@ -7,14 +7,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from classifier.models import Role
-from classifier.services import snapshots
 from classifier.services.access import get_dataset, role_of
-from classifier.services.browsing import describe_samples, find_samples
+from classifier.services.arrays import snapshots
 from classifier.services.database import consistent_read
-from classifier.services.overview import HISTOGRAM_SAMPLES, feature_spreads, label_sizes
-from classifier.services.salience import leading_columns
-from classifier.services.schema import current_schema
-from classifier.services.snippets import snippets_for
+from classifier.services.display.overview import HISTOGRAM_SAMPLES, feature_spreads, label_sizes
+from classifier.services.display.salience import leading_columns
+from classifier.services.display.snippets import snippets_for
+from classifier.services.store.browsing import describe_samples, find_samples
+from classifier.services.store.schema import current_schema
 from classifier.views.paging import page_of
 
 _MOST_COLUMNS = 10

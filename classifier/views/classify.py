@@ -15,13 +15,13 @@ from classifier.forms.errors import show_refusal
 from classifier.forms.features import field_name
 from classifier.forms.items import ItemForm, PasteForm, SaveForm, texts_of
 from classifier.models import Dataset, Role
-from classifier.services import snapshots
 from classifier.services.access import get_dataset, role_of
-from classifier.services.browsing import read_sample
+from classifier.services.answering.items import example_item, split_row
+from classifier.services.arrays import snapshots
+from classifier.services.display.plots import counted_columns, default_axes, plot_data
 from classifier.services.inputs import whole_field
-from classifier.services.items import example_item, split_row
-from classifier.services.plots import counted_columns, default_axes, plot_data
-from classifier.services.samples import add_samples
+from classifier.services.store.browsing import read_sample
+from classifier.services.store.samples import add_samples
 from classifier.values import quote
 from classifier.views.results import result_of
 

@@ -11,8 +11,8 @@ from classifier.errors import BadInput, TooLarge
 from classifier.forms.errors import show_refusal
 from classifier.forms.files import ClassifyFileForm
 from classifier.services.access import get_dataset, require_sign_in
-from classifier.services.schema import schema_of
-from classifier.services.uploads import classify_options, start_classify_file
+from classifier.services.files.uploads import classify_options, start_classify_file
+from classifier.services.store.schema import schema_of
 from classifier.tables.wording import quoted
 
 

@@ -3,7 +3,7 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from classifier.services.health import check_health
+from classifier.services.installation.health import check_health
 
 
 @require_safe

@@ -7,9 +7,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from classifier.errors import Conflict
 from classifier.models import Role
-from classifier.services import history as changes
 from classifier.services.access import get_dataset
 from classifier.services.inputs import whole_field
+from classifier.services.store import history as changes
 from classifier.views.paging import page_of
 
 

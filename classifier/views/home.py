@@ -8,10 +8,10 @@ from django.views.decorators.http import require_safe
 
 from classifier.forms.items import ItemForm, texts_of
 from classifier.models import Dataset
-from classifier.services import snapshots
 from classifier.services.access import datasets_for
-from classifier.services.examples import MOVIES
+from classifier.services.arrays import snapshots
 from classifier.services.inputs import text_field
+from classifier.services.installation.examples import MOVIES
 from classifier.views.classify import answer_context, plot_context
 from classifier.views.paging import page_of
 

@@ -17,13 +17,13 @@ from classifier.forms.files import FileForm
 from classifier.forms.importing import ROLE_OPTIONS, ImportForm, choices_from, without_roles
 from classifier.models import Dataset, Role
 from classifier.services.access import get_dataset, require_sign_in
-from classifier.services.drafts import Draft, get_draft, make_draft
-from classifier.services.file_options import IMPORT_OPTIONS, READ_OPTIONS, parse_options
-from classifier.services.uploads import import_options, start_import
+from classifier.services.files.drafts import Draft, get_draft, make_draft
+from classifier.services.files.file_options import IMPORT_OPTIONS, READ_OPTIONS, parse_options
+from classifier.services.files.uploads import import_options, start_import
 from classifier.tables.options import FEATURE_ROLES
 
 if TYPE_CHECKING:
-    from classifier.services.previews import Preview
+    from classifier.services.files.previews import Preview
 
 
 def _dataset(request: HttpRequest, slug: str) -> Dataset | None:
@@ -101,7 +101,10 @@ def _fingerprint(value: object) -> str:
 
 
 def _look(draft: Draft, dataset: Dataset | None) -> tuple[ImportForm, "Preview"]:
-    from classifier.services.previews import Preview, preview_import  # Loads pyarrow, which few pages need.
+    from classifier.services.files.previews import (  # Loads pyarrow, which few pages need.
+        Preview,
+        preview_import,
+    )
 
     form = ImportForm(draft.choices)
     form.full_clean()

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from classifier.errors import Conflict
 from classifier.forms.accounts import InvitationForm, JoinForm
 from classifier.forms.errors import show_refusal
-from classifier.services import invitations as service
+from classifier.services.people import invitations as service
 
 
 @never_cache

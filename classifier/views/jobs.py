@@ -8,8 +8,8 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from classifier.services.access import require_sign_in
-from classifier.services.job_runs import KINDS
-from classifier.services.jobs import cancel_job, get_job
+from classifier.services.work.job_runs import KINDS
+from classifier.services.work.jobs import cancel_job, get_job
 
 
 @require_safe

@@ -9,16 +9,16 @@ from django.views.decorators.http import require_POST, require_safe
 
 from classifier.models import Role, Tuning
 from classifier.services.access import get_dataset, role_of
-from classifier.services.browsing import describe_samples
 from classifier.services.database import consistent_read
-from classifier.services.doubts import open_doubts
-from classifier.services.evaluation import start_evaluation
-from classifier.services.evaluation_report import cell_samples, quality_report
-from classifier.services.history import undo
 from classifier.services.inputs import whole_field
-from classifier.services.schema import schema_of
-from classifier.services.tuning import start_tuning
-from classifier.services.tuning_records import revision_to_undo
+from classifier.services.quality.doubts import open_doubts
+from classifier.services.quality.evaluation import start_evaluation
+from classifier.services.quality.evaluation_report import cell_samples, quality_report
+from classifier.services.quality.tuning import start_tuning
+from classifier.services.quality.tuning_records import revision_to_undo
+from classifier.services.store.browsing import describe_samples
+from classifier.services.store.history import undo
+from classifier.services.store.schema import schema_of
 from classifier.views.k_chart import k_chart
 
 MATRIX_LABELS = 30

@@ -6,8 +6,8 @@ from typing import Any
 from classifier.errors import BadInput
 from classifier.forms.items import ItemForm
 from classifier.knn.settings import MAX_SHOWN
-from classifier.services.answers import Answer, classify_item
-from classifier.services.salience import leading_columns
+from classifier.services.answering.answers import Answer, classify_item
+from classifier.services.display.salience import leading_columns
 
 _RUNNERS_UP = 3
 _MOST_TIED_ROWS = 30

@@ -10,13 +10,13 @@ from django.views.decorators.http import require_http_methods
 
 from classifier.errors import BadInput, Conflict, NotFound
 from classifier.models import Dataset, Doubt, Role
-from classifier.services import snapshots
 from classifier.services.access import Actor, get_dataset
-from classifier.services.doubts import RULINGS, lay_out, open_doubts, rule_on, unkeep_sample
-from classifier.services.evaluation_report import evaluated_revision, examined_if_not_all
-from classifier.services.history import undo
+from classifier.services.arrays import snapshots
+from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.inputs import whole_field
-from classifier.services.snapshots import Snapshot
+from classifier.services.quality.doubts import RULINGS, lay_out, open_doubts, rule_on, unkeep_sample
+from classifier.services.quality.evaluation_report import evaluated_revision, examined_if_not_all
+from classifier.services.store.history import undo
 from classifier.views.quality import with_cells
 
 LISTED_NEIGHBOURS = 10

@@ -11,9 +11,9 @@ from classifier.errors import BadInput
 from classifier.forms.accounts import DeleteForm, ShareForm
 from classifier.forms.errors import show_refusal
 from classifier.models import Dataset, Role
-from classifier.services import sharing
 from classifier.services.access import get_dataset
-from classifier.services.datasets import delete_dataset, update_dataset
+from classifier.services.people import sharing
+from classifier.services.store.datasets import delete_dataset, update_dataset
 
 
 def _owned(request: HttpRequest, slug: str) -> Dataset:

@@ -6,8 +6,8 @@ from bs4 import BeautifulSoup
 from django.urls import reverse
 
 from classifier.models import Dataset
-from classifier.services.browsing import describe_samples, samples_of
-from classifier.services.schema import current_schema
+from classifier.services.store.browsing import describe_samples, samples_of
+from classifier.services.store.schema import current_schema
 
 
 def url(name, /, *args, **query):

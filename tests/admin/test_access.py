@@ -5,9 +5,9 @@ from django.contrib.contenttypes.models import ContentType
 from django.urls import reverse
 
 from classifier.models import Dataset, Membership
-from classifier.services.curation import delete_samples
-from classifier.services.datasets import create_dataset, delete_dataset, update_dataset
-from classifier.services.samples import add_samples
+from classifier.services.store.curation import delete_samples
+from classifier.services.store.datasets import create_dataset, delete_dataset, update_dataset
+from classifier.services.store.samples import add_samples
 from tests.admin.pages import fresh, stored, url
 
 LISTS = ["dataset_changelist", "sample_changelist", "label_changelist", "sample_add"]

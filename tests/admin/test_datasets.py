@@ -3,9 +3,9 @@ import pytest
 from classifier.errors import Conflict
 from classifier.knn.settings import Settings
 from classifier.models import Dataset
-from classifier.services.datasets import update_dataset
-from classifier.services.history import undo
-from classifier.services.samples import add_samples
+from classifier.services.store.datasets import update_dataset
+from classifier.services.store.history import undo
+from classifier.services.store.samples import add_samples
 from tests.admin.pages import fresh, stored, url
 
 

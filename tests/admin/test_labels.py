@@ -1,5 +1,5 @@
-from classifier.services.curation import rename_label
-from classifier.services.history import undo
+from classifier.services.store.curation import rename_label
+from classifier.services.store.history import undo
 from tests.admin.pages import fresh, stored, url
 
 

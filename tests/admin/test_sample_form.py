@@ -1,9 +1,9 @@
 import pytest
 
-from classifier.services.curation import relabel_samples, rename_label
-from classifier.services.datasets import update_dataset
-from classifier.services.history import undo
-from classifier.services.samples import update_sample
+from classifier.services.store.curation import relabel_samples, rename_label
+from classifier.services.store.datasets import update_dataset
+from classifier.services.store.history import undo
+from classifier.services.store.samples import update_sample
 from tests.admin.pages import fresh, stored, url
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from classifier.services.history import undo
+from classifier.services.store.history import undo
 from tests.admin.pages import fresh, stored, url
 
 

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from classifier.models import Sample
-from classifier.services.samples import add_samples
+from classifier.services.store.samples import add_samples
 from tests.admin.pages import stored, url
 
 on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="About SQLite's locks and plans")

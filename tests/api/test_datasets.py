@@ -2,7 +2,7 @@ import pytest
 from drf_spectacular.drainage import GENERATOR_STATS
 
 from classifier.models import Dataset, Sample
-from classifier.services.housekeeping import tidy
+from classifier.services.work.housekeeping import tidy
 
 DATASETS = "/api/v1/datasets/"
 FRUIT = f"{DATASETS}fruit/"

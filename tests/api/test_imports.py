@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from classifier.models import Dataset, Sample
-from classifier.services import cache_files
-from classifier.services.loading import load_samples
-from classifier.services.schema import current_schema
+from classifier.services.arrays import cache_files
+from classifier.services.arrays.loading import load_samples
+from classifier.services.store.schema import current_schema
 from tests.tables.doors import import_file, send, send_import, stored, upload
 
 SEASON = "tag,grams,colour,note,fruit\nA1,150,red,bruised,apple\nA2,NA,NA,,apple\nB1,120,yellow,,banana\n"

@@ -11,7 +11,7 @@ import pytest
 import requests
 from django.utils import timezone
 
-from classifier.services.job_runs import STALE_AFTER
+from classifier.services.work.job_runs import STALE_AFTER
 from tests.endurance.tables import MOVIE, Probe, as_csv, imported, repeating, upload, wait_until_tidy
 from tests.server import Server, wait_for
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from django.core.management import CommandError, call_command
 
-from classifier.services.tokens import user_for_token
+from classifier.services.people.tokens import user_for_token
 from tests.server import Site
 
 SQLITE = {"DATABASE_URL": ""}

@@ -1,12 +1,12 @@
 import pytest
 from django.db import connection
 
-from classifier.services.browsing import find_samples
-from classifier.services.curation import delete_samples
 from classifier.services.database import in_order
-from classifier.services.history import undo
-from classifier.services.samples import add_samples
-from classifier.services.schema import current_schema
+from classifier.services.store.browsing import find_samples
+from classifier.services.store.curation import delete_samples
+from classifier.services.store.history import undo
+from classifier.services.store.samples import add_samples
+from classifier.services.store.schema import current_schema
 
 
 @pytest.fixture

@@ -5,16 +5,16 @@ import pytest
 
 from classifier.errors import Conflict, TooLarge
 from classifier.models import Batch, Dataset, Sample
-from classifier.services import snapshots
-from classifier.services.browsing import describe_samples, samples_of
-from classifier.services.curation import delete_samples, relabel_samples, rename_label
-from classifier.services.datasets import update_dataset
-from classifier.services.history import changes_of, trim_undo, undo
-from classifier.services.housekeeping import tidy
-from classifier.services.loading import load_samples
-from classifier.services.samples import add_samples, update_sample
-from classifier.services.schema import current_schema
-from classifier.services.staging import SampleTable, staging
+from classifier.services.arrays import snapshots
+from classifier.services.arrays.loading import load_samples
+from classifier.services.store.browsing import describe_samples, samples_of
+from classifier.services.store.curation import delete_samples, relabel_samples, rename_label
+from classifier.services.store.datasets import update_dataset
+from classifier.services.store.history import changes_of, trim_undo, undo
+from classifier.services.store.samples import add_samples, update_sample
+from classifier.services.store.schema import current_schema
+from classifier.services.store.staging import SampleTable, staging
+from classifier.services.work.housekeeping import tidy
 
 LABELS = ["apple", "Apple", "banana", "plum", "pear"]
 

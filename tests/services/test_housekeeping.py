@@ -6,8 +6,8 @@ import pytest
 from django.utils import timezone
 
 from classifier.models import Batch, Category, Change, Dataset, Job, Label, Sample
-from classifier.services import housekeeping
-from classifier.services.datasets import delete_dataset, stage_dataset
+from classifier.services.store.datasets import delete_dataset, stage_dataset
+from classifier.services.work import housekeeping
 
 pytestmark = pytest.mark.django_db
 

@@ -1,9 +1,9 @@
 import pytest
 
 from classifier.errors import BadInput
-from classifier.services import snapshots
-from classifier.services.items import example_item, split_row
-from classifier.services.schema import schema_of
+from classifier.services.answering.items import example_item, split_row
+from classifier.services.arrays import snapshots
+from classifier.services.store.schema import schema_of
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from classifier.errors import BadInput, Busy, NotFound, Unavailable
 from classifier.models import Dataset, Job, Membership, Role
-from classifier.services import job_runs, jobs, queue
 from classifier.services.access import OPERATOR
+from classifier.services.work import job_runs, jobs, queue
 from tests.server import wait_for
 
 
@@ -29,7 +29,7 @@ def start(monkeypatch, queued, editor, fruit):
 
     def start_job(handler, **options):
         monkeypatch.setattr(job_runs, "handler", handler, raising=False)
-        kind = job_runs.Kind("Trying", Role.EDITOR, "classifier.services.job_runs.handler")
+        kind = job_runs.Kind("Trying", Role.EDITOR, "classifier.services.work.job_runs.handler")
         monkeypatch.setitem(job_runs.KINDS, "trial", kind)
         return jobs.start_job(user=editor, kind="trial", dataset=fruit, upload=io.BytesIO(b"x"), **options)
 

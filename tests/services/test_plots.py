@@ -3,11 +3,12 @@ import pytest
 from sklearn.decomposition import PCA
 
 from classifier.knn.settings import Settings
-from classifier.services import plots, snapshots
-from classifier.services.answers import classify_items
-from classifier.services.overview import feature_spreads
-from classifier.services.projection import project
-from classifier.services.salience import ranked_columns
+from classifier.services.answering.answers import classify_items
+from classifier.services.arrays import snapshots
+from classifier.services.display import plots
+from classifier.services.display.overview import feature_spreads
+from classifier.services.display.projection import project
+from classifier.services.display.salience import ranked_columns
 
 
 def plot(dataset, item, axes, settings=None):

@@ -3,11 +3,12 @@ import shutil
 import pytest
 from django.db import transaction
 
-from classifier.services import answers, loading, snapshots
 from classifier.services.access import OPERATOR
-from classifier.services.answers import classify_item
+from classifier.services.answering import answers
+from classifier.services.answering.answers import classify_item
+from classifier.services.arrays import loading, snapshots
 from classifier.services.recent import Recent
-from classifier.services.samples import add_samples, update_sample
+from classifier.services.store.samples import add_samples, update_sample
 
 
 def nearest(dataset):

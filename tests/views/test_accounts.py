@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from classifier.errors import NotFound
 from classifier.models import Invitation, Token
-from classifier.services import invitations
 from classifier.services.access import OPERATOR
-from classifier.services.users import find_or_add_user
+from classifier.services.people import invitations
+from classifier.services.people.users import find_or_add_user
 
 pytestmark = pytest.mark.django_db
 PASSWORD = "correct horse"

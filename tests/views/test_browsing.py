@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from classifier.models import Dataset
-from classifier.services.samples import add_samples
+from classifier.services.store.samples import add_samples
 
 PAGES = ["", "?f0=1&f1=red", "samples/", "samples/?label=apple", "overview/", "history/", "api/", "copy/"]
 

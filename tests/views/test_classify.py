@@ -8,8 +8,8 @@ import pytest
 from classifier.forms import links
 from classifier.models import Change, Dataset, Sample
 from classifier.services.access import OPERATOR
-from classifier.services.curation import delete_samples
-from classifier.services.datasets import delete_dataset, update_dataset
+from classifier.services.store.curation import delete_samples
+from classifier.services.store.datasets import delete_dataset, update_dataset
 
 MOVIES = "/datasets/movies/"
 IN_PLACE = {"HX-Request": "true"}

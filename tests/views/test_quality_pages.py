@@ -2,9 +2,9 @@ import pytest
 from django.urls import reverse
 
 from classifier.models import Dataset, Sample
-from classifier.services.curation import delete_samples
-from classifier.services.evaluation import start_evaluation
-from classifier.services.samples import update_sample
+from classifier.services.quality.evaluation import start_evaluation
+from classifier.services.store.curation import delete_samples
+from classifier.services.store.samples import update_sample
 from classifier.views.k_chart import BOTTOM, TOP, k_chart
 from tests.quality_datasets import MARKUP, lopsided, mislabelled, noisy
 

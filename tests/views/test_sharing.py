@@ -2,7 +2,7 @@ import pytest
 
 from classifier.models import Dataset, Role
 from classifier.services.access import role_of
-from classifier.services.history import undo
+from classifier.services.store.history import undo
 
 PAGE = "/datasets/fruit/share/"
 

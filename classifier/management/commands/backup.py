@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from classifier.management.base import SiteCommand
-from classifier.services.backups import back_up
+from classifier.services.installation.backups import back_up
 
 
 class Command(SiteCommand):

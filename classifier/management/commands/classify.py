@@ -11,9 +11,9 @@ from classifier.management.base import SiteCommand
 from classifier.management.files import add_options, given_options, readable
 from classifier.models import Dataset
 from classifier.services.access import OPERATOR, get_dataset
-from classifier.services.answers import classify_item
-from classifier.services.file_options import CLASSIFY_OPTIONS
-from classifier.services.uploads import classify_options, download_path
+from classifier.services.answering.answers import classify_item
+from classifier.services.files.file_options import CLASSIFY_OPTIONS
+from classifier.services.files.uploads import classify_options, download_path
 from classifier.values import counted, quote
 
 _ITEM_OPTIONS = ("k", "metric", "scaling", "vote", "balanced", "show")

@@ -5,8 +5,8 @@ from django.db import transaction
 
 from classifier.errors import BadInput
 from classifier.management.base import SiteCommand
-from classifier.services.tokens import create_token
-from classifier.services.users import find_or_add_user, find_user
+from classifier.services.people.tokens import create_token
+from classifier.services.people.users import find_or_add_user, find_user
 
 
 class Command(SiteCommand):

@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 
 from classifier.management.base import SiteCommand
 from classifier.services.access import OPERATOR, get_dataset
-from classifier.services.evaluation_report import summary_lines
+from classifier.services.quality.evaluation_report import summary_lines
 
 
 class Command(SiteCommand):

@@ -7,10 +7,10 @@ from classifier.errors import NotFound
 from classifier.management.base import SiteCommand
 from classifier.management.files import add_options, given_options, readable
 from classifier.services.access import OPERATOR, get_dataset
-from classifier.services.evaluation_report import summary_lines
-from classifier.services.file_options import IMPORT_OPTIONS
+from classifier.services.files.file_options import IMPORT_OPTIONS
+from classifier.services.files.uploads import import_options
 from classifier.services.inputs import text_field
-from classifier.services.uploads import import_options
+from classifier.services.quality.evaluation_report import summary_lines
 from classifier.values import counted, quote
 
 

@@ -7,7 +7,7 @@ from django.db.models import Sum
 
 from classifier.management.base import SiteCommand, progress_bar
 from classifier.models import Dataset
-from classifier.services.backups import restore
+from classifier.services.installation.backups import restore
 from classifier.values import counted
 
 

@@ -12,8 +12,8 @@ from classifier.knn.threads import CORES
 from classifier.management.base import SiteCommand
 from classifier.management.kernels import warm_kernels
 from classifier.management.web_server import Supervisor, WebServer, listen
-from classifier.services import snapshots
-from classifier.services.invitations import invite_first_administrator
+from classifier.services.arrays import snapshots
+from classifier.services.people.invitations import invite_first_administrator
 
 _UNENCRYPTED = (
     "Others on this network can reach the site, over plain HTTP: passwords and data travel unencrypted.\n"

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from classifier.management.base import SiteCommand
 from classifier.models import Tuning
 from classifier.services.access import OPERATOR, get_dataset
-from classifier.services.evaluation_report import summary_lines
+from classifier.services.quality.evaluation_report import summary_lines
 
 
 class Command(SiteCommand):

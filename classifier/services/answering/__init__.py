@@ -1,0 +1,1 @@
+"""Classifying items, and all that is said beside the label."""

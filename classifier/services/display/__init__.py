@@ -1,0 +1,1 @@
+"""What pages draw of a dataset: plots, the overview and snippets."""

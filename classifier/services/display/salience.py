@@ -1,0 +1,44 @@
+"""Which features matter most, for pages that have no room for all of them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.recent import Recent
+
+_JUDGED_SAMPLES = 1000
+_recent: Recent[list[int]] = Recent(share=0.01)
+
+
+def ranked_columns(snapshot: Snapshot) -> list[int]:
+    """By a feature's weight times the share of its spread that lies between the labels."""
+    schema = snapshot.schema
+    key = (schema.dataset.pk, schema.dataset.stamp)
+    if (ranked := _recent.get(key)) is None:
+        values, labels = snapshot.samples.take(snapshot.samples.pick(_JUDGED_SAMPLES))
+        told = [_told_apart(*each, labels) for each in zip(values.T.copy(), schema.nominal, strict=True)]
+        ranked = np.lexsort((-schema.weights, -schema.weights * told)).tolist()
+        _recent.put(key, ranked, 40 * len(ranked))
+    return ranked
+
+
+def leading_columns(snapshot: Snapshot, most: int) -> list[int]:
+    """At most `most` columns, in the dataset's order."""
+    width = len(snapshot.schema.features)
+    return list(range(width)) if width <= most else sorted(ranked_columns(snapshot)[:most])
+
+
+def _told_apart(values: NDArray[np.float64], nominal: bool, labels: NDArray[np.int32]) -> float:
+    """A nominal feature counts as one column of 0 and 1 for each of its values."""
+    given = ~np.isnan(values)
+    values, labels = values[given], labels[given]
+    if not len(values) or values.min() == values.max():
+        return 0.0
+    sizes = np.bincount(labels)
+    if nominal:
+        pairs, counts = np.unique(values.astype(np.int64) * len(sizes) + labels, return_counts=True)
+        by_chance = (np.unique(values, return_counts=True)[1] ** 2).sum() / len(values)
+        return ((counts**2 / sizes[pairs % len(sizes)]).sum() - by_chance) / (len(values) - by_chance)
+    centred = (values - values.mean()) / np.ptp(values)
+    between = np.bincount(labels, centred) ** 2 / np.maximum(sizes, 1)
+    return between.sum() / (centred @ centred)

@@ -1,0 +1,94 @@
+"""Commands and scripts that call the API for one dataset, ready to run."""
+
+import json
+import pprint
+import shlex
+from typing import Any, NamedTuple
+
+from classifier.services.store.browsing import describe_samples, samples_of
+from classifier.services.store.schema import Schema
+
+_WIDEST_BY_NAME = 30
+
+_PYTHON = """\
+import json
+{imports}from urllib.request import Request, urlopen
+
+values = {values}
+request = Request(
+    {url!r},
+    data=json.dumps({body}).encode(),
+    headers={{"Content-Type": "application/json"{token}}},
+)
+with urlopen(request) as response:
+    {name} = json.load(response)
+print({printed})
+"""
+
+
+class Snippet(NamedTuple):
+    title: str
+    curl: str
+    python: str = ""
+
+
+def snippets_for(schema: Schema, url: str, *, may_edit: bool) -> list[Snippet]:
+    """`url` is the dataset's in the API. A token is read from KNNSITE_TOKEN. Use a `consistent_read`."""
+    values, label = _example(schema)
+    private = not schema.dataset.public
+    snippets = [
+        Snippet(
+            "Classify an item",
+            _curl(f"{url}classify/", private, {"values": values}),
+            _python(f"{url}classify/", private, values, '{"values": values}', "answer", "label", "votes"),
+        )
+    ]
+    if may_edit:
+        body = f'{{"values": values, "label": {label!r}}}'
+        snippets.append(
+            Snippet(
+                "Add a sample",
+                _curl(f"{url}samples/", True, {"values": values, "label": label}),
+                _python(f"{url}samples/", True, values, body, "sample", "id"),
+            )
+        )
+    return [*snippets, Snippet("Export the samples", _curl(f"{url}export/?type=csv", private))]
+
+
+def _example(schema: Schema) -> tuple[object, str]:
+    """The fullest of the first few samples or, for an empty dataset, a stand-in."""
+    stored = describe_samples(schema, list(samples_of(schema.dataset)[:5]))
+    stand_in = {"values": {each.name: "a" if each.nominal else 0 for each in schema.features}, "label": "a"}
+    sample: dict[str, Any] = min(
+        stored, key=lambda each: list(each["values"].values()).count(None), default=stand_in
+    )
+    values = sample["values"]
+    return values if len(values) <= _WIDEST_BY_NAME else list(values.values()), sample["label"]
+
+
+def _curl(url: str, with_token: bool, body: object = None) -> str:
+    """The body is one line of a quoted here-document, where a shell expands nothing and sets no limit."""
+    parts = [f"curl -sS {shlex.quote(url)}"]
+    if with_token:
+        parts.append('--header "Authorization: Bearer $KNNSITE_TOKEN"')
+    if body is not None:
+        line = "".join(
+            char if char.isprintable() else json.dumps(char)[1:-1]
+            for char in json.dumps(body, ensure_ascii=False)
+        )
+        parts += ["--header 'Content-Type: application/json'", f"--data-binary @- <<'JSON'\n{line}\nJSON"]
+    return " \\\n  ".join(parts) + "\n"
+
+
+def _python(url: str, with_token: bool, values: object, body: str, name: str, *keys: str) -> str:
+    return _PYTHON.format(
+        imports="import os\n" if with_token else "",
+        values=pprint.pformat(values, width=70, compact=True, sort_dicts=False).replace("\n", "\n" + " " * 9),
+        url=url,
+        body=body,
+        token=',\n             "Authorization": "Bearer " + os.environ["KNNSITE_TOKEN"]'
+        if with_token
+        else "",
+        name=name,
+        printed=", ".join(f'{name}["{key}"]' for key in keys),
+    )

@@ -1,0 +1,1 @@
+"""Importing, classifying and exporting files."""

@@ -1,0 +1,75 @@
+"""A file that is uploaded but not yet imported, kept while its owner looks over the preview."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+from uuid import UUID, uuid4
+
+import orjson
+from django.conf import settings
+
+from classifier.errors import NotFound
+from classifier.services.access import Actor, require_sign_in
+from classifier.services.files.file_options import file_name
+from classifier.services.files.uploads import checked_size
+from classifier.services.work.jobs import keep_upload
+
+
+@dataclass
+class Draft:
+    """`choices` is the preview's form as last sent, so that a failed import loses none of them."""
+
+    token: str
+    folder: Path
+    name: str
+    choices: dict[str, str]
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "upload"
+
+    def save(self) -> None:
+        written = self.folder / uuid4().hex
+        written.write_bytes(orjson.dumps({"name": self.name, "choices": self.choices}))
+        written.replace(self.folder / "about")
+
+    def spare_copy(self) -> Path:
+        """For a job to take away."""
+        copy = self.folder / uuid4().hex
+        try:
+            copy.hardlink_to(self.file)
+        except OSError:
+            shutil.copyfile(self.file, copy)
+        return copy
+
+
+def _folder(user: Actor, token: UUID | str) -> Path:
+    return settings.UPLOAD_DIR / "previews" / f"{user.pk}-{token}"
+
+
+def make_draft(*, user: Actor, upload: IO[bytes], name: object) -> Draft:
+    """A user's oldest drafts make way for new ones, so they cannot fill the disk."""
+    require_sign_in(user)
+    checked_size(upload)
+    token = str(uuid4())
+    draft = Draft(token, _folder(user, token), file_name(name), {})
+    earlier = sorted(draft.folder.parent.glob(f"{user.pk}-*"), key=lambda folder: -folder.stat().st_mtime)
+    for folder in earlier[settings.LIMITS.waiting_jobs :]:
+        shutil.rmtree(folder, ignore_errors=True)
+    keep_upload(upload, draft.file)
+    draft.save()
+    return draft
+
+
+def get_draft(*, user: Actor, token: UUID) -> Draft:
+    require_sign_in(user)
+    folder = _folder(user, token)
+    try:
+        return Draft(str(token), folder, **orjson.loads((folder / "about").read_bytes()))
+    except FileNotFoundError:
+        raise NotFound("This file has been imported, or was cleared away. Choose it again.") from None
+
+
+def discard_draft(*, user: Actor, token: str) -> None:
+    shutil.rmtree(_folder(user, token), ignore_errors=True)

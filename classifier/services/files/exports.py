@@ -1,0 +1,66 @@
+"""All of a dataset's samples as a CSV or xlsx file. Importing this loads pyarrow."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import orjson
+import pyarrow as pa
+from django.conf import settings
+
+from classifier.models import Dataset
+from classifier.services.database import consistent_read
+from classifier.services.store.browsing import samples_of, stream_samples
+from classifier.services.store.packing import unpack
+from classifier.services.store.schema import Schema, current_schema
+from classifier.tables.headings import made_unique, own_heading
+from classifier.tables.writers import Batch, check_fits_xlsx, file_chunks
+
+_OWN_TEXTS = ("name", "key")
+
+
+def export_chunks(dataset: Dataset, kind: str) -> Iterator[bytes]:
+    """Refuses at once, or gives the file piece by piece, all of one revision."""
+    if kind == "xlsx":
+        check_fits_xlsx(
+            rows=dataset.sample_count, columns=dataset.features.count() + len(dataset.extra_columns) + 3
+        )
+    return _chunks(dataset.pk, kind)
+
+
+def _chunks(dataset_id: int, kind: str) -> Iterator[bytes]:
+    with consistent_read():
+        schema = current_schema(dataset_id)
+        extras = Dataset.objects.values_list("extra_columns", flat=True).get(pk=dataset_id)
+        others = made_unique([*schema.names, schema.dataset.label_name, *extras])
+        headings = {word: own_heading(word, others) for word in _OWN_TEXTS}
+        # With a feature called `name`, the samples' own column is what tells an import which is which.
+        own = [word for word in _OWN_TEXTS if headings[word] != word or _is_used(schema, word)]
+        rows = stream_samples(schema, "packed", "label_id", "extra_json", *own)
+        batches = (_batch(schema, chunk, extras) for chunk in rows)
+        yield from file_chunks(
+            kind, [headings[word] for word in own] + others, batches, settings.FILE_UPLOAD_TEMP_DIR
+        )
+
+
+def _is_used(schema: Schema, word: str) -> bool:
+    return samples_of(schema.dataset).filter(**{f"{word}__gt": ""}).exists()
+
+
+def _batch(schema: Schema, rows: list[tuple[Any, ...]], extra_columns: list[str]) -> Batch:
+    _, packed, label_ids, extra_texts, *own = zip(*rows, strict=True)
+    values = unpack(packed, schema.slots)
+    extras = [orjson.loads(text or "{}") for text in extra_texts] if extra_columns else []
+    return [
+        *(pa.array(texts, pa.string()) for texts in own),
+        *(_feature(schema, column, values[:, column]) for column in range(values.shape[1])),
+        pa.array([schema.labels_by_id[label_id].text for label_id in label_ids], pa.string()),
+        *(pa.array([extra.get(name) for extra in extras], pa.string()) for name in extra_columns),
+    ]
+
+
+def _feature(schema: Schema, column: int, values: np.ndarray) -> pa.Array:
+    numbers = pa.array(values, mask=np.isnan(values))
+    if not schema.nominal[column]:
+        return numbers
+    return pa.array(schema.vocabulary(column).texts, pa.string()).take(numbers.cast(pa.int32()))

@@ -1,0 +1,70 @@
+"""A file's rows as items to classify."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from classifier.errors import BadInput
+from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.files.file_reading import plan_columns, read_file, target_of
+from classifier.tables.matching import missing_features
+from classifier.tables.parsing import Faults, parse
+from classifier.tables.table import Column, Table
+from classifier.tables.texts import Coded
+from classifier.tables.wording import quoted
+
+
+@dataclass
+class Items:
+    """`values` [rows, features] is as the engine takes it, and all blank in a row that is at fault."""
+
+    table: Table
+    values: np.ndarray
+    sources: dict[int, Column]
+    numeric: list[Column]
+    labels: Coded | None
+    faults: Faults
+    messages: list[str]
+
+    def text_of(self, row: int, feature: int) -> str:
+        return self.sources[feature].text(row)
+
+    def own_columns(self, *, typed: bool) -> list[pa.Array]:
+        """The file's columns as they came; if `typed`, a sound column of measurements is numbers."""
+        sound = {column for column in self.numeric if typed and not len(column.numbers.bad)}
+        return [
+            pa.array(column.numbers.values, mask=np.isnan(column.numbers.values))
+            if column in sound
+            else column.cells.combine_chunks()
+            for column in self.table.columns
+        ]
+
+
+def read_items(path: Path, options: Mapping[str, Any], snapshot: Snapshot) -> Items:
+    schema, target = snapshot.schema, target_of(snapshot)
+    plan = plan_columns(read_file(path, options, target), options, target)
+    missing = missing_features(plan, target)
+    needed = [schema.names[at] for at in missing if schema.weights[at] > 0]
+    if needed and not options.get("allow_missing"):
+        raise BadInput(
+            f"The file has no column for {quoted(needed, 50)}. {plan.table.describe_columns()} "
+            "Add what is missing, or classify without it (option: allow_missing).",
+            field="file",
+        )
+    parsed = parse(plan, target)
+    values = np.full((len(plan.table), len(schema.features)), np.nan)
+    sources = {plan.choices[column].feature or 0: column for column in plan.features}
+    for at, read in zip(sources, parsed.features, strict=True):
+        if isinstance(read, Coded):
+            read = np.array([*map(schema.vocabulary(at).code, read.texts), np.nan])[read.codes]
+        values[:, at] = read
+    values[parsed.faults.found] = np.nan
+    messages = [*plan.table.messages, *plan.messages, *parsed.messages]
+    if missing:
+        messages.append(f"The file has no column for {quoted([schema.names[at] for at in missing], 50)}.")
+    numeric = [column for at, column in sources.items() if not schema.nominal[at]]
+    return Items(plan.table, values, sources, numeric, parsed.labels, parsed.faults, messages)

@@ -1,0 +1,76 @@
+"""Reading a file for a new dataset or an existing one. Importing this loads pyarrow."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+
+from classifier.errors import BadInput
+from classifier.models import Dataset
+from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.files.file_options import options_as
+from classifier.tables.matching import KnownFeature, Target, match_columns
+from classifier.tables.options import ReadOptions, Role, RoleOptions
+from classifier.tables.plan import Plan
+from classifier.tables.reader import PREVIEW_BYTES, estimate_rows, read_table
+from classifier.tables.roles import propose_roles
+from classifier.tables.table import Table
+from classifier.tables.workbook import is_workbook
+from classifier.values import fold
+
+
+def target_of(snapshot: Snapshot) -> Target:
+    schema = snapshot.schema
+    remembered = Dataset.every.values("import_profile", "extra_columns").get(pk=schema.dataset.pk)
+    return Target(
+        label_name=schema.dataset.label_name,
+        features=[
+            KnownFeature(each.name, Role(each.kind), each.slot, _texts_in_use(snapshot, column))
+            for column, each in enumerate(schema.features)
+        ],
+        labels={fold(label.text) for label in schema.used_labels},
+        extra_columns=remembered["extra_columns"],
+        profile=remembered["import_profile"],
+    )
+
+
+def _texts_in_use(snapshot: Snapshot, column: int) -> set[str]:
+    if not snapshot.schema.nominal[column]:
+        return set()
+    texts = snapshot.schema.vocabulary(column).texts
+    return {fold(texts[code]) for code in np.flatnonzero(snapshot.samples.code_counts(column))}
+
+
+def read_file(
+    path: Path, options: Mapping[str, Any], target: Target | None, *, preview: bool = False
+) -> Table:
+    named = options_as(RoleOptions, options)
+    wanted = [named.label, named.name_column, *named.key, *named.numeric, *named.nominal, *named.ignore]
+    names = [name for name in wanted if name and not name.removeprefix("#").isdecimal()]
+    return read_table(
+        path,
+        options_as(ReadOptions, options),
+        settings.LIMITS,
+        known=target.known_names if target else names,
+        least_columns=len(target.features) if target else 0,
+        preview=preview,
+    )
+
+
+def refuse_if_too_large(path: Path, options: Mapping[str, Any], target: Target | None) -> None:
+    """Judge a large text file by its start and its line ends, before it takes any memory."""
+    if path.stat().st_size <= 2 * PREVIEW_BYTES or is_workbook(path):
+        return
+    # Reading the whole file words any other fault better.
+    with suppress(BadInput):
+        start = read_file(path, options, target, preview=True)
+        features = len(target.features if target else plan_columns(start, options, target).features)
+        settings.LIMITS.check_dataset(samples=estimate_rows(path, start), features=features)
+
+
+def plan_columns(table: Table, options: Mapping[str, Any], target: Target | None) -> Plan:
+    roles = options_as(RoleOptions, options)
+    return match_columns(table, target, roles) if target else propose_roles(table, roles)

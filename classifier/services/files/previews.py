@@ -1,0 +1,74 @@
+"""How the start of a file would be imported. Importing this loads pyarrow."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from classifier.errors import BadInput, TooLarge
+from classifier.models import Dataset
+from classifier.services.arrays import snapshots
+from classifier.services.files.file_reading import plan_columns, read_file, target_of
+from classifier.tables.matching import Target
+from classifier.tables.plan import Plan
+from classifier.tables.samples import read_samples
+from classifier.tables.surprises import extremes, news
+from classifier.tables.table import Table
+
+EXAMPLES = 4
+
+
+@dataclass
+class ColumnPreview:
+    position: int
+    name: str
+    examples: list[str]
+    role: str = ""
+    reason: str = ""
+    warning: str = ""
+
+
+@dataclass
+class Preview:
+    """As much as could be made out. `problem` is what stopped it, and would stop the import."""
+
+    table: Table | None = None
+    columns: list[ColumnPreview] = field(default_factory=list)
+    messages: list[str] = field(default_factory=list)
+    problem: str = ""
+    problem_field: str = ""
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+
+def preview_import(path: Path, options: Mapping[str, Any], dataset: Dataset | None) -> Preview:
+    preview = Preview()
+    target = target_of(snapshots.current(dataset)) if dataset else None
+    try:
+        preview.table = table = read_file(path, options, target, preview=True)
+        preview.messages = table.messages
+        preview.columns = [
+            ColumnPreview(each.position, each.name, each.cells[:100].unique()[:EXAMPLES].to_pylist())
+            for each in table.columns
+        ]
+        _show_plan(preview, plan_columns(table, options, target), options, target)
+    except (BadInput, TooLarge) as refusal:
+        preview.problem, preview.problem_field = refusal.message, next(iter(refusal.fields), "")
+    return preview
+
+
+def _show_plan(preview: Preview, plan: Plan, options: Mapping[str, Any], target: Target | None) -> None:
+    for shown, column in zip(preview.columns, plan.table.columns, strict=True):
+        choice = plan.choices[column]
+        shown.name, shown.role, shown.reason, shown.warning = (
+            column.name,
+            choice.role,
+            choice.reason,
+            choice.warning,
+        )
+    samples = read_samples(plan, target, skip_bad_rows=options.get("skip_bad_rows", False))
+    beside_columns = set(plan.decisions()) - set(plan.messages)
+    preview.messages = [message for message in samples.messages if message not in beside_columns]
+    preview.messages += news(plan, samples, target) if target else extremes(plan, samples, None)

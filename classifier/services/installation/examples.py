@@ -1,0 +1,86 @@
+"""The two public datasets that a new site starts with."""
+
+import csv
+from importlib.metadata import distribution
+from typing import Any
+
+from django.db import transaction
+
+from classifier.models import Dataset
+from classifier.services.access import OPERATOR
+from classifier.services.store.datasets import create_dataset
+from classifier.services.store.history import forget_undo
+from classifier.services.store.samples import add_samples
+
+MOVIES = {
+    "slug": "movies",
+    "name": "Movies",
+    "description": "Six movies, with the fights and kisses in each. "
+    "From Peter Harrington, Machine Learning in Action, chapter 2.",
+    "public": True,
+    "label_name": "genre",
+    "features": [{"name": "fights"}, {"name": "kisses"}],
+    "settings": {"k": 3, "scaling": "none"},
+}
+_MOVIE_ROWS = [
+    ("California Man", 3, 104, "Romance"),
+    ("He's Not Really into Dudes", 2, 100, "Romance"),
+    ("Beautiful Woman", 1, 81, "Romance"),
+    ("Kevin Longblade", 101, 10, "Action"),
+    ("Robo Slayer 3000", 99, 5, "Action"),
+    ("Amped II", 98, 2, "Action"),
+]
+
+_PENGUIN_FEATURES = {
+    "bill_length_mm": "numeric",
+    "bill_depth_mm": "numeric",
+    "flipper_length_mm": "numeric",
+    "body_mass_g": "numeric",
+    "island": "nominal",
+    "sex": "nominal",
+}
+PENGUINS = {
+    "slug": "penguins",
+    "name": "Palmer penguins",
+    "description": "Penguins of three species in the Palmer Archipelago, Antarctica. "
+    "Collected by Kristen Gorman and the Palmer Station LTER; "
+    "published by Horst, Hill and Gorman in the palmerpenguins package (CC0).",
+    "public": True,
+    "label_name": "species",
+    "features": [{"name": name, "kind": kind} for name, kind in _PENGUIN_FEATURES.items()],
+}
+
+
+def load_movies() -> Dataset:
+    samples = [{"name": name, "values": values, "label": label} for name, *values, label in _MOVIE_ROWS]
+    return _load(MOVIES, samples)
+
+
+def load_penguins() -> Dataset:
+    # Found by path, since importing the package would import pandas.
+    table = distribution("palmerpenguins").locate_file("palmerpenguins/data/penguins.csv")
+    samples = [
+        {
+            "name": f"Penguin {number}",
+            "label": row["species"],
+            "values": [None if row[name] == "NA" else row[name] for name in _PENGUIN_FEATURES],
+            "extra": {"year": row["year"]},
+        }
+        for number, row in enumerate(csv.DictReader(table.read_text().splitlines()), 1)
+    ]
+    return _load(PENGUINS, samples)
+
+
+def _load(definition: dict[str, Any], samples: list[dict[str, Any]]) -> Dataset:
+    dataset = create_dataset(user=OPERATOR, data=definition)
+    add_samples(user=OPERATOR, dataset=dataset, samples=samples)
+    forget_undo(dataset)
+    return dataset
+
+
+@transaction.atomic
+def load_examples() -> None:
+    """An example whose slug is taken is left out."""
+    for definition, load in ((MOVIES, load_movies), (PENGUINS, load_penguins)):
+        if not Dataset.every.filter(slug=definition["slug"]).exists():
+            load()

@@ -1,0 +1,1 @@
+"""Users, their tokens and roles, and visitors' allowances."""

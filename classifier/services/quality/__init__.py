@@ -1,0 +1,1 @@
+"""Tuning, evaluation and doubts, as they are stored and reported."""

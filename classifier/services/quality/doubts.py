@@ -1,0 +1,140 @@
+"""Samples that deserve a second look, and an editor's rulings on them."""
+
+from itertools import islice
+from typing import Any
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from classifier.errors import Conflict
+from classifier.knn.answers import classify
+from classifier.knn.quality.doubts import doubts
+from classifier.knn.quality.evaluation import Evaluation, review_settings
+from classifier.knn.quality.importance import importance
+from classifier.knn.quality.survey import Survey
+from classifier.models import Batch, Dataset, Doubt, KeptSample, Role
+from classifier.services.access import Actor, require_role
+from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.database import insert_rows
+from classifier.services.store.browsing import describe_samples, get_sample, samples_of
+from classifier.services.store.changes import locked
+from classifier.services.store.curation import delete_samples, relabel_samples
+from classifier.services.store.schema import Schema
+from classifier.values import quote
+
+RULINGS = ("keep", "relabel", "delete")
+MAX_DOUBTS = 5000
+SHOWN_FEATURES = 8
+_COLUMNS = ("dataset_id", "sample_id", "label_id", "suggested_id", "score", "reason", "feature_id")
+
+
+def list_doubts(schema: Schema, evaluation: Evaluation, survey: Survey) -> list[tuple[Any, ...]]:
+    """Rows for `replace_doubts`. Kept samples are stored too, in case the keeping is taken back."""
+    return [
+        (
+            schema.dataset.pk,
+            doubt.id,
+            schema.labels[doubt.label].pk,
+            schema.labels[doubt.suggested].pk,
+            doubt.score,
+            doubt.reason,
+            schema.features[doubt.feature].pk if doubt.feature >= 0 else None,
+        )
+        for doubt in islice(doubts(evaluation, survey), MAX_DOUBTS + schema.dataset.kept_samples.count())
+    ]
+
+
+def replace_doubts(dataset: Dataset, rows: list[tuple[Any, ...]]) -> None:
+    dataset.doubts.all().delete()
+    insert_rows(Doubt._meta.db_table, _COLUMNS, rows)
+
+
+def open_doubts(*, user: Actor, dataset: Dataset) -> QuerySet[Doubt]:
+    """From the last evaluation, most doubtful first, less those that have been dealt with since."""
+    require_role(user, dataset, Role.EDITOR)
+    kept = KeptSample.objects.filter(sample=OuterRef("sample"), label=OuterRef("label"))
+    maybe_corrected = Q(sample__revision__gt=F("dataset__evaluation__revision")) | Q(feature__removed=True)
+    return (
+        dataset.doubts.filter(
+            sample__batch__state=Batch.State.VISIBLE, sample__label=F("label"), suggested__sample_count__gt=0
+        )
+        .exclude(Q(reason=Doubt.Reason.EXTREME) & maybe_corrected)
+        .exclude(Exists(kept))
+        .select_related("sample", "label", "suggested", "feature")
+        .defer("sample__packed", "sample__extra_json")
+        .order_by("pk")
+    )
+
+
+def describe_doubt(doubt: Doubt) -> dict[str, Any]:
+    return {
+        "id": doubt.sample_id,
+        "name": doubt.sample.name,
+        "label": doubt.label.text,
+        "suggested": doubt.suggested.text,
+        "score": doubt.score,
+        "reason": doubt.reason,
+        "feature": doubt.feature and doubt.feature.name,
+    }
+
+
+def lay_out(snapshot: Snapshot, doubt: Doubt) -> dict[str, Any]:
+    """The sample beside its nearest neighbours, on the features that matter most. Call it while pinned."""
+    schema, samples, own = snapshot.schema, snapshot.samples, [doubt.sample_id]
+    settings = review_settings(schema.settings, samples)
+    answers = classify(
+        samples,
+        samples.take(own)[0],
+        settings,
+        schema.weights,
+        schema.label_rank,
+        show=settings.k,
+        leave_out=own,
+    )
+    ids, _, distances, _ = (column.tolist() for column in answers.neighbours(0))
+    stored = samples_of(schema.dataset).in_bulk(own + ids)
+    sample, *neighbours = describe_samples(schema, [stored[pk] for pk in own + ids])
+    ranked = [
+        schema.names[at] for at in (-importance(samples, settings, schema.weights)).argsort(kind="stable")
+    ]
+    features = dict.fromkeys([doubt.feature.name, *ranked] if doubt.feature else ranked)
+    return {
+        "sample": sample,
+        "neighbours": [each | {"distance": far} for each, far in zip(neighbours, distances, strict=True)],
+        "features": list(features)[:SHOWN_FEATURES],
+    }
+
+
+def keep_sample(*, user: Actor, dataset: Dataset, sample_id: int) -> None:
+    """It stays out of the doubts for as long as it has its present label."""
+    with locked(dataset) as dataset:
+        require_role(user, dataset, Role.EDITOR)
+        sample = get_sample(dataset, sample_id)
+        dataset.kept_samples.get_or_create(sample=sample, label_id=sample.label_id)
+
+
+def unkeep_sample(*, user: Actor, dataset: Dataset, sample_id: int) -> None:
+    require_role(user, dataset, Role.EDITOR)
+    dataset.kept_samples.filter(sample=get_sample(dataset, sample_id)).delete()
+
+
+def rule_on(
+    *, user: Actor, dataset: Dataset, sample_id: int, seen_revision: int, action: str, label: object = None
+) -> tuple[str, int | None]:
+    """Apply one of RULINGS, unless someone has changed the sample since `seen_revision`.
+
+    Returns what was done, and the revision that it made, if any. A relabelled sample is kept too.
+    """
+    with locked(dataset) as dataset:
+        require_role(user, dataset, Role.EDITOR)
+        sample, before = get_sample(dataset, sample_id), dataset.revision
+        if sample.revision != seen_revision:
+            raise Conflict("Someone changed this sample since you opened it, so it was left alone.")
+        if action == "delete":
+            delete_samples(user=user, dataset=dataset, selection=[sample_id])
+        else:
+            if action == "relabel":
+                relabel_samples(user=user, dataset=dataset, selection=[sample_id], label=label)
+            keep_sample(user=user, dataset=dataset, sample_id=sample_id)
+        if dataset.revision == before:
+            return f"Kept {quote(sample)}", None
+        return dataset.changes.get(revision=dataset.revision).summary, dataset.revision

@@ -1,0 +1,114 @@
+"""Evaluating a dataset, storing the result, and keeping it fresh."""
+
+import time
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Exists, F, OuterRef
+from django.utils import timezone
+
+from classifier.knn.quality.evaluation import evaluate
+from classifier.knn.quality.survey import survey
+from classifier.knn.quality.tuning import Progress
+from classifier.models import Dataset, Evaluation, Job
+from classifier.models.datasets import new_stamp
+from classifier.services.access import OPERATOR, Actor
+from classifier.services.answering.trust import store_calibration
+from classifier.services.arrays import snapshots
+from classifier.services.quality.doubts import list_doubts, replace_doubts
+from classifier.services.quality.evaluation_findings import confusion_cells, find
+from classifier.services.quality.evaluation_report import describe_evaluation, evaluated_revision
+from classifier.services.quality.tuning_records import recall_tuning
+from classifier.services.store.changes import locked
+from classifier.services.work.job_runs import Run
+from classifier.services.work.jobs import start_job
+
+_EVALUATING_KINDS = ("evaluate", "tune", "import")
+_LONG_CELLS = 500_000
+# A refresh waits for a pause in the editing: a second, and more for each cell, up to two minutes.
+_PAUSE_A_CELL = 4e-6
+_LONGEST_PAUSE = 120
+# After an evaluation, a dataset rests this many times as long as it took. Answers keep most of the machine.
+_REST = 10
+
+
+def _cells(dataset: Dataset) -> int:
+    return dataset.sample_count * dataset.features.count()
+
+
+def is_long(dataset: Dataset) -> bool:
+    return _cells(dataset) > _LONG_CELLS
+
+
+def start_evaluation(*, user: Actor, dataset: Dataset) -> Job:
+    options = {"stamp": dataset.stamp}
+    return start_job(user=user, kind="evaluate", dataset=dataset, options=options, long=is_long(dataset))
+
+
+def run_evaluation(run: Run) -> dict[str, Any]:
+    dataset = run.dataset
+    stored = Evaluation.objects.defer("cells").filter(dataset=dataset, stamp=dataset.stamp).first()
+    if stored:
+        return describe_evaluation(snapshots.current(dataset).schema, stored)
+    return evaluate_dataset(dataset, run.report)
+
+
+def evaluate_dataset(dataset: Dataset, progress: Progress) -> dict[str, Any]:
+    """Evaluate the present revision, store the result, and describe it."""
+    snapshot = snapshots.indexed(dataset)
+    began = time.monotonic()
+    schema, samples = snapshot.schema, snapshot.samples
+    row = Evaluation(
+        dataset=dataset, revision=schema.revision, stamp=schema.dataset.stamp, findings={}, cells={}
+    )
+    doubts = []
+    if len(samples) > 1:
+        tuning = recall_tuning(schema)
+        evaluation = evaluate(
+            samples, schema.settings, schema.weights, schema.label_rank, tuning=tuning, progress=progress
+        )
+        surveyed = survey(samples, schema.weights)
+        row.findings, row.cells = find(snapshot, evaluation, surveyed, tuning), confusion_cells(evaluation)
+        row.calibration = store_calibration(schema, evaluation.calibration)
+        doubts = list_doubts(schema, evaluation, surveyed)
+    progress(1)
+    row.rests_until = timezone.now() + timedelta(seconds=_REST * (time.monotonic() - began))
+    with locked(dataset):
+        if not Evaluation.objects.filter(dataset=dataset, revision__gt=row.revision).exists():
+            row.save()
+            replace_doubts(dataset, doubts)
+            dataset.evaluation_stamp = new_stamp()
+            dataset.save(update_fields=["evaluation_stamp"])
+    return describe_evaluation(schema, row)
+
+
+def refresh_stale() -> None:
+    """Start evaluating one dataset that has changed, unless such a refresh is already under way."""
+    refreshes = Job.objects.filter(kind="evaluate", user=None)
+    if refreshes.filter(state__in=Job.OPEN).exists():
+        return
+    stale = (
+        Dataset.objects.exclude(evaluation__stamp=F("stamp"))
+        .exclude(evaluation__rests_until__gt=timezone.now())
+        .exclude(sample_count=0, evaluation=None)
+        .exclude(
+            Exists(Job.objects.filter(dataset=OuterRef("pk"), state__in=Job.OPEN, kind__in=_EVALUATING_KINDS))
+        )
+        .order_by(F("evaluation__rests_until").asc(nulls_first=True), "sample_count")
+    )
+    for dataset in stale.defer("import_profile"):
+        earlier = refreshes.filter(dataset=dataset)
+        # One that failed, or was cancelled, is not tried again until the dataset changes.
+        if _is_due(dataset) and not earlier.filter(options__stamp=dataset.stamp).exists():
+            earlier.delete()
+            start_evaluation(user=OPERATOR, dataset=dataset)
+            return
+
+
+def _is_due(dataset: Dataset) -> bool:
+    """Whether the editing has paused, or has gone on too long to wait for."""
+    evaluated = evaluated_revision(dataset) or 0
+    times = dataset.changes.filter(revision__gt=evaluated).order_by("revision").values_list("time", flat=True)
+    pause = timedelta(seconds=min(_LONGEST_PAUSE, 1 + _PAUSE_A_CELL * _cells(dataset)))
+    now, first, last = timezone.now(), times.first(), times.last()
+    return first is None or last is None or now - last >= pause or now - first >= 10 * pause

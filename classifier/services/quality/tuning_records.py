@@ -1,0 +1,78 @@
+"""Storing what tuning chose, and reading it back for the features that a dataset has now."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.knn.quality import folds
+from classifier.knn.settings import Settings
+from classifier.models import Change, Dataset, Tuning
+from classifier.services.store.history import next_to_undo
+from classifier.services.store.schema import Schema
+
+_KEPT = 10
+
+
+def tuning_in_force(dataset: Dataset, *deferred: str) -> Tuning | None:
+    standing = dataset.tunings.exclude(change__state=Change.State.UNDONE)
+    return standing.defer(*deferred).order_by("-pk").first()
+
+
+def revision_to_undo(dataset: Dataset) -> int | None:
+    """That of the latest change, if it was a tuning."""
+    change = next_to_undo(dataset)
+    return change.revision if change and dataset.tunings.filter(change=change).exists() else None
+
+
+def record_tuning(
+    schema: Schema, chosen: folds.Tuning, report: dict[str, Any], *, change: Change | None, dropped: list[int]
+) -> None:
+    """`dropped` has the ids of the features that tuning, and not a user, gave a weight of 0."""
+    choices = {
+        "features": [feature.pk for feature in schema.features],
+        "dropped": dropped,
+        "settings": asdict(chosen.settings),
+        "weights": chosen.weights.tolist(),
+        "ids": [chosen.first_id, chosen.last_id],
+        "rehearsals": [
+            [asdict(each.settings), each.weights.tolist(), each.stand_in_weights.tolist()]
+            for each in chosen.rehearsals
+        ],
+    }
+    if change is None and (earlier := tuning_in_force(schema.dataset, "choices", "report")):
+        change = earlier.change
+    tunings = Tuning.objects.filter(dataset=schema.dataset)
+    tunings.filter(pk__in=list(tunings.order_by("-pk").values_list("pk", flat=True)[_KEPT:])).delete()
+    Tuning.objects.create(dataset=schema.dataset, change=change, report=report, choices=choices)
+
+
+def recall_tuning(schema: Schema) -> folds.Tuning | None:
+    """The tuning in force. A feature added since has a weight of NaN, which equals no real one."""
+    if (tuning := tuning_in_force(schema.dataset)) is None:
+        return None
+    choices = tuning.choices
+
+    def aligned(weights: list[float]) -> NDArray[np.float64]:
+        by_id = dict(zip(choices["features"], weights, strict=True))
+        return np.array([by_id.get(feature.pk, np.nan) for feature in schema.features])
+
+    rehearsals = tuple(
+        folds.Rehearsal(Settings(**settings), aligned(weights), aligned(stand_ins))
+        for settings, weights, stand_ins in choices["rehearsals"]
+    )
+    return folds.Tuning(
+        Settings(**choices["settings"]), aligned(choices["weights"]), rehearsals, *choices["ids"]
+    )
+
+
+def weights_to_start_from(schema: Schema) -> NDArray[np.float64]:
+    """The present weights, with 0 only where a user has turned a feature off."""
+    weights = schema.weights.copy()
+    if tuning := tuning_in_force(schema.dataset):
+        dropped = np.isin([feature.pk for feature in schema.features], tuning.choices["dropped"])
+    else:
+        dropped = np.full(len(weights), not schema.dataset.settings_by_user)
+    weights[dropped & (weights == 0)] = 1
+    return weights

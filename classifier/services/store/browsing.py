@@ -1,0 +1,98 @@
+"""Reading stored samples."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db.models import F, Q, QuerySet
+from django.db.models.lookups import GreaterThanOrEqual
+
+from classifier.errors import NotFound
+from classifier.models import Dataset, Sample
+from classifier.services.database import Likely, chunks, consistent_read
+from classifier.services.inputs import text_field
+from classifier.services.store.schema import Schema, current_schema
+
+
+def samples_of(dataset: Dataset) -> QuerySet[Sample]:
+    """In id order. Ordering them again, other than by `reverse`, would cost them their index."""
+    return _along_index("dataset_id", dataset.pk, dataset.first_sample_id)
+
+
+def _along_index(column: str, value: int, first_id: int) -> QuerySet[Sample]:
+    """The samples with this value, asked for so that both databases seek in the index on (column, id).
+
+    Given one value, PostgreSQL would walk the primary key through every other dataset's samples; no row
+    has the second value, 0. Given two lower bounds, SQLite would seek to this one and not to a page's own.
+    """
+    bound = Likely(GreaterThanOrEqual(F("pk"), first_id))
+    return Sample.objects.filter(bound, **{f"{column}__in": [value, 0]}).order_by(column, "pk")
+
+
+def samples_by_id(dataset: Dataset, ids: Sequence[int]) -> Iterator[QuerySet[Sample]]:
+    """The dataset's samples among `ids`, as queries of a size that the database takes."""
+    return (samples_of(dataset).filter(pk__in=chunk) for chunk in chunks(ids))
+
+
+def samples_by_key(dataset: Dataset, keys: Sequence[str]) -> dict[str, Sample]:
+    # Repeating the index's condition lets the database use it; an order by id would tempt it away.
+    keyed = Sample.objects.filter(dataset=dataset, key__gt="")
+    return {sample.key: sample for chunk in chunks(keys) for sample in keyed.filter(key__in=chunk)}
+
+
+def get_sample(dataset: Dataset, sample_id: int) -> Sample:
+    sample = samples_of(dataset).filter(pk=sample_id).first()
+    if sample is None:
+        raise NotFound(f"This dataset has no sample {sample_id}.")
+    return sample
+
+
+def find_samples(schema: Schema, *, label: str = "", search: str = "") -> QuerySet[Sample]:
+    """In id order: those with this label, and with this text in their name, key or label."""
+    samples = samples_of(schema.dataset)
+    if label := text_field(label, "label"):
+        found = schema.label(label)
+        if found is None:
+            return samples.none()
+        # A label belongs to one dataset; naming that too would tempt SQLite to the wrong index.
+        samples = _along_index("label_id", found.pk, schema.dataset.first_sample_id)
+    if search := text_field(search, "search"):
+        labels = [each.pk for each in schema.used_labels if search.casefold() in each.text.casefold()]
+        # SQLite's LIKE ignores the case of ASCII letters only.
+        lookup, pattern = ("icontains", search) if search.isascii() else ("iregex", re.escape(search))
+        in_text = Q(**{f"name__{lookup}": pattern}) | Q(**{f"key__{lookup}": pattern})
+        samples = samples.filter(in_text | Q(label_id__in=labels))
+    return samples
+
+
+def describe_samples(schema: Schema, samples: Sequence[Sample]) -> list[dict[str, Any]]:
+    """As the API shows them. The schema must be no older than the samples."""
+    return [
+        {
+            "id": sample.pk,
+            "name": sample.name,
+            "label": schema.labels_by_id[sample.label_id].text,
+            "values": values,
+            "key": sample.key or None,
+            "extra": sample.extra,
+        }
+        for sample, values in zip(
+            samples, schema.named_values([each.packed for each in samples]), strict=True
+        )
+    ]
+
+
+def read_sample(dataset: Dataset, sample_id: int) -> dict[str, Any]:
+    with consistent_read():
+        schema = current_schema(dataset.pk)
+        return describe_samples(schema, [get_sample(schema.dataset, sample_id)])[0]
+
+
+def stream_samples(schema: Schema, *columns: str) -> Iterator[list[tuple[Any, ...]]]:
+    """Columns of every sample, in id order, a few megabytes at a time. Use it in a `consistent_read`."""
+    size = max(100, 400_000 // (len(schema.features) + 10))
+    rows = samples_of(schema.dataset).values_list("pk", *columns)
+    after = 0
+    while chunk := list(rows.filter(pk__gt=after)[:size]):
+        yield chunk
+        after = chunk[-1][0]

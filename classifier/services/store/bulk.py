@@ -1,0 +1,65 @@
+"""Short cuts for a large import: rows written in one statement, and cached without being read back."""
+
+from collections.abc import Mapping, Sequence
+from itertools import repeat
+
+import numpy as np
+import orjson
+from django.db import connection
+from django.db.models import Count, Max, Min
+from numpy.typing import NDArray
+
+from classifier.knn.samples import Samples
+from classifier.models import Batch, Dataset, Feature, Sample
+from classifier.services.arrays import cache_files
+from classifier.services.arrays.cache_files import Version
+from classifier.services.database import insert_rows
+
+_TEXTS = ("name", "key", "extra_json")
+
+
+def insert_samples(
+    batch: Batch, label_ids: list[int], packed: list[bytes], texts: Mapping[str, Sequence[str]]
+) -> None:
+    """New samples, in this order. `texts` has those of name, key and extra_json that any of them has."""
+    columns = ("dataset_id", "batch_id", "revision", "packed", "label_id", *_TEXTS)
+    if connection.vendor != "sqlite":
+        shared = map(repeat, (batch.dataset_id, batch.pk, 0))
+        rows = zip(
+            *shared, packed, label_ids, *(texts.get(name, repeat("")) for name in _TEXTS), strict=False
+        )
+        return insert_rows(Sample._meta.db_table, columns, list(rows))
+    # SQLite unpacks one JSON list and one blob three times as fast as it takes rows one by one.
+    places = {name: place for place, name in enumerate(texts, 1)}
+    cells = [f"json_extract(value, '$[{places[name]}]')" if name in places else "''" for name in _TEXTS]
+    label = "json_extract(value, '$[0]')" if texts else "value"
+    listed = list(zip(label_ids, *texts.values(), strict=True)) if texts else label_ids
+    size = len(packed[0])
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {Sample._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))}) "
+            f"SELECT %s, %s, 0, substr(%s, key * {size} + 1, {size}), {label}, {', '.join(cells)} "
+            "FROM json_each(%s)",
+            [batch.dataset_id, batch.pk, b"".join(packed), orjson.dumps(listed).decode()],
+        )
+    return None
+
+
+def cache_samples(
+    dataset: Dataset, batch: Batch, features: list[Feature], values: NDArray[np.float64], labels: NDArray
+) -> None:
+    """Cache the batch as all of the dataset's samples at the revision `dataset` has.
+
+    Nothing is done if others' samples took ids among these: the first reader loads them then.
+    """
+    rows = Sample.every.filter(batch=batch, pk__gte=batch.first_id)
+    with cache_files.lock(dataset.pk):
+        found = rows.aggregate(first=Min("pk"), last=Max("pk"), count=Count("pk"))
+        if found["count"] != len(values) or found["last"] - found["first"] + 1 != len(values):
+            return
+        ids = np.arange(found["first"], found["last"] + 1)
+        samples = Samples.from_arrays(values, labels, ids, [feature.nominal for feature in features])
+        weights = np.array([feature.weight for feature in features])
+        if samples.needs_rebuild(dataset.settings, weights):
+            samples = samples.indexed(dataset.settings, weights)
+        cache_files.write(dataset.pk, Version(dataset.revision, dataset.stamp, samples))

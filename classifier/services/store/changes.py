@@ -1,0 +1,175 @@
+"""The one way to write to a dataset: under its lock, as one revision, noting how to undo each step."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import orjson
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import F, Max, Model
+
+from classifier.models import Batch, Change, Dataset, Label, Role, Sample
+from classifier.models.datasets import new_stamp
+from classifier.services.access import Actor, no_such_dataset, require_role
+from classifier.services.database import chunks
+from classifier.services.store.schema import Schema, schema_of
+
+# Past this many samples, applying a change to the arrays is no quicker than loading them again.
+MOST_TOUCHED = 20_000
+
+_SWAPPED = ("label_id", "name", '"key"', "packed", "extra_json")
+_SWAP = """
+    UPDATE {table} SET revision = %s, {assignments} FROM (
+        SELECT hidden.version_of AS target, {of_hidden} FROM {table} hidden WHERE {in_batch}
+        UNION ALL
+        SELECT hidden.id, {of_shown} FROM {table} hidden
+        JOIN {table} shown ON shown.id = hidden.version_of WHERE {in_batch}
+    ) other WHERE {table}.id = other.target
+""".format(
+    table=Sample._meta.db_table,
+    assignments=", ".join(f"{column} = other.{column}" for column in _SWAPPED),
+    of_hidden=", ".join(f"hidden.{column}" for column in _SWAPPED),
+    of_shown=", ".join(f"shown.{column}" for column in _SWAPPED),
+    in_batch="hidden.dataset_id = %s AND hidden.id >= %s AND hidden.batch_id = %s",
+)
+
+
+class Edit:
+    """A change being made. One that sets no `summary` changed nothing, and leaves no revision."""
+
+    def __init__(self, dataset: Dataset):
+        self.dataset = dataset
+        self.revision = dataset.revision + 1
+        self.summary = ""
+        self.state = Change.State.UNDOABLE
+        self.touched: set[int] | None = set()
+        self.undo_steps: list[list[Any]] = []
+        self.kept_samples = 0
+
+    @cached_property
+    def schema(self) -> Schema:
+        """As it was before this edit; read it before changing features or labels."""
+        return schema_of(self.dataset)
+
+    def touch(self, ids: Iterable[int] | None) -> None:
+        """Note samples that the arrays must read again; None means all of them."""
+        if ids is not None and self.touched is not None:
+            self.touched.update(ids)
+        if ids is None or len(self.touched or ()) > MOST_TOUCHED:
+            self.touched = None
+
+    def set(self, row: Model, **fields: Any) -> dict[str, Any]:
+        """Change a dataset, feature, label or batch. Returns the former values of what did change."""
+        former = {name: getattr(row, name) for name, value in fields.items() if getattr(row, name) != value}
+        if former:
+            for name in former:
+                setattr(row, name, fields[name])
+            row.save(update_fields=list(former))
+            self.undo_steps.append(["set", row._meta.model_name, row.pk, former])
+        return former
+
+    def set_samples(self, column: str, value: int, former: Mapping[int, int]) -> None:
+        """Give samples another `label_id` or `batch_id`; `former` has each one's present value, by id."""
+        ids_by_value = defaultdict(list)
+        for sample_id, former_value in former.items():
+            ids_by_value[former_value].append(sample_id)
+        self.undo_steps += [["samples", column, old, ids] for old, ids in ids_by_value.items()]
+        self.write_samples(column, value, list(former))
+
+    def write_samples(self, column: str, value: int, ids: Sequence[int]) -> None:
+        for chunk in chunks(ids):
+            Sample.every.filter(pk__in=chunk).update(revision=self.revision, **{column: value})
+        self.touch(ids)
+
+    def swap_versions(self, batch: Batch) -> None:
+        """Exchange each hidden row of the batch with the sample it is a version of."""
+        with connection.cursor() as cursor:
+            cursor.execute(_SWAP, [self.revision, *[self.dataset.pk, batch.first_id, batch.pk] * 2])
+        self.undo_steps.append(["swap", batch.pk])
+
+    def count(self, changes: Mapping[int, int]) -> None:
+        """Add to the labels' sample counts, by label id."""
+        changes = {label_id: change for label_id, change in changes.items() if change}
+        ids_by_change = defaultdict(list)
+        for label_id, change in changes.items():
+            ids_by_change[change].append(label_id)
+        for change, ids in ids_by_change.items():
+            Label.objects.filter(pk__in=ids).update(sample_count=F("sample_count") + change)
+        self.dataset.sample_count += sum(changes.values())
+        self.undo_steps.append(["count", list(changes.items())])
+
+    def check_size(self) -> None:
+        settings.LIMITS.check_dataset(
+            samples=self.dataset.sample_count,
+            features=self.dataset.features.count(),
+            labels=self.dataset.labels.filter(sample_count__gt=0).count(),
+        )
+
+    def note_extra_columns(self, names: Iterable[str]) -> None:
+        if names := list(names):
+            columns = list(dict.fromkeys([*self.dataset.extra_columns, *names]))
+            settings.LIMITS.check_extra_columns(len(columns))
+            self.set(self.dataset, extra_columns=columns)
+
+    def kept_batch(self, *, first_id: int, size: int) -> Batch:
+        """A hidden batch for the samples that undoing this edit will need."""
+        self.kept_samples += size
+        return self.dataset.batches.create(state=Batch.State.KEPT, kept_for=self.revision, first_id=first_id)
+
+
+def next_sample_id() -> int:
+    """No sample stored from now on has a lower id."""
+    return (Sample.every.aggregate(last=Max("pk"))["last"] or 0) + 1
+
+
+def count_changes(*, gained: Iterable[int], lost: Iterable[int]) -> Counter[int]:
+    changes = Counter(gained)
+    changes.subtract(lost)
+    return changes
+
+
+@contextmanager
+def locked(dataset: Dataset) -> Iterator[Dataset]:
+    """A transaction holding the dataset's row, read afresh, so that its writers take turns."""
+    with transaction.atomic():
+        rows = Dataset.every.select_for_update(no_key=True).defer("import_profile")
+        fresh = rows.filter(pk=dataset.pk).exclude(state=Dataset.State.DELETED).first()
+        if fresh is None:
+            raise no_such_dataset()
+        yield fresh
+
+
+@contextmanager
+def editing(*, user: Actor, dataset: Dataset, role: Role = Role.EDITOR) -> Iterator[Edit]:
+    """All or nothing. Afterwards `dataset` shows the new revision."""
+    with locked(dataset) as fresh:
+        require_role(user, fresh, role)
+        edit = Edit(fresh)
+        yield edit
+        if edit.summary:
+            _record(edit, user)
+    for field in Dataset._meta.concrete_fields:
+        if field.attname in vars(fresh):
+            setattr(dataset, field.attname, getattr(fresh, field.attname))
+
+
+def _record(edit: Edit, user: Actor) -> None:
+    dataset = edit.dataset
+    dataset.revision, dataset.stamp = edit.revision, new_stamp()
+    dataset.save(update_fields=["revision", "stamp", "sample_count"])
+    undo_steps = edit.undo_steps if edit.state == Change.State.UNDOABLE else []
+    row_bytes = 8 * dataset.features.count() + 64 if edit.kept_samples else 0
+    Change.objects.create(
+        dataset=dataset,
+        revision=dataset.revision,
+        stamp=dataset.stamp,
+        user_id=user.pk,
+        summary=edit.summary,
+        state=edit.state,
+        touched=None if edit.touched is None else sorted(edit.touched),
+        undo_steps=undo_steps,
+        undo_bytes=len(orjson.dumps(undo_steps)) + edit.kept_samples * row_bytes,
+    )

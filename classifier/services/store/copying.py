@@ -1,0 +1,76 @@
+"""Copying a dataset, for a user who wants their own to change."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import orjson
+
+from classifier.models import Dataset, Job
+from classifier.services.access import Actor
+from classifier.services.arrays import snapshots
+from classifier.services.inputs import text_field
+from classifier.services.store.browsing import stream_samples
+from classifier.services.store.datasets import stage_dataset
+from classifier.services.store.schema import Schema
+from classifier.services.store.staging import SampleTable, staging
+from classifier.services.work.job_runs import Run
+from classifier.services.work.jobs import require_disk_space, start_job
+from classifier.values import MAX_TEXT, quote
+
+_LONG_CELLS = 2_000_000
+
+
+def start_copy(*, user: Actor, dataset: Dataset, name: object = None) -> Job:
+    """The copy is private, and has the samples, features and settings but not the history."""
+    options = {"name": text_field(name, "name") or f"Copy of {dataset.name}"[:MAX_TEXT]}
+    cells = dataset.sample_count * dataset.features.count()
+    require_disk_space(8 * cells)
+    return start_job(user=user, kind="copy", dataset=dataset, options=options, long=cells > _LONG_CELLS)
+
+
+def run_copy(run: Run) -> dict[str, Any]:
+    with snapshots.pinned(run.dataset) as snapshot:
+        schema, source = snapshot.schema, run.dataset
+        values, labels = snapshot.samples.take(snapshot.samples.ids())
+        texts = [row[1:] for rows in stream_samples(schema, "name", "key", "extra_json") for row in rows]
+    names, keys, extras = zip(*texts, strict=True) if texts else ((), (), ())
+    copy = stage_dataset(user=run.user, data=_definition(schema, run.options["name"]))
+    table = SampleTable(
+        features=list(copy.features.all()),
+        values=values,
+        categories={column: schema.vocabulary(column).texts for column in schema.nominal_columns},
+        labels=labels,
+        label_texts=schema.label_texts,
+        names=names,
+        keys=keys,
+        extras=[orjson.loads(extra or "{}") for extra in extras] if any(extras) else None,
+        extra_columns=source.extra_columns,
+    )
+    _drop_unused_labels(table)
+    with (
+        staging(user=run.user, dataset=copy, table=table, report=run.part(0.2, 1)) as staged,
+        staged.showing(quote(run.dataset)) as edit,
+    ):
+        edit.set(edit.dataset, import_profile=source.import_profile, settings_by_user=source.settings_by_user)
+        result = {"dataset": edit.dataset.slug, "imported": staged.imported}
+        run.commit(result, dataset=edit.dataset)
+    return result
+
+
+def _drop_unused_labels(table: SampleTable) -> None:
+    """An old spelling that has no samples must not stand in for the present one."""
+    used, table.labels = np.unique(table.labels, return_inverse=True)
+    table.label_texts = [table.label_texts[code] for code in used]
+
+
+def _definition(schema: Schema, name: str) -> dict[str, Any]:
+    return {
+        "name": name,
+        "description": schema.dataset.description,
+        "label_name": schema.dataset.label_name,
+        "features": [
+            {"name": each.name, "kind": each.kind, "weight": each.weight} for each in schema.features
+        ],
+        "settings": asdict(schema.settings),
+    }

@@ -1,0 +1,171 @@
+"""Creating, changing and deleting datasets."""
+
+import re
+import secrets
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils.text import slugify
+
+from classifier.errors import BadInput, Conflict
+from classifier.knn.settings import Settings
+from classifier.models import Change, Dataset, Job, Role
+from classifier.services.access import Actor, require_role, require_sign_in
+from classifier.services.inputs import flag_field, object_with, text_field
+from classifier.services.store.changes import Edit, editing, locked
+from classifier.services.store.features import add_features, parse_features, set_features
+from classifier.values import MAX_EXTRA_TEXT, quote
+
+SETTING_NAMES = tuple(asdict(Settings()))
+_WRITABLE = ("name", "slug", "description", "label_name", "public", "features", "settings")
+# Passed over, so that a dataset as the API returns it can be sent back.
+_READ_ONLY = ("revision", "sample_count", "labels")
+_SLUG = re.compile(r"[-a-zA-Z0-9_]{1,80}")
+
+
+def parse_settings(base: Settings, given: object) -> Settings:
+    """`base` with the given keys changed."""
+    changes = object_with(given, SETTING_NAMES, what="settings")
+    return replace(base, **changes) if changes else base
+
+
+def create_dataset(*, user: Actor, data: object) -> Dataset:
+    """`data` has the shape of a dataset in the API."""
+    with transaction.atomic():
+        dataset = stage_dataset(user=user, data=data)
+        with locked(dataset) as dataset:
+            reveal_dataset(dataset, slug=data.get("slug") if isinstance(data, Mapping) else None)
+    return dataset
+
+
+@transaction.atomic
+def stage_dataset(*, user: Actor, data: object) -> Dataset:
+    """A dataset that nobody sees until `reveal_dataset`."""
+    require_sign_in(user)
+    given = object_with(data, _WRITABLE + _READ_ONLY, what="A dataset")
+    texts = _parse_texts({"name": None, **given})
+    features = parse_features(given.get("features"))
+    dataset = Dataset.every.create(
+        slug=_hidden_slug(),
+        state=Dataset.State.STAGING,
+        owner_id=user.pk,
+        public=flag_field(given.get("public", False), "public"),
+        settings_by_user=bool(given.get("settings"))
+        or any(want.weight not in (None, 1) for want in features),
+        **texts,
+        **asdict(parse_settings(Settings(), given.get("settings", {}))),
+    )
+    with editing(user=user, dataset=dataset) as edit:
+        add_features(edit, features)
+        edit.summary, edit.state = "Created the dataset", Change.State.FINAL
+    return dataset
+
+
+def reveal_dataset(dataset: Dataset, *, slug: object = None) -> None:
+    """Give a staged dataset its address. The caller holds its lock."""
+    dataset.state = Dataset.State.LIVE
+    if slug not in (None, ""):
+        return _claim_slug(dataset, slug)
+    stem = slugify(dataset.name)[:70] or "dataset"
+    taken = set(Dataset.every.filter(slug__startswith=stem).values_list("slug", flat=True))
+    number = 0
+    while True:
+        number += 1
+        candidate = stem if number == 1 else f"{stem}-{number}"
+        if candidate not in taken:
+            try:
+                return _claim_slug(dataset, candidate)
+            except Conflict:
+                continue
+
+
+def _claim_slug(dataset: Dataset, slug: object) -> None:
+    if not isinstance(slug, str) or not _SLUG.fullmatch(slug):
+        raise BadInput("slug must be 1 to 80 letters, digits, hyphens and underscores.", field="slug")
+    dataset.slug = slug
+    try:
+        with transaction.atomic():
+            dataset.save(update_fields=["slug", "state"])
+    except IntegrityError:
+        raise Conflict(f"The slug {quote(slug)} is taken.", field="slug") from None
+
+
+def _hidden_slug() -> str:
+    """No user's slug has a dot."""
+    return f".{secrets.token_hex(16)}"
+
+
+def _parse_texts(given: Mapping[str, Any]) -> dict[str, str]:
+    texts = {
+        key: text_field(given[key], key, required=True) for key in ("name", "label_name") if key in given
+    }
+    if "description" in given:
+        texts["description"] = text_field(given["description"], "description", limit=MAX_EXTRA_TEXT)
+    return texts
+
+
+@transaction.atomic
+def update_dataset(
+    *, user: Actor, dataset: Dataset, data: object, seen_revision: int | None = None
+) -> Dataset:
+    """Change the keys given. `features`, if given, is the whole new list.
+
+    With `seen_revision`, refuse if more than its samples has changed since.
+    """
+    with editing(user=user, dataset=dataset) as edit:
+        given = object_with(data, _WRITABLE + _READ_ONLY, what="A dataset")
+        if seen_revision is not None and _redefined_since(edit.dataset, seen_revision):
+            raise Conflict("Someone changed this dataset since you opened it. Reload it and try again.")
+        phrases = [
+            f"changed the {key.replace('_', ' ')}" for key in edit.set(edit.dataset, **_parse_texts(given))
+        ]
+        if "features" in given:
+            phrases += set_features(edit, parse_features(given["features"]))
+        if given.get("settings", {}) != {}:
+            phrases += set_settings(edit, parse_settings(edit.dataset.settings, given["settings"]))
+        edit.summary = _sentence(phrases)
+    _publish(user, dataset, given)
+    return dataset
+
+
+def _redefined_since(dataset: Dataset, revision: int) -> bool:
+    """A change that lists the samples it touched changed nothing else."""
+    return not all(dataset.changes.filter(revision__gt=revision).values_list("touched", flat=True))
+
+
+def set_settings(edit: Edit, wanted: Settings, *, by_user: bool = True) -> list[str]:
+    changed = edit.set(edit.dataset, **asdict(wanted))
+    if changed:
+        edit.set(edit.dataset, settings_by_user=by_user)
+    return [f"set {name} to {str(getattr(wanted, name)).lower()}" for name in changed]
+
+
+def _publish(user: Actor, dataset: Dataset, given: Mapping[str, Any]) -> None:
+    """The owner's part of a change. Undo passes over it, or an editor could publish by undoing."""
+    public, slug = flag_field(given.get("public", dataset.public), "public"), given.get("slug", dataset.slug)
+    if (public, slug) == (dataset.public, dataset.slug):
+        return
+    with editing(user=user, dataset=dataset, role=Role.OWNER) as edit:
+        phrases = []
+        if edit.set(edit.dataset, public=public):
+            phrases.append("made the dataset public" if public else "made the dataset private")
+        if slug != edit.dataset.slug:
+            _claim_slug(edit.dataset, slug)
+            phrases.append(f"changed the slug to {quote(slug)}")
+        edit.summary, edit.state = _sentence(phrases), Change.State.PASSED_OVER
+
+
+def _sentence(phrases: list[str]) -> str:
+    text = "; ".join(phrases)
+    return text[:1].upper() + text[1:]
+
+
+def delete_dataset(*, user: Actor, dataset: Dataset) -> None:
+    """It vanishes at once; housekeeping erases its rows a few thousand at a time."""
+    with locked(dataset) as dataset:
+        require_role(user, dataset, Role.OWNER)
+        dataset.state, dataset.slug = Dataset.State.DELETED, _hidden_slug()
+        dataset.save(update_fields=["state", "slug"])
+        dataset.jobs.filter(state__in=Job.OPEN).update(state=Job.State.CANCELLED)

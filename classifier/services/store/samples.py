@@ -1,0 +1,206 @@
+"""Adding and editing samples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import orjson
+
+from classifier.errors import BadInput, Conflict
+from classifier.models import Batch, Dataset, Sample
+from classifier.services.access import Actor
+from classifier.services.inputs import about, object_with, text_field
+from classifier.services.store.browsing import describe_samples, get_sample, samples_by_key
+from classifier.services.store.cells import encode_items, parse_values
+from classifier.services.store.changes import Edit, count_changes, editing, next_sample_id
+from classifier.services.store.packing import pack
+from classifier.services.store.schema import Schema, Value, schema_of
+from classifier.services.store.vocabulary import store_categories, store_labels
+from classifier.values import MAX_EXTRA_TEXT, counted, parse_nominal, quote
+
+# `id` is passed over, so that a sample as the API returns it can be sent back.
+_KEYS = ("label", "values", "name", "key", "extra", "id")
+
+
+@dataclass
+class Draft:
+    """A checked sample. A `name` or `extra` of None leaves that of the sample it updates."""
+
+    label: str
+    values: list[Value]
+    key: str
+    name: str | None
+    extra: dict[str, str] | None
+    updates: Sample | None = None
+
+
+def parse_label(value: object) -> str:
+    with about("label"):
+        if (label := parse_nominal(value)) is None:
+            raise BadInput("a sample needs a label")
+    return label
+
+
+def extra_json(extra: Mapping[str, str]) -> str:
+    filled = {column: text for column, text in extra.items() if text}
+    return orjson.dumps(filled).decode() if filled else ""
+
+
+def _parse_extra(given: object) -> dict[str, str]:
+    if not isinstance(given, Mapping):
+        raise BadInput("extra must be an object of column names and texts.", field="extra")
+    return {
+        text_field(column, "extra", required=True): text_field(text, "extra", limit=MAX_EXTRA_TEXT)
+        for column, text in given.items()
+    }
+
+
+def _parse_sample(schema: Schema, given: object, stored: Mapping[str, Any] | None = None) -> Draft:
+    data = object_with(given, _KEYS, what="A sample")
+    base = list(stored["values"].values()) if stored else None
+    stored = stored or {}
+    return Draft(
+        values=parse_values(schema, data.get("values", {} if stored else None), base=base),
+        label=parse_label(data.get("label", stored.get("label"))),
+        key=text_field(data.get("key", stored.get("key")), "key"),
+        name=text_field(data["name"], "name") if "name" in data else None,
+        extra=_parse_extra(data["extra"] or {}) if "extra" in data else None,
+    )
+
+
+def add_samples(*, user: Actor, dataset: Dataset, samples: Sequence[object]) -> list[dict[str, Any]]:
+    """Store all or none, and describe them. One whose key exists updates that sample."""
+    with editing(user=user, dataset=dataset) as edit:
+        drafts = _parse_samples(edit.schema, samples)
+        stored = samples_by_key(edit.dataset, [draft.key for draft in drafts if draft.key])
+        for draft in drafts:
+            draft.updates = stored.get(draft.key)
+        rows = _write(edit, drafts)
+    return describe_samples(schema_of(dataset), rows)
+
+
+def _parse_samples(schema: Schema, samples: Sequence[object]) -> list[Draft]:
+    drafts, numbers = [], dict[str, int]()
+    for number, given in enumerate(samples, 1):
+        try:
+            drafts.append(draft := _parse_sample(schema, given))
+            if draft.key and numbers.setdefault(draft.key, number) != number:
+                raise BadInput(
+                    f"its key {quote(draft.key)} is also sample {numbers[draft.key]}'s.", field="key"
+                )
+        except BadInput as error:
+            if len(samples) == 1:
+                raise
+            raise BadInput(f"Sample {number}: {error.message}", fields=error.fields) from None
+    return drafts
+
+
+def update_sample(
+    *, user: Actor, dataset: Dataset, sample_id: int, data: object, seen_revision: int | None = None
+) -> dict[str, Any]:
+    """Change the keys given. `seen_revision` is the sample's `revision` when the user began editing."""
+    with editing(user=user, dataset=dataset) as edit:
+        sample = get_sample(edit.dataset, sample_id)
+        if seen_revision not in (None, sample.revision):
+            raise Conflict("Someone changed this sample since you opened it. Reload it and try again.")
+        draft = _parse_sample(edit.schema, data, describe_samples(edit.schema, [sample])[0])
+        if draft.key and draft.key != sample.key and samples_by_key(edit.dataset, [draft.key]):
+            raise Conflict(f"Another sample has the key {quote(draft.key)}.", field="key")
+        draft.updates = sample
+        rows = _write(edit, [draft])
+    return describe_samples(schema_of(dataset), rows)[0]
+
+
+def _write(edit: Edit, drafts: Sequence[Draft]) -> list[Sample]:
+    """Each draft as it is now stored."""
+    rows = _as_rows(edit, drafts)
+    pairs = list(zip(rows, (draft.updates for draft in drafts), strict=True))
+    added = [row for row, stored in pairs if stored is None]
+    changed = [(row, stored) for row, stored in pairs if stored and content(row) != content(stored)]
+    if added:
+        _insert(edit, added)
+    if changed:
+        _replace(edit, [row for row, _ in changed])
+    for row, stored in pairs:
+        row.pk = stored.pk if stored else row.pk
+    if added or changed:
+        gained = [row.label_id for row in added] + [row.label_id for row, _ in changed]
+        edit.count(count_changes(gained=gained, lost=[stored.label_id for _, stored in changed]))
+        edit.check_size()
+        edit.note_extra_columns(column for draft in drafts for column in draft.extra or ())
+        edit.summary = _summary(added, changed)
+    return rows
+
+
+def content(sample: Sample) -> tuple[object, ...]:
+    return sample.label_id, sample.name, sample.key, bytes(sample.packed), sample.extra_json
+
+
+def _as_rows(edit: Edit, drafts: Sequence[Draft]) -> list[Sample]:
+    labels = store_labels(edit.dataset, [draft.label for draft in drafts])
+    packed = pack(_encode(edit, [draft.values for draft in drafts]), edit.schema.slots)
+    rows = []
+    for draft, label, values in zip(drafts, labels, packed, strict=True):
+        former = draft.updates or Sample()
+        rows.append(
+            Sample(
+                dataset=edit.dataset,
+                label=label,
+                key=draft.key,
+                name=former.name if draft.name is None else draft.name,
+                # Slots of removed features are not carried over: undoing the removal undoes this edit first.
+                packed=values,
+                extra_json=former.extra_json if draft.extra is None else extra_json(draft.extra),
+                revision=edit.revision,
+                version_of=former.pk,
+            )
+        )
+    return rows
+
+
+def _encode(edit: Edit, rows: list[list[Value]]) -> np.ndarray:
+    schema = edit.schema
+    texts = {
+        schema.features[column]: [text for row in rows if isinstance(text := row[column], str)]
+        for column in schema.nominal_columns
+    }
+    all_known = all(
+        schema.vocabulary(column).code(text) >= 0
+        for column in schema.nominal_columns
+        for text in texts[schema.features[column]]
+    )
+    return encode_items(schema, rows, None if all_known else store_categories(edit.dataset, texts))
+
+
+def _insert(edit: Edit, rows: list[Sample]) -> None:
+    batch = edit.dataset.batches.filter(state=Batch.State.VISIBLE, typed=True).last()
+    batch = batch or edit.dataset.batches.create(
+        state=Batch.State.VISIBLE, typed=True, first_id=next_sample_id()
+    )
+    for row in rows:
+        row.batch = batch
+    ids = [row.pk for row in Sample.every.bulk_create(rows)]
+    edit.undo_steps.append(["added", ids])
+    edit.touch(ids)
+
+
+def _replace(edit: Edit, rows: list[Sample]) -> None:
+    batch = edit.kept_batch(first_id=next_sample_id(), size=len(rows))
+    for row in rows:
+        row.batch = batch
+    Sample.every.bulk_create(rows)
+    edit.swap_versions(batch)
+    edit.touch(row.version_of for row in rows if row.version_of)
+
+
+def _summary(added: list[Sample], changed: list[tuple[Sample, Sample]]) -> str:
+    if len(added) + len(changed) > 1:
+        counts = {"added": len(added), "changed": len(changed)}
+        return " and ".join(f"{verb} {counted(n, 'sample')}" for verb, n in counts.items() if n).capitalize()
+    if added:
+        return f"Added {quote(added[0])} as {quote(added[0].label)}"
+    row, stored = changed[0]
+    if row.label_id != stored.label_id:
+        return f"Changed {quote(row)} from {quote(stored.label)} to {quote(row.label)}"
+    return f"Edited {quote(row)}"

@@ -1,0 +1,1 @@
+"""Long and recurring work, outside any request."""
