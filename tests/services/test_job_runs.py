@@ -140,6 +140,17 @@ def test_a_failure_after_the_work_is_stored_is_a_message(start):
     assert job.result["messages"] == ["This is stored, but a later step failed. Tuning failed."]
 
 
+def test_a_cancel_after_the_work_is_stored_does_not_deny_it(start, editor):
+    def cancel_late(attempt):
+        attempt.commit({"imported": 5}, done=False)
+        jobs.cancel_job(user=editor, job_id=attempt.job.pk)
+        return {"imported": 5, "tuned": True}
+
+    job = run(start(cancel_late))
+    assert job.state == "done"
+    assert job.result == {"imported": 5, "messages": ["This is stored, but a later step was cancelled."]}
+
+
 def test_a_message_that_the_queue_lost_is_sent_again_once(start, queued):
     job = start(dict)
     queued.clear()

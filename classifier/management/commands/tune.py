@@ -18,6 +18,5 @@ class Command(SiteCommand):
     def handle(self, **options: Any) -> None:
         dataset = get_dataset(user=OPERATOR, slug=options["dataset"])
         result = self.run_job("tune", dataset=dataset, options={"goal": options["goal"]}).result or {}
-        self.report(
-            result, "\n".join([result["message"], *(summary_lines(result) if result["tuned"] else [])])
-        )
+        accuracy = [] if result.get("accuracy") is None else summary_lines(result)
+        self.report(result, "\n".join([result["message"], *result.get("messages", []), *accuracy]))

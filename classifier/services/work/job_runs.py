@@ -158,21 +158,23 @@ def run(job: Job, on_progress: Callable[[float], None] | None = None) -> None:
 
 def _fail(attempt: Run, error: Exception) -> None:
     job, refusal = attempt.job, as_refusal(error)
-    failed = _end_badly(attempt.row(), refusal.as_json() if refusal else _FAULT)
+    failed = end_early(attempt.row(), refusal.as_json() if refusal else _FAULT)
     # Cancelling takes a job's files from under it, which is no fault.
     if refusal is None and (failed or job.state == Job.State.DONE):
         logger.error("%s job %s failed", job.kind, job.pk, exc_info=error)
 
 
-def _end_badly(jobs: QuerySet[Job], error: Mapping[str, Any]) -> int:
-    """A job that has stored its work is done all the same, or the user would do it twice."""
-    ended = jobs.filter(result__isnull=True).update(state=Job.State.FAILED, error=error)
+def end_early(jobs: QuerySet[Job], error: Mapping[str, Any] | None) -> int:
+    """Fail the jobs, or with no `error` cancel them.
+
+    One that has stored its work is done all the same, or the user would do it twice.
+    """
+    state = Job.State.FAILED if error else Job.State.CANCELLED
+    ended = jobs.filter(result__isnull=True).update(state=state, error=error)
+    outcome = f"failed. {error['message']}" if error else "was cancelled."
     for job_id, stored in jobs.filter(result__isnull=False).values_list("pk", "result"):
         result = stored or {}
-        messages = [
-            *result.get("messages", []),
-            f"This is stored, but a later step failed. {error['message']}",
-        ]
+        messages = [*result.get("messages", []), f"This is stored, but a later step {outcome}"]
         done = {"state": Job.State.DONE, "progress": 1, "result": result | {"messages": messages}}
         ended += jobs.filter(pk=job_id).update(**done)
     return ended
@@ -223,7 +225,7 @@ def revive_jobs() -> None:
     """Queue again the jobs whose worker died, and those that the queue lost or had no place for."""
     stale = Job.objects.filter(state=Job.State.RUNNING, heartbeat__lt=Now() - STALE_AFTER)
     if stale.exists():
-        _end_badly(stale.filter(attempt__gte=MOST_ATTEMPTS), _GIVEN_UP)
+        end_early(stale.filter(attempt__gte=MOST_ATTEMPTS), _GIVEN_UP)
         stale.filter(attempt__lt=MOST_ATTEMPTS).update(state=Job.State.QUEUED, progress=0)
     if queue.is_empty():
         waiting = Job.objects.filter(state=Job.State.QUEUED).order_by("created")

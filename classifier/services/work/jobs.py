@@ -127,7 +127,7 @@ def cancel_job(*, user: Actor, job_id: UUID) -> Job:
 
 
 def _cancel(job: Job) -> None:
-    if Job.objects.filter(pk=job.pk, state__in=Job.OPEN).update(state=Job.State.CANCELLED):
+    if job_runs.end_early(Job.objects.filter(pk=job.pk, state__in=Job.OPEN), None):
         shutil.rmtree(job.folder, ignore_errors=True)
 
 
