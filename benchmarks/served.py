@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
@@ -26,21 +27,24 @@ def write_csv(workload: Workload, path: Path) -> Path:
     return path
 
 
+def run_job(api: Client, path: str, file: Path | None = None, **data: Any) -> dict[str, Any]:
+    """Start a job and wait for it. It must succeed."""
+    files = {"file": (file.name, file.read_bytes())} if file else None
+    job = api.finish(api.post(path, data=data, files=files), seconds=900)
+    check(job["state"] == "done", f"{path} ended with {job['error']}")
+    return job
+
+
 def import_workload(server: Server, api: Client, workload: Workload) -> str:
     """Import it untuned and unscaled, with every column a feature. Returns its path in the API."""
     path = write_csv(workload, server.folder / "workload.csv")
     numeric = [f"f{column}" for column in range(workload.values.shape[1])]
-    with path.open("rb") as file:
-        reply = api.post(
-            "imports/", data={"label": "label", "tune": "false", "numeric": numeric}, files={"file": file}
-        )
-    job = api.finish(reply, seconds=600)
-    check(job["state"] == "done", f"the import ended with {job['error']}")
+    job = run_job(api, "imports/", path, label="label", tune="false", numeric=numeric)
     path.unlink()
     dataset = f"datasets/{job['result']['dataset']}/"
     api.patch(dataset, json={"settings": {"scaling": "none"}}).raise_for_status()
     # Otherwise the site's own evaluation would run during the timing.
-    api.finish(api.post(f"{dataset}evaluate/"), seconds=600)
+    run_job(api, f"{dataset}evaluate/")
     return dataset
 
 

@@ -2,19 +2,16 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.doors.tables import BATCH_ITEMS, FILE_ROWS, LABELS, Survey
-from benchmarks.doors.timing import Timings, once, typical
-from benchmarks.measure import check, timed
-from benchmarks.served import running
+from benchmarks.doors.timing import Timings, once, typical, typical_get
+from benchmarks.measure import timed
+from benchmarks.served import run_job, running
 from tests.server import Client
 
 SURVEY = "datasets/survey/"
 
 
 def job(api: Client, path: str, file: Path | None = None, **data: Any) -> float:
-    files = {"file": (file.name, file.read_bytes())} if file else None
-    seconds, ended = timed(lambda: api.finish(api.post(path, data=data, files=files), seconds=900))
-    check(ended["state"] == "done", f"{path} ended with {ended['error']}")
-    return seconds
+    return timed(lambda: run_job(api, path, file, **data))[0]
 
 
 def sweep(survey: Survey) -> Timings:
@@ -27,13 +24,13 @@ def sweep(survey: Survey) -> Timings:
         yield "Tune", job(api, f"{SURVEY}tune/")
         yield from _writes(api, survey)
         yield "Import, replacing all", job(api, "imports/", samples, dataset="survey", mode="replace")
-        yield "Undo that import", once(lambda: api.post(f"{SURVEY}undo/"))
+        yield "Undo that import", once(api.post, f"{SURVEY}undo/")
         yield (
             "First answer after that",
-            once(lambda: api.post(f"{SURVEY}classify/", json={"values": survey.items[0]})),
+            once(api.post, f"{SURVEY}classify/", json={"values": survey.items[0]}),
         )
         yield "Copy the dataset", job(api, f"{SURVEY}copy/")
-        yield "Delete the dataset", once(lambda: api.delete(SURVEY))
+        yield "Delete the dataset", once(api.delete, SURVEY)
 
 
 def _reads(api: Client, survey: Survey) -> Timings:
@@ -54,10 +51,10 @@ def _reads(api: Client, survey: Survey) -> Timings:
         "List 100 samples",
         typical(lambda turn: api.get(f"{SURVEY}samples/", params={"label": LABELS[turn]})),
     )
-    yield "Search, finding nothing", typical(lambda _: api.get(f"{SURVEY}samples/?search=south"), 3)
-    yield "List the doubts", typical(lambda _: api.get(f"{SURVEY}doubts/"))
+    yield "Search, finding nothing", typical_get(api, f"{SURVEY}samples/?search=south", 3)
+    yield "List the doubts", typical_get(api, f"{SURVEY}doubts/")
     for kind in ("csv", "xlsx"):
-        yield f"Export {kind}", once(lambda kind=kind: api.get(f"{SURVEY}export/?type={kind}", timeout=900))  # type: ignore[misc]
+        yield f"Export {kind}", once(api.get, f"{SURVEY}export/?type={kind}", timeout=900)
 
 
 def _writes(api: Client, survey: Survey) -> Timings:
@@ -67,4 +64,4 @@ def _writes(api: Client, survey: Survey) -> Timings:
     yield "Edit a sample", typical(lambda turn: api.patch(f"{SURVEY}samples/{ids[turn]}/", json=new[turn]))
     yield "Delete a sample", typical(lambda turn: api.delete(f"{SURVEY}samples/{ids[turn]}/"))
     yield "Undo an edit", typical(lambda _: api.post(f"{SURVEY}undo/"))
-    yield f"Add {BATCH_ITEMS:,} samples", once(lambda: api.post(f"{SURVEY}samples/", json=new))
+    yield f"Add {BATCH_ITEMS:,} samples", once(api.post, f"{SURVEY}samples/", json=new)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.doors.tables import FILE_ROWS, LABELS, Survey
-from benchmarks.doors.timing import Timings, once, typical
+from benchmarks.doors.timing import Timings, once, typical, typical_get
 from benchmarks.measure import check, timed
 from benchmarks.served import running, signed_in
 from tests.server import Client, wait_for
@@ -56,17 +56,17 @@ def _pages(browser: Client, survey: Survey, samples: Path, unknown: Path) -> Tim
     yield "plot", typical(lambda turn: browser.post(f"{SITE}plot/", items[turn]))
     yield "plot a projection", typical(lambda turn: browser.post(f"{SITE}plot/?view=projection", items[turn]))
     yield f"classify a file of {FILE_ROWS:,}", _job(browser, f"{SITE}classify-file/", {}, unknown)
-    yield "export csv", once(lambda: browser.get(f"{SITE}export/?type=csv"))
-    yield "home", typical(lambda _: browser.get("/"))
+    yield "export csv", once(browser.get, f"{SITE}export/?type=csv")
+    yield "home", typical_get(browser, "/")
     for name in _PAGES:
-        yield name, typical(lambda _, name=name: browser.get(f"{SITE}{name}/"))  # type: ignore[misc]
+        yield name, typical_get(browser, f"{SITE}{name}/")
 
 
 def _admin(browser: Client) -> Timings:
     samples = f"{ADMIN}sample/?dataset=survey"
     ids = [sample["id"] for sample in browser.get("datasets/survey/samples/").json()["results"]]
-    yield "list samples", typical(lambda _: browser.get(samples))
-    yield "search, finding nothing", typical(lambda _: browser.get(f"{samples}&q=south"), 3)
+    yield "list samples", typical_get(browser, samples)
+    yield "search, finding nothing", typical_get(browser, f"{samples}&q=south", 3)
     yield (
         "add a sample",
         typical(
@@ -86,12 +86,12 @@ def _admin(browser: Client) -> Timings:
         before = browser.get("datasets/survey/").json()
         yield (
             f"{action} a twelfth of the samples",
-            once(lambda form=form: browser.post(f"{samples}&label={LABELS[0]}", form | {"label": LABELS[1]})),  # type: ignore[misc]
+            once(browser.post, f"{samples}&label={LABELS[0]}", form | {"label": LABELS[1]}),
         )
         changed = browser.get("datasets/survey/").json()
         check(LABELS[0] not in changed["labels"], f"{action} left samples behind")
         yield (
             f"undo that {action}",
-            once(lambda changed=changed: browser.post(f"{SITE}undo/", {"revision": changed["revision"]})),
-        )  # type: ignore[misc]
+            once(browser.post, f"{SITE}undo/", {"revision": changed["revision"]}),
+        )
         check(browser.get("datasets/survey/").json()["labels"] == before["labels"], "undo changed the counts")

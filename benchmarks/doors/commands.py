@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from functools import partial
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def _commands(survey: Survey) -> Timings:
             "restore": ["restore", "backup.sqlite3", "--overwrite"],
         }
         for feature, line in commands.items():
-            yield feature, timed(lambda line=line: site.command(*line))[0]  # type: ignore[misc]
+            yield feature, timed(partial(site.command, *line))[0]
         yield (
             "serve, to the first answer",
             timed(

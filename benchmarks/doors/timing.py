@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterator
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -7,12 +8,16 @@ from benchmarks.measure import check, timed
 Timings = Iterator[tuple[str, float]]
 
 
-def once(request: Callable[[], Any]) -> float:
+def once(request: Callable[..., Any], *arguments: Any, **options: Any) -> float:
     """The seconds that a request takes, redirects included. It must succeed."""
-    seconds, reply = timed(request)
+    seconds, reply = timed(partial(request, *arguments, **options))
     check(reply.ok, f"{reply.url} gave {reply.status_code}: {reply.text[:300] if not reply.ok else ''}")
     return seconds
 
 
 def typical(request: Callable[[int], Any], turns: int = 7) -> float:
-    return median(once(lambda turn=turn: request(turn)) for turn in range(turns))  # type: ignore[misc]
+    return median(once(request, turn) for turn in range(turns))
+
+
+def typical_get(client: Any, path: str, turns: int = 7) -> float:
+    return typical(lambda _: client.get(path), turns)
