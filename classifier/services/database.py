@@ -4,6 +4,7 @@ import errno
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection, transaction
@@ -33,6 +34,11 @@ def in_order(rows: QuerySet[Any], order: str) -> QuerySet[Any]:
 
 def chunks(items: Sequence[T], size: int = IDS_A_QUERY) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def as_columns(rows: Sequence[Sequence[Any]], width: int) -> list[list[Any]]:
+    """`zip(*rows)` makes an iterator for each row, which took a third of the time of loading a dataset."""
+    return [list(map(itemgetter(column), rows)) for column in range(width)]
 
 
 @contextmanager

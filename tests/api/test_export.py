@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 
-from classifier.tables import writers
+from classifier.tables import sheet_writer
 from classifier.values import fold
 from tests.tables.doors import fetch, import_file, stored
 
@@ -15,6 +15,9 @@ AWKWARD = [
     *(
         "<r>a</r>",
         "_x0041_",
+        "_x0041_x0042_",
+        "a&amp;b",
+        "a\uffffb",
         "a\x01b",
         "a\rb",
         "a\r\nb",
@@ -86,6 +89,6 @@ def test_no_cell_is_a_formula(api, owner, make_dataset):
 
 
 def test_refusals_come_before_the_file_starts(api, movies, monkeypatch):
-    monkeypatch.setattr(writers, "XLSX_ROWS", 6)
+    monkeypatch.setattr(sheet_writer, "XLSX_ROWS", 6)
     assert api().get("/api/v1/datasets/movies/export/?type=xlsx").status_code == 413
     assert api().get("/api/v1/datasets/movies/export/?type=pdf").status_code == 400

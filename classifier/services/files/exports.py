@@ -9,12 +9,13 @@ import pyarrow as pa
 from django.conf import settings
 
 from classifier.models import Dataset
-from classifier.services.database import consistent_read
+from classifier.services.database import as_columns, consistent_read
 from classifier.services.store.browsing import samples_of, stream_samples
 from classifier.services.store.packing import unpack
 from classifier.services.store.schema import Schema, current_schema
 from classifier.tables.headings import made_unique, own_heading
-from classifier.tables.writers import Batch, check_fits_xlsx, file_chunks
+from classifier.tables.sheet_writer import check_fits_xlsx
+from classifier.tables.writers import Batch, file_chunks
 
 _OWN_TEXTS = ("name", "key")
 
@@ -48,7 +49,7 @@ def _is_used(schema: Schema, word: str) -> bool:
 
 
 def _batch(schema: Schema, rows: list[tuple[Any, ...]], extra_columns: list[str]) -> Batch:
-    _, packed, label_ids, extra_texts, *own = zip(*rows, strict=True)
+    _, packed, label_ids, extra_texts, *own = as_columns(rows, len(rows[0]))
     values = unpack(packed, schema.slots)
     extras = [orjson.loads(text or "{}") for text in extra_texts] if extra_columns else []
     return [

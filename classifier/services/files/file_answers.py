@@ -23,8 +23,9 @@ from classifier.services.store.schema import Schema
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import require_disk_space
 from classifier.tables.headings import made_unique
+from classifier.tables.sheet_writer import check_fits_xlsx
 from classifier.tables.wording import quoted
-from classifier.tables.writers import Batch, check_fits_xlsx, file_chunks
+from classifier.tables.writers import Batch, file_chunks
 from classifier.values import MAX_TEXT, counted, fold, quote
 
 PART_CELLS = 500_000
