@@ -91,7 +91,8 @@ RUN_JOBS_INLINE = False
 
 INSTALLED_APPS = [
     "classifier",
-    "django.contrib.admin",
+    # Loads the admin with the URLs, not at start-up, which spares commands the engine's import.
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from classifier.knn.samples import Samples
 from classifier.models import Change
 from classifier.services.arrays.cache_files import Version
+from classifier.services.database import as_columns
 from classifier.services.store.browsing import samples_by_id, stream_samples
 from classifier.services.store.changes import MOST_TOUCHED
 from classifier.services.store.packing import unpack
@@ -19,7 +20,7 @@ def _as_arrays(
     schema: Schema, rows: Sequence[tuple[Any, ...]]
 ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int32]]:
     """Rows of (id, label id, packed values) as ids [n], values [n, d] and label codes [n]."""
-    ids, label_ids, packed = zip(*rows, strict=True) if rows else ((), (), ())
+    ids, label_ids, packed = as_columns(rows, 3)
     # A dataset's labels are stored in the order of their codes, so their ids ascend too.
     codes = np.searchsorted([label.pk for label in schema.labels], label_ids).astype(np.int32)
     return np.array(ids, np.int64), unpack(packed, schema.slots), codes
