@@ -117,7 +117,7 @@ def staging(
     try:
         with locked(dataset) as fresh:
             _check_size(fresh, table, replace)
-            dataset.revision = fresh.revision
+            dataset.revision, dataset.sample_count = fresh.revision, fresh.sample_count
             labels = store_labels(fresh, table.label_texts)
             texts = {table.features[column]: given for column, given in table.categories.items()}
             vocabularies = store_categories(fresh, texts)
