@@ -73,6 +73,10 @@ class Dataset(models.Model):
     def settings(self) -> Settings:
         return Settings(self.k, self.metric, self.scaling, self.vote, self.balanced)
 
+    @property
+    def cell_count(self) -> int:
+        return self.sample_count * self.features.count()
+
 
 class PresentFeatures(models.Manager["Feature"]):
     def get_queryset(self) -> models.QuerySet["Feature"]:
@@ -105,6 +109,11 @@ class Feature(models.Model):
     @property
     def nominal(self) -> bool:
         return self.kind == "nominal"
+
+    @property
+    def definition(self) -> dict[str, object]:
+        """As the API shows it and takes it."""
+        return {"name": self.name, "kind": self.kind, "weight": self.weight}
 
 
 class Category(models.Model):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from classifier.models import Dataset, Job
+from classifier.models import Dataset, Feature, Job
 from classifier.services.access import Actor
 from classifier.services.arrays import snapshots
 from classifier.services.inputs import text_field
@@ -24,7 +24,7 @@ _LONG_CELLS = 2_000_000
 def start_copy(*, user: Actor, dataset: Dataset, name: object = None) -> Job:
     """The copy is private, and has the samples, features and settings but not the history."""
     options = {"name": text_field(name, "name") or f"Copy of {dataset.name}"[:MAX_TEXT]}
-    cells = dataset.sample_count * dataset.features.count()
+    cells = dataset.cell_count
     require_disk_space(8 * cells)
     return start_job(user=user, kind="copy", dataset=dataset, options=options, long=cells > _LONG_CELLS)
 
@@ -52,10 +52,18 @@ def run_copy(run: Run) -> dict[str, Any]:
         staging(user=run.user, dataset=copy, table=table, report=run.part(0.2, 1)) as staged,
         staged.showing(quote(run.dataset)) as edit,
     ):
-        edit.set(edit.dataset, import_profile=source.import_profile, settings_by_user=source.settings_by_user)
+        profile = _with_new_slots(source.import_profile, schema.features, table.features)
+        edit.set(edit.dataset, import_profile=profile, settings_by_user=source.settings_by_user)
         result = {"dataset": edit.dataset.slug, "imported": staged.imported}
         run.commit(result, dataset=edit.dataset)
     return result
+
+
+def _with_new_slots(profile: dict[str, Any], old: list[Feature], new: list[Feature]) -> dict[str, Any]:
+    """A profile knows features by slot, and a copy closes the gaps that removed features left."""
+    slots = {was.slot: now.slot for was, now in zip(old, new, strict=True)}
+    columns = [each | {"slot": slots.get(each["slot"])} for each in profile.get("columns", [])]
+    return profile and profile | {"columns": columns}
 
 
 def _drop_unused_labels(table: SampleTable) -> None:
@@ -69,8 +77,6 @@ def _definition(schema: Schema, name: str) -> dict[str, Any]:
         "name": name,
         "description": schema.dataset.description,
         "label_name": schema.dataset.label_name,
-        "features": [
-            {"name": each.name, "kind": each.kind, "weight": each.weight} for each in schema.features
-        ],
+        "features": [each.definition for each in schema.features],
         "settings": asdict(schema.settings),
     }
