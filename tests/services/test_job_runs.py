@@ -228,3 +228,21 @@ def test_the_heartbeat_carries_progress_out_and_a_cancel_in(start, editor, monke
     assert (job.state, job.progress) == ("cancelled", 0.5)
     assert job.heartbeat > began
     wait_for(lambda: set(threading.enumerate()) <= before, 10)
+
+
+@pytest.mark.parametrize("loss", [{"is_active": False}, {"is_superuser": False}])
+def test_the_user_is_checked_again_when_the_job_commits(start, editor, django_user_model, loss):
+    users = django_user_model.objects.filter(pk=editor.pk)
+
+    def rename(attempt):
+        dataset = attempt.dataset
+        users.update(**loss)
+        with transaction.atomic():
+            Dataset.objects.update(name="Changed")
+            attempt.commit({}, dataset=dataset)
+
+    job = start(rename)
+    users.update(is_superuser=True)
+    Membership.objects.filter(user=editor).update(role=Role.VIEWER)
+    assert run(job).state == "failed"
+    assert (job.error["code"], Dataset.objects.get().name) == ("forbidden", "Fruit")

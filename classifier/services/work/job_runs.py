@@ -84,10 +84,14 @@ class Run:
     @property
     def dataset(self) -> Dataset:
         """Read afresh, with the user's role checked again."""
+        dataset = self._stored_dataset()
+        require_role(self.user, dataset, KINDS[self.job.kind].role)
+        return dataset
+
+    def _stored_dataset(self) -> Dataset:
         dataset = Dataset.objects.filter(pk=self.job.dataset_id or 0).first()
         if dataset is None:
             raise no_such_dataset()
-        require_role(self.user, dataset, KINDS[self.job.kind].role)
         return dataset
 
     def report(self, progress: float) -> None:
@@ -105,8 +109,11 @@ class Run:
     def commit(self, result: dict[str, Any], *, dataset: Dataset | None = None, done: bool = True) -> None:
         """Call inside the transaction that stores the work, so that it is stored once or not at all.
 
-        `dataset` hands the job over to a dataset that it made.
+        `dataset` hands the job over to a dataset that it made. The user's rights are checked once more.
         """
+        user = self.user
+        if dataset is not None or self.job.dataset_id:
+            require_role(user, dataset or self._stored_dataset(), KINDS[self.job.kind].role)
         fields: dict[str, Any] = {"result": result}
         if dataset is not None:
             fields["dataset"] = dataset
