@@ -69,7 +69,10 @@ def parse_text(value: object, *, limit: int = MAX_TEXT) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        return number_text(_check_number(value, value))
+        # JSON parsers round such numbers, so two different keys or labels would become one.
+        if abs(_check_number(value, value)) >= 2**53:
+            raise BadInput(f"{quote(value)} has too many digits to be kept exactly: put it in quotes")
+        return number_text(value)
     if not isinstance(value, str | int):
         raise BadInput(f"{quote(value)} is not a text or a number")
     return check_text(tidy(str(value)), limit=limit)

@@ -159,3 +159,11 @@ def test_a_limit_is_named(api, owner, fruit, limit, limits, route, body, says):
     assert response.status_code == 413
     assert says in response.json()["error"]["message"]
     assert stored() == before
+
+
+@pytest.mark.parametrize("sample", ['"key": 89440000000000000001', '"key": -9223372036854775809'])
+def test_a_key_with_more_digits_than_a_number_keeps_is_refused(api, owner, fruit, sample):
+    response = send(api(owner), FRUIT + "samples/", f'{{{sample}, "label": "pear", "values": [1, "red"]}}')
+
+    assert response.status_code == 400
+    assert "in quotes" in response.json()["error"]["fields"]["key"]
