@@ -1,4 +1,4 @@
-"""Refusals outside the API's own handling: bodies that are too large, and errors that pages let through."""
+"""Refusals outside the API's own handling: bodies that cannot be read, and errors that pages let through."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from classifier.api.errors import error_response, with_retry_hint
-from classifier.errors import Refusal, SignInNeeded, TooLarge
+from classifier.errors import BadInput, Refusal, SignInNeeded, TooLarge
 from classifier.limits import MB
 from classifier.services.database import as_refusal
 
@@ -27,13 +27,20 @@ class RefusalMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        if refusal := _too_large(request):
+        if refusal := _of_unstated_length(request) or _too_large(request):
             return refusal_response(request, refusal)
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         refusal = as_refusal(error)
         return refusal_response(request, refusal) if refusal else None
+
+
+def _of_unstated_length(request: HttpRequest) -> BadInput | None:
+    """Django takes such a body for an empty one, so a PATCH would succeed and change nothing."""
+    if "HTTP_TRANSFER_ENCODING" in request.META and not request.META.get("CONTENT_LENGTH"):
+        return BadInput("Send the body with a Content-Length header, not with Transfer-Encoding: chunked.")
+    return None
 
 
 def _too_large(request: HttpRequest) -> TooLarge | None:

@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import resource
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -21,6 +22,9 @@ from classifier.services.database import as_refusal
 from classifier.services.installation import startup
 from classifier.services.work.job_runs import KINDS
 from classifier.services.work.jobs import run_job_now
+
+# The most that macOS lets a process ask for.
+_OPEN_FILES = 10_240
 
 
 class SiteCommand(BaseCommand):
@@ -53,6 +57,7 @@ class SiteCommand(BaseCommand):
             # Code that calls a command has its database ready.
             if not self._called_from_command_line:
                 return super().execute(*args, **options)
+            _allow_more_open_files()
             with self._hold_data_folder():
                 self.check(tags=["knnsite"])
                 if not self.replaces_database:
@@ -101,6 +106,12 @@ class SiteCommand(BaseCommand):
             refusal.code = error["code"]
             raise refusal
         return job
+
+
+def _allow_more_open_files() -> None:
+    """Each client and each cached dataset holds one, and the default is 1,024, or 256 on macOS."""
+    allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(_OPEN_FILES, ceiling)), ceiling))
 
 
 @contextmanager

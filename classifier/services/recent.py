@@ -28,7 +28,7 @@ class Recent(Generic[T]):
             self._entries[key] = (value, nbytes)
             self._entries.move_to_end(key)
             held = sum(size for _, size in self._entries.values())
-            # Each mapped file also holds a descriptor, of which a process may have only 1,024.
+            # Each mapped file also holds a descriptor, and a process may have only so many.
             while len(self._entries) > 200 or (
                 held > self._share * settings.LIMITS.memory_cache_bytes and len(self._entries) > 1
             ):

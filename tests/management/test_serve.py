@@ -4,11 +4,13 @@ import os
 import signal
 import socket
 import subprocess
+import sys
+from contextlib import ExitStack
 
 import psutil
 import pytest
 
-from tests.server import Server, wait_for
+from tests.server import ROOT, Server, wait_for
 
 FIRST_PART = (
     b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.csv"\r\n\r\n' + b"1,a\n" * 100_000
@@ -149,3 +151,18 @@ def test_jobs_wait_for_a_separate_worker(tmp_path):
         finally:
             worker.terminate()
         assert worker.wait(30) == 0
+
+
+def test_a_body_of_unstated_length_is_not_taken_for_an_empty_one(server, token):
+    chunks, as_json = iter([b'{"name": "Films"}']), {"Content-Type": "application/json"}
+    reply = server.client(token).patch("datasets/movies/", data=chunks, headers=as_json)
+    assert reply.status_code == 400
+    assert "Content-Length" in reply.json()["error"]["message"]
+
+
+def test_a_low_default_limit_on_open_files_does_not_turn_clients_away(tmp_path):
+    program = ("sh", "-c", 'ulimit -Sn 64 && exec "$@"', "sh", sys.executable, ROOT / "manage.py")
+    with Server(tmp_path, workers=1, program=program) as server, ExitStack() as clients:
+        for _ in range(80):
+            assert clients.enter_context(server.client()).get("datasets/movies/").status_code == 200
+        assert "Too many open files" not in server.log
