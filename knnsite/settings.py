@@ -54,7 +54,7 @@ _address = env["KNNSITE_URL"]
 SITE_URL = _address.geturl()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env["KNNSITE_ALLOWED_HOSTS"]]
 if SITE_URL:
-    ALLOWED_HOSTS.append(_address.hostname)
+    ALLOWED_HOSTS.append(f"[{_address.hostname}]" if ":" in _address.hostname else _address.hostname)
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _address.scheme == "https"
 if SECURE_SSL_REDIRECT:

@@ -2,7 +2,9 @@ import re
 
 import pytest
 from django.conf import settings
+from django.core.checks import run_checks
 from django.core.management import get_commands, load_command_class
+from django.db import connection
 
 from tests.server import ROOT, Server, Site
 
@@ -77,3 +79,20 @@ def test_a_bad_setting_is_named_before_anything_runs(tmp_path, name, value):
 def test_a_misspelt_setting_is_pointed_out(tmp_path):
     done = Site(tmp_path, env={"DATABASE_URL": "", "KNNSITE_MAX_SAMPLE": "5"}).command("check")
     assert "The nearest is KNNSITE_MAX_SAMPLES." in done.stderr
+
+
+def test_the_variable_that_the_manual_keeps_a_token_in_is_no_misspelling(monkeypatch):
+    monkeypatch.setenv("KNNSITE_TOKEN", "secret")
+    assert not [each for each in run_checks(tags=["knnsite"]) if "KNNSITE_TOKEN" in each.msg]
+
+
+@pytest.mark.parametrize(("version", "errors"), [((3, 34, 1), 1), ((3, 35, 0), 0)])
+def test_too_old_a_sqlite_is_named(monkeypatch, version, errors):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", version)
+    monkeypatch.setattr(connection, "vendor", "sqlite")
+    assert sum("SQLite 3.35" in each.msg for each in run_checks(tags=["knnsite"])) == errors
+
+
+def test_the_site_may_be_at_an_ipv6_address(tmp_path):
+    site = Site(tmp_path, env={"DATABASE_URL": "", "KNNSITE_URL": "http://[2001:db8::1]:8000"})
+    assert "'[2001:db8::1]'" in site.command("diffsettings").stdout.split("ALLOWED_HOSTS")[1].split("\n")[0]
