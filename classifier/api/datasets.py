@@ -29,9 +29,7 @@ def _describe(dataset: Dataset) -> dict[str, Any]:
         "description": dataset.description,
         "public": dataset.public,
         "label_name": dataset.label_name,
-        "features": [
-            {"name": each.name, "kind": each.kind, "weight": each.weight} for each in dataset.features.all()
-        ],
+        "features": [each.definition for each in dataset.features.all()],
         "settings": asdict(dataset.settings),
         "revision": dataset.revision,
         "sample_count": dataset.sample_count,

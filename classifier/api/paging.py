@@ -1,16 +1,12 @@
-"""Paging by key, so that a late page costs what the first does."""
+"""The `page_size`, `cursor` and `next` of every list."""
 
-from typing import Any, TypeVar
-
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
-from classifier.services.database import in_order
 from classifier.services.inputs import whole_field
-
-M = TypeVar("M", bound=Model)
+from classifier.services.paging import M, keyed_page
 
 PARAMETERS = [
     OpenApiParameter("page_size", {"type": "integer", "minimum": 1, "maximum": 1000, "default": 100}),
@@ -22,14 +18,14 @@ def page_size(request: Request) -> int:
     return whole_field(request.query_params.get("page_size", 100), "page_size", low=1, high=1000)
 
 
-def paginate(request: Request, rows: QuerySet[M], order: str = "pk") -> tuple[list[M], Any]:
+def paginate(request: Request, rows: QuerySet[M], order: str = "pk") -> tuple[list[M], str | None]:
     """One page of the rows, and the address of the next if there is one."""
-    size, key = page_size(request), order.removeprefix("-")
-    if cursor := request.query_params.get("cursor"):
-        rows = rows.filter(**{f"{key}__{'gt' if key == order else 'lt'}": whole_field(cursor, "cursor")})
-    page = list(in_order(rows, order)[: size + 1])
-    if len(page) <= size:
-        return page, None
-    return page[:size], replace_query_param(
-        request.build_absolute_uri(), "cursor", getattr(page[size - 1], key)
+    cursor = request.query_params.get("cursor")
+    page = keyed_page(
+        rows, order, page_size(request), after=whole_field(cursor, "cursor") if cursor else None
     )
+    return page.rows, next_link(request, page.after)
+
+
+def next_link(request: Request, cursor: int | None) -> str | None:
+    return None if cursor is None else replace_query_param(request.build_absolute_uri(), "cursor", cursor)

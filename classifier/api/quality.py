@@ -1,7 +1,6 @@
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from classifier.api import paging, quality_shapes, shapes
@@ -54,8 +53,9 @@ class CellSamples(APIView):
         with consistent_read():
             schema = schema_of(get_dataset(user=request.user, slug=slug))
             page, cursor = cell_samples(schema, request.query_params, size=paging.page_size(request))
-        link = cursor and replace_query_param(request.build_absolute_uri(), "cursor", cursor)
-        return Response({"results": describe_samples(schema, page), "next": link})
+        return Response(
+            {"results": describe_samples(schema, page), "next": paging.next_link(request, cursor)}
+        )
 
 
 class Doubts(APIView):

@@ -2,7 +2,7 @@
 
 from rest_framework import serializers as s
 
-from classifier.api.shapes import Shape
+from classifier.api.shapes import Note, Page, Shape
 from classifier.models import Doubt, Tuning
 
 
@@ -20,15 +20,9 @@ class DoubtedSample(Shape):
     feature = s.CharField(allow_null=True, help_text="The feature with the extreme value")
 
 
-class DoubtPage(Shape):
+class DoubtPage(Page):
     results = DoubtedSample(many=True)
-    next = s.URLField(allow_null=True)
     revision = s.IntegerField(allow_null=True, help_text="Of the evaluation; null if there has been none")
-
-
-class Caveat(Shape):
-    code = s.CharField()
-    message = s.CharField()
 
 
 class Baseline(Shape):
@@ -75,7 +69,7 @@ class Evaluation(Shape):
     margin = s.FloatField(allow_null=True, help_text="Half the width of the accuracy's 95% interval")
     balanced_accuracy = s.FloatField(allow_null=True)
     baseline = Baseline(allow_null=True)
-    caveats = Caveat(many=True)
+    caveats = Note(many=True)
     labels = s.ListField(child=s.CharField(), help_text="The order of the rows and columns of `confusion`")
     confusion = s.ListField(child=s.ListField(child=s.IntegerField()), help_text="[true label][answer]")
     mix_ups = MixUp(many=True)

@@ -5,7 +5,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
-from classifier.knn.settings import MAX_K, METRICS, SCALINGS, VOTES
+from classifier.knn.settings import MAX_K, MAX_SHOWN, MAX_WEIGHT, METRICS, SCALINGS, VOTES
 from classifier.models import Change, Feature, Job
 from classifier.values import MAX_TEXT
 
@@ -50,7 +50,7 @@ class Settings(Shape):
 class DatasetFeature(Shape):
     name = s.CharField(max_length=MAX_TEXT)
     kind = s.ChoiceField(Feature.Kind.values, required=False)
-    weight = s.FloatField(min_value=0, max_value=1e6, required=False)
+    weight = s.FloatField(min_value=0, max_value=MAX_WEIGHT, required=False)
 
 
 class Dataset(Shape):
@@ -88,7 +88,9 @@ class SamplePage(Page):
 
 
 class Options(Settings):
-    show = s.IntegerField(min_value=0, max_value=100, required=False, help_text="How many samples to list")
+    show = s.IntegerField(
+        min_value=0, max_value=MAX_SHOWN, required=False, help_text="How many samples to list"
+    )
     explain = s.BooleanField(required=False, help_text="Add `tie_rule`, and each neighbour's `parts`")
 
 

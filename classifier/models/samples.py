@@ -7,6 +7,10 @@ from classifier.models.datasets import Dataset, Label
 from classifier.values import MAX_TEXT
 
 
+def sample_title(sample_id: int, name: str, key: str) -> str:
+    return name or key or f"Sample {sample_id}"
+
+
 class Batch(models.Model):
     class State(models.TextChoices):
         STAGING = "staging", "Being written by an import"
@@ -63,7 +67,7 @@ class Sample(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.name or self.key or f"Sample {self.pk}"
+        return sample_title(self.pk, self.name, self.key)
 
     @property
     def extra(self) -> dict[str, str]:

@@ -14,9 +14,10 @@ from classifier.services.access import OPERATOR, get_dataset
 from classifier.services.answering.answers import classify_item
 from classifier.services.files.file_options import CLASSIFY_OPTIONS
 from classifier.services.files.uploads import classify_options, download_path
+from classifier.services.store.datasets import SETTING_NAMES
 from classifier.values import counted, quote
 
-_ITEM_OPTIONS = ("k", "metric", "scaling", "vote", "balanced", "show")
+_ITEM_OPTIONS = (*SETTING_NAMES, "show")
 
 
 class Command(SiteCommand):

@@ -1,17 +1,15 @@
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.core.management.base import CommandParser
 
-from classifier.errors import NotFound
 from classifier.management.base import SiteCommand
 from classifier.management.files import add_options, given_options, readable
 from classifier.services.access import OPERATOR, get_dataset
 from classifier.services.files.file_options import IMPORT_OPTIONS
 from classifier.services.files.uploads import import_options
-from classifier.services.inputs import text_field
+from classifier.services.people.users import find_user
 from classifier.services.quality.evaluation_report import summary_lines
-from classifier.values import counted, quote
+from classifier.values import counted
 
 
 class Command(SiteCommand):
@@ -28,7 +26,7 @@ class Command(SiteCommand):
         add_options(parser, IMPORT_OPTIONS)
 
     def handle(self, **options: Any) -> None:
-        user = _user(options["owner"]) if options["owner"] else OPERATOR
+        user = find_user(options["owner"]) if options["owner"] else OPERATOR
         dataset = get_dataset(user=user, slug=options["dataset"]) if options["dataset"] else None
         parsed = import_options(given_options(options, IMPORT_OPTIONS), dataset=dataset, name=options["file"])
         with readable(options["file"]) as where:
@@ -36,13 +34,6 @@ class Command(SiteCommand):
         tuning = result.get("tuning")
         accuracy = summary_lines(tuning) if tuning and tuning["tuned"] else []
         self.report(result, "\n".join([*result["messages"], *accuracy, _outcome(result)]))
-
-
-def _user(name: str) -> User:
-    user = User.objects.filter(username=text_field(name, "owner"), is_active=True).first()
-    if user is None:
-        raise NotFound(f"There is no active user {quote(name)}.")
-    return user
 
 
 def _outcome(result: dict[str, Any]) -> str:

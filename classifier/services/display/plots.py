@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from classifier.errors import BadInput
 from classifier.knn.answers import classify
 from classifier.knn.settings import Settings
+from classifier.models.samples import sample_title
 from classifier.services.answering.verdicts import stored_neighbours
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.display.marks import marks_of
@@ -177,7 +178,7 @@ def _describe(
     columns = list(dict.fromkeys([*axes, *leading_columns(snapshot, _MOST_HOVERED)]))
     hovered = replace(schema, features=[schema.features[column] for column in columns])
     return {
-        "names": [stored[pk].name or stored[pk].key or f"Sample {pk}" for pk in ids.tolist()],
+        "names": [sample_title(pk, stored[pk].name, stored[pk].key) for pk in ids.tolist()],
         "features": hovered.names,
         "values": hovered.decode(values[:, columns]),
     }

@@ -32,12 +32,8 @@ _LONGEST_PAUSE = 120
 _REST = 10
 
 
-def _cells(dataset: Dataset) -> int:
-    return dataset.sample_count * dataset.features.count()
-
-
 def is_long(dataset: Dataset) -> bool:
-    return _cells(dataset) > _LONG_CELLS
+    return dataset.cell_count > _LONG_CELLS
 
 
 def start_evaluation(*, user: Actor, dataset: Dataset) -> Job:
@@ -109,6 +105,6 @@ def _is_due(dataset: Dataset) -> bool:
     """Whether the editing has paused, or has gone on too long to wait for."""
     evaluated = evaluated_revision(dataset) or 0
     times = dataset.changes.filter(revision__gt=evaluated).order_by("revision").values_list("time", flat=True)
-    pause = timedelta(seconds=min(_LONGEST_PAUSE, 1 + _PAUSE_A_CELL * _cells(dataset)))
+    pause = timedelta(seconds=min(_LONGEST_PAUSE, 1 + _PAUSE_A_CELL * dataset.cell_count))
     now, first, last = timezone.now(), times.first(), times.last()
     return first is None or last is None or now - last >= pause or now - first >= 10 * pause
