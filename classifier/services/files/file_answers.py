@@ -12,6 +12,7 @@ from django.conf import settings
 from django.urls import reverse
 
 from classifier.errors import BadInput
+from classifier.models.samples import sample_title
 from classifier.models import Dataset
 from classifier.services.answering.verdicts import NO_VALUES, Verdicts, stored_neighbours
 from classifier.services.arrays import snapshots
@@ -190,7 +191,7 @@ def _batches(
 
 def _sample_names(ids: np.ndarray, failed: np.ndarray) -> pa.Array:
     stored = stored_neighbours(np.unique(ids[~failed]).tolist())
-    names = {pk: sample.name or sample.key or f"sample {pk}" for pk, sample in stored.items()}
+    names = {pk: sample_title(pk, sample.name, sample.key) for pk, sample in stored.items()}
     return pa.array([names.get(pk) for pk in np.where(failed, -1, ids).tolist()], pa.string())
 
 

@@ -20,7 +20,6 @@ from classifier.services.store.schema import Schema, schema_of
 # Past this many samples, applying a change to the arrays is no quicker than loading them again.
 MOST_TOUCHED = 20_000
 
-_SWAPPED = ("label_id", "name", '"key"', "packed", "extra_json")
 _SWAP = """
     UPDATE {table} SET revision = %s, {assignments} FROM (
         SELECT hidden.version_of AS target, {of_hidden} FROM {table} hidden WHERE {in_batch}
@@ -28,13 +27,18 @@ _SWAP = """
         SELECT hidden.id, {of_shown} FROM {table} hidden
         JOIN {table} shown ON shown.id = hidden.version_of WHERE {in_batch}
     ) other WHERE {table}.id = other.target
-""".format(
-    table=Sample._meta.db_table,
-    assignments=", ".join(f"{column} = other.{column}" for column in _SWAPPED),
-    of_hidden=", ".join(f"hidden.{column}" for column in _SWAPPED),
-    of_shown=", ".join(f"shown.{column}" for column in _SWAPPED),
-    in_batch="hidden.dataset_id = %s AND hidden.id >= %s AND hidden.batch_id = %s",
-)
+"""
+
+
+def _swap_sql(*, with_keys: bool) -> str:
+    columns = ["label_id", "name", "packed", "extra_json", *(['"key"'] if with_keys else [])]
+    return _SWAP.format(
+        table=Sample._meta.db_table,
+        assignments=", ".join(f"{column} = other.{column}" for column in columns),
+        of_hidden=", ".join(f"hidden.{column}" for column in columns),
+        of_shown=", ".join(f"shown.{column}" for column in columns),
+        in_batch="hidden.dataset_id = %s AND hidden.id >= %s AND hidden.batch_id = %s",
+    )
 
 
 class Edit:
@@ -84,11 +88,15 @@ class Edit:
             Sample.every.filter(pk__in=chunk).update(revision=self.revision, **{column: value})
         self.touch(ids)
 
-    def swap_versions(self, batch: Batch) -> None:
-        """Exchange each hidden row of the batch with the sample it is a version of."""
+    def swap_versions(self, batch: Batch, *, with_keys: bool) -> None:
+        """Exchange each hidden row of the batch with the sample it is a version of.
+
+        Leaving the keys alone spares their index, which is two thirds of the work.
+        """
+        in_batch = [self.dataset.pk, batch.first_id, batch.pk]
         with connection.cursor() as cursor:
-            cursor.execute(_SWAP, [self.revision, *[self.dataset.pk, batch.first_id, batch.pk] * 2])
-        self.undo_steps.append(["swap", batch.pk])
+            cursor.execute(_swap_sql(with_keys=with_keys), [self.revision, *in_batch, *in_batch])
+        self.undo_steps.append(["swap", batch.pk, with_keys])
 
     def count(self, changes: Mapping[int, int]) -> None:
         """Add to the labels' sample counts, by label id."""

@@ -50,8 +50,8 @@ def _take_back(edit: Edit, step: list[Any]) -> None:
             apps.get_model("classifier", model)._base_manager.filter(pk=pk).update(**former)
         case "samples", column, value, ids:
             edit.write_samples(column, value, ids)
-        case "swap", batch_id:
-            edit.swap_versions(Batch.objects.get(pk=batch_id))
+        case "swap", batch_id, with_keys:
+            edit.swap_versions(Batch.objects.get(pk=batch_id), with_keys=with_keys)
         case "count", changes:
             edit.count({label_id: -change for label_id, change in changes})
         case "added", ids:

@@ -190,7 +190,7 @@ def _replace(edit: Edit, rows: list[Sample]) -> None:
     for row in rows:
         row.batch = batch
     Sample.every.bulk_create(rows)
-    edit.swap_versions(batch)
+    edit.swap_versions(batch, with_keys=True)
     edit.touch(row.version_of for row in rows if row.version_of)
 
 

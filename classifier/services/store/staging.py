@@ -211,10 +211,12 @@ def _with_updates(
     for place, sample, packed in zip(places, samples, pack(merged, every_slot), strict=True):
         label_id, name, key = rows[place][key_at - 2 : key_at + 1]
         extra = sample.extra_json if extras is None else extra_json({**sample.extra, **extras[place]})
-        version = (label_id, sample.name if table.names is None else name, key, packed, extra)
-        if version != content(sample):
+        name = sample.name if table.names is None else name
+        if (label_id, name, key, packed, extra) != content(sample):
             staged.changed_ids.append(sample.pk)
-            to_write.append((staged.dataset.pk, staged.versions.pk, 0, sample.pk, *version))
+            to_write.append(
+                (staged.dataset.pk, staged.versions.pk, 0, sample.pk, label_id, name, "", packed, extra)
+            )
     return to_write
 
 
@@ -262,7 +264,7 @@ def _show(edit: Edit, staged: Staged) -> None:
     if staged.changed_ids:
         Batch.objects.filter(pk=staged.versions.pk).update(state=Batch.State.KEPT, kept_for=edit.revision)
         edit.kept_samples += len(staged.changed_ids)
-        edit.swap_versions(staged.versions)
+        edit.swap_versions(staged.versions, with_keys=False)
     edit.count(staged.counts)
     edit.check_size()
     edit.note_extra_columns(staged.table.extra_columns)
