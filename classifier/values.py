@@ -10,7 +10,7 @@ MAX_TEXT = 200
 MAX_EXTRA_TEXT = 10_000
 MAX_MAGNITUDE = 1e100
 BLANK_TEXTS = frozenset({"", "?"})
-BLANK_NUMBERS = BLANK_TEXTS | {"na", "n/a", "nan", "null", "-"}
+BLANK_NUMBERS = BLANK_TEXTS | {"na", "n/a", "nan", "null", "-", "<na>", "#n/a", "\N{EN DASH}", "\N{EM DASH}"}
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
