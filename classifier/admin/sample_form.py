@@ -1,8 +1,9 @@
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
 from django import forms
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 
 from classifier.admin.stored_form import Shown, StoredForm, text_input
 from classifier.forms.features import SuggestingInput, feature_fields, field_name, read_values
@@ -14,6 +15,10 @@ from classifier.services.store.schema import Schema
 
 _KEY_HINT = "Optional, and unique in the dataset."
 _NEW_KEY_HINT = "Optional. If a sample has this key already, saving updates that sample."
+_DELETED = (
+    "Someone deleted this sample after you opened the page, so nothing was saved. "
+    "The form has what you typed: save again to add it as a new sample."
+)
 
 
 def label_input(schema: Schema | None) -> forms.Field:
@@ -75,6 +80,18 @@ class SampleForm(StoredForm):
             seen_revision=self.sample.revision,
         )
         return self.sample
+
+
+class DeletedSampleForm(SampleForm):
+    """What was typed for a sample that has gone meanwhile, offered as a new one."""
+
+    is_deleted = True
+
+    def _merge(self, posted: QueryDict, fields: Mapping[str, forms.Field]) -> dict[str, Any]:
+        return posted.dict()
+
+    def clean(self) -> None:
+        self.add_error(None, _DELETED)
 
 
 def _extra_input(column: str, extra: dict[str, str]) -> forms.Field:

@@ -12,9 +12,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from classifier.admin.base import CuratorAdmin, announce, attempt
 from classifier.admin.lists import chosen_dataset, editable_datasets
-from classifier.admin.sample_form import SampleForm, label_input
+from classifier.admin.sample_form import DeletedSampleForm, SampleForm, label_input
 from classifier.admin.sample_list import SampleList
-from classifier.models import Dataset, Sample
+from classifier.errors import NotFound
+from classifier.models import Dataset, Role, Sample
+from classifier.services.access import get_dataset
 from classifier.services.database import consistent_read
 from classifier.services.inputs import whole_field
 from classifier.services.store.browsing import get_sample
@@ -55,6 +57,15 @@ class SampleAdmin(CuratorAdmin):
         if (context := getattr(page, "context_data", None)) and "cl" in context:
             context |= {"dataset": context["cl"].dataset, "filters": context["cl"].filters}
         return page
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            return super().change_view(request, object_id)
+        except NotFound:
+            if not (slug := request.POST.get("dataset")):
+                raise
+        dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
+        return self.form_page(request, DeletedSampleForm(request, dataset))
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if dataset := chosen_dataset(request):

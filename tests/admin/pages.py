@@ -79,7 +79,8 @@ class Page:
             name: value for name, value in (self.values() | dict(typed) | more).items() if value is not None
         }
         body, kind = urlencode(data, doseq=True), "application/x-www-form-urlencoded"
-        response = self.client.post(self.url, body, content_type=kind)
+        address = urljoin(self.url, self.main.select_one("form[method=post]").get("action"))
+        response = self.client.post(address, body, content_type=kind)
         return Page(self.client, self.client.get(response.url) if response.status_code == 302 else response)
 
     def act(self, action, ids=None, *, whole_filter=False):

@@ -144,6 +144,16 @@ def test_deleting_asks_first(visit, fruit, apple):
     assert apple not in [sample["id"] for sample in stored(fruit)]
 
 
+def test_what_was_typed_for_a_deleted_sample_can_be_saved_as_a_new_one(visit, fruit, apple):
+    before, page = stored(fruit)[0], visit(url("sample_change", apple))
+    page.follow("Delete").submit()
+    held = page.submit(label="plum")
+    assert "Someone deleted this sample" in held.text
+    assert len(stored(fruit)) == 3
+    held.submit()
+    assert stored(fruit)[-1] | {"id": apple} == before | {"label": "plum"}
+
+
 def test_saving_or_deleting_returns_to_the_answer_that_led_here(visit, fruit, apple):
     answer = f"{fruit.get_absolute_url()}?f0=150"
     page = visit(url("sample_change", apple, next=answer))
