@@ -8,7 +8,8 @@ if (navigator.clipboard) {
     const control = event.target.closest("[data-copy], [data-copy-link]");
     if (!control || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    await navigator.clipboard.writeText(control.href ?? control.closest(".snippet").querySelector("code").textContent);
+    const source = control.closest(".snippet, .secret")?.querySelector("input, code");
+    await navigator.clipboard.writeText(control.href ?? source.value ?? source.textContent);
     control.dataset.title ??= control.textContent;
     control.textContent = control.href ? "Link copied" : "Copied";
     setTimeout(() => (control.textContent = control.dataset.title), 1500);

@@ -4,17 +4,20 @@ import re
 from typing import Any
 
 from django import template
+from django.forms.utils import pretty_name
 from django.template import RequestContext
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
 
 from classifier.forms.features import rounded
+from classifier.forms.files import ClassifyFileForm
+from classifier.forms.importing import ImportForm
 from classifier.models import Dataset, Role
 from classifier.services.access import role_of
 from classifier.services.display.marks import marks_of
 from classifier.services.store.schema import schema_of
-from classifier.values import counted
+from classifier.values import counted, listed
 
 register = template.Library()
 register.filter(counted)
@@ -32,6 +35,21 @@ _TABS = [
     ("Share", "share", Role.OWNER),
     ("API", "snippets", Role.VIEWER),
 ]
+
+
+@register.filter
+def naming_fields(message: str) -> str:
+    """A message about a file points to options by their names in the API; a page has labelled fields."""
+    fields = ImportForm.base_fields | ClassifyFileForm.base_fields
+
+    def pointer(match: re.Match[str]) -> str:
+        labels = [
+            (fields[name].label or pretty_name(name)) if name in fields else "Role"
+            for name in match[1].split(", ")
+        ]
+        return f"(see {listed([f'“{label}”' for label in dict.fromkeys(labels)])})"
+
+    return re.sub(r"\(options?: (\w+(?:, \w+)*)\)", pointer, message)
 
 
 @register.inclusion_tag("parts/dataset_head.html", takes_context=True)

@@ -14,6 +14,7 @@ from classifier.models import Dataset, Role
 from classifier.services.access import get_dataset
 from classifier.services.people import sharing
 from classifier.services.store.datasets import delete_dataset, update_dataset
+from classifier.values import listed
 
 
 def _owned(request: HttpRequest, slug: str) -> Dataset:
@@ -41,7 +42,7 @@ def share(request: HttpRequest, slug: str) -> HttpResponse:
         except BadInput as refusal:
             show_refusal(form, refusal)
         else:
-            messages.success(request, f"They now have the {role.label.lower()} role.")
+            messages.success(request, f"Gave the {role.label.lower()} role to {listed(usernames)}.")
             return redirect("share", slug)
     return _page(request, dataset, share_form=form)
 

@@ -2,6 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from classifier.models import Dataset, Job, Sample
+from classifier.templatetags.pages import naming_fields
 from tests.tables.doors import upload
 
 TABLE = "id,grams,colour,fruit\n7,150,red,apple\n3,170,green,apple\n9,120,yellow,banana\n"
@@ -76,6 +77,11 @@ def test_a_problem_shows_in_the_preview_and_a_failed_import_keeps_the_file(clien
     preview.page = client.get(preview.url)
     preview.press("import", skip_bad_rows="on")
     assert (Dataset.objects.get().name, Sample.objects.count()) == ("Kept", 3)
+
+
+def test_a_page_points_to_its_own_fields_and_not_to_the_options_of_the_api():
+    said = naming_fields("A (option: first_line). B (option: blank). C (options: numeric, nominal).")
+    assert said == "A (see “First line”). B (see “Also blank”). C (see “Role”)."
 
 
 def test_an_unreadable_file_offers_the_reading_options(client):
