@@ -1,6 +1,7 @@
 """From a grid of cells to a table: titles, the header, empty rows and columns, totals and footnotes."""
 
 from collections.abc import Collection
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from classifier.errors import BadInput
 from classifier.tables.dialect import usual
 from classifier.tables.grid import Grid
-from classifier.tables.headings import made_unique, stand_in
+from classifier.tables.headings import joined, made_unique, stand_in
 from classifier.tables.layout import Head, Start, filled, is_figure
 from classifier.tables.numbers import flags, read_numbers
 from classifier.tables.table import Column, Table
@@ -41,13 +42,13 @@ def frame(grid: Grid, *, header: bool | None, known: Collection[str], least_colu
     _drop(grid, _rows_like(grid, [""] * len(grid.columns)))
     if not len(grid.lines):
         raise BadInput("The file has no rows.")
-    names = grid.names or _take_header(grid, header, known)
+    names, first_line = (grid.names, 0) if grid.names else _take_header(grid, header, known)
     if not grid.names:
         _drop_footer(grid)
     if not len(grid.lines):
         raise BadInput("The file has a header but no rows below it (option: header).")
     width = _width(grid, names)
-    broken = _broken_rows(grid, width)
+    broken = _broken_rows(grid, width, may_be_short=_omits_empty_ends(grid, width))
     columns = _columns(grid, names, _kept_columns(grid, names, width, least_columns))
     if grid.delimiter:
         _unguard(columns, grid.messages)
@@ -55,6 +56,7 @@ def frame(grid: Grid, *, header: bool | None, known: Collection[str], least_colu
         columns=columns,
         lines=grid.lines,
         has_header=names is not None,
+        first_line=first_line or int(grid.lines[0]),
         broken=broken,
         messages=grid.messages,
         delimiter=grid.delimiter,
@@ -97,27 +99,53 @@ def _leave_out(grid: Grid, rows: np.ndarray, what: str) -> None:
         _drop(grid, rows)
 
 
-def _take_header(grid: Grid, header: bool | None, known: Collection[str]) -> list[str] | None:
+def _take_header(grid: Grid, header: bool | None, known: Collection[str]) -> tuple[list[str] | None, int]:
+    """The columns' names, if any, and the line after them."""
     count = max(60, min(2000, HEAD_CELLS // len(grid.columns)))
     head = Head(_rows(grid, 0, count), grid.lines[:count].tolist(), grid.widths[:count].tolist())
     start = head.find_start(header=header, known=known)
-    titles = start.body if start.header is None else start.header
-    _leave_out(grid, np.arange(titles), "text above the table (option: first_line)")
+    named = sorted(at for at in (start.header, start.partner) if at is not None)
+    _leave_out(grid, np.arange(min(named, default=start.body)), "text above the table (option: first_line)")
     if start.header is None:
         if header is None:
             grid.messages.append(f"Line {grid.lines[0]} was read as data, not as a header (option: header).")
-        return None
+        return None, 0 if start.body else 1
     row = head.rows[start.header]
     if header is None and not head.figures and not known:
         grid.messages.append(f"Line {grid.lines[0]} was read as the header (option: header).")
-    _drop(grid, np.arange(1))
-    _leave_out(grid, np.arange(start.body - start.header - 1), "units or a ruler below the header")
+    _drop(grid, np.arange(len(named)))
+    _leave_out(grid, np.arange(start.body - named[-1] - 1), "units, notes or a ruler below the header")
     if head.figures:
         _leave_out(grid, _rows_like(grid, row), "the header again")
+    breaks = "".join(head.rows[named[-1]]).count("\n") if grid.delimiter else 0
+    return _names(grid, head, start, named), head.lines[named[-1]] + breaks + 1
+
+
+def _names(grid: Grid, head: Head, start: Start, named: list[int]) -> list[str]:
+    row = head.rows[named[0]]
+    if len(named) == 2:
+        grid.messages.append(f"Read {on_lines([head.lines[at] for at in named])} as one header.")
+        return joined(row, head.rows[named[1]])
+    if grid.delimiter == " " and row[0] == "#" and not any(below[-1] for below in head.rows[start.body :]):
+        return [*row[1:], ""]
     if _has_row_names(head, start):
         grid.messages.append("The header is one name short, so the first column was taken for row names.")
         return ["", *row[:-1]]
+    if grid.delimiter == "," and _has_split_numbers(head.rows[start.body :], head.widths[named[0]]):
+        raise BadInput(
+            f"The rows have more cells than the {head.widths[named[0]]} of the header on line "
+            f"{head.lines[named[0]]}. If commas in numbers split them, save the file with semicolons between "
+            "the cells. Otherwise, name every column.",
+            field="file",
+        )
     return row
+
+
+def _has_split_numbers(body: list[list[str]], width: int) -> bool:
+    """Decimal commas with no quotation marks move every later cell out from under its heading."""
+    longer = [row for row in body if filled(row[width:])]
+    split = all(any(a.lstrip("-").isdecimal() and b.isdecimal() for a, b in pairwise(row)) for row in longer)
+    return split and 2 * len(longer) > len(body) > 2
 
 
 def _has_row_names(head: Head, start: Start) -> bool:
@@ -182,15 +210,33 @@ def _width(grid: Grid, names: list[str] | None) -> int:
         width -= 1
     if named and width > named and grid.delimiter and len(grid.lines) < 3:
         return named
+    longest = int(grid.widths.max())
+    if names and 1 < longest < named and grid.delimiter != " ":
+        grid.messages.append(
+            f"No row reaches {quoted(filled(names[longest:]))}. Check that the names line up."
+        )
+        return longest
     return max(named, width)
+
+
+def _omits_empty_ends(grid: Grid, width: int) -> bool:
+    """Some programs end a row at its last value. A rare short row has more likely lost a cell."""
+    short = (grid.widths < width) & (grid.widths > 1)
+    if grid.delimiter == " " or short.sum() < max(2, len(short) / 10):
+        return False
+    ends = grid.columns[width - 1].filter(grid.widths >= width)
+    if pc.any(pc.equal(ends, "")).as_py():
+        return False
+    grid.messages.append(f"Cells missing at the end of {on_lines(grid.lines[short].tolist())} are blanks.")
+    return True
 
 
 def _is_empty(cells: pa.ChunkedArray) -> bool:
     return not any(pc.any(pc.not_equal(pc.utf8_trim_whitespace(part), "")).as_py() for part in cells.chunks)
 
 
-def _broken_rows(grid: Grid, width: int) -> dict[int, str]:
-    broken = (grid.widths < width) | (grid.widths > len(grid.columns))
+def _broken_rows(grid: Grid, width: int, *, may_be_short: bool) -> dict[int, str]:
+    broken = (grid.widths < (2 if may_be_short else width)) | (grid.widths > len(grid.columns))
     for column in grid.columns[width:]:
         broken |= flags(pc.not_equal(pc.utf8_trim_whitespace(column), ""))
     return {

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 from classifier.values import fold
@@ -16,6 +17,8 @@ _ID = re.compile(
 )
 _ROW_NUMBER = re.compile(r"|no|nr|num|number|index|idx|row|rownames|serial|s no|sl no|unnamed \d+")
 _DATE = re.compile(r"(.* )?(date|datetime|timestamp|datum|fecha|dob)( .*)?|.*日期")
+_MOMENT = re.compile(r"(.* )?(time|at|epoch|created|updated)( utc)?")
+_PHONE = re.compile(r"(.* )?((tele)?phone|tel|telefon|mobile|fax)( (number|no|nr|\d))?")
 _YEAR = re.compile(r"(.* )?(year|yr|jahr|année|año|age)( .*)?|年份?")
 _REMARK = re.compile(r"(.* )?(comments?|notes|remarks?|description)|note|备注")
 _NAME = re.compile(r"(.* )?(name|title)|nom|nombre|姓名|名称")
@@ -51,6 +54,15 @@ def says_date(name: str) -> bool:
     return bool(_DATE.fullmatch(_words(name)))
 
 
+def says_moment(name: str) -> bool:
+    """Weaker than `says_date`: a `time` may also be a duration."""
+    return bool(_MOMENT.fullmatch(_words(name)))
+
+
+def says_phone(name: str) -> bool:
+    return bool(_PHONE.fullmatch(_words(name)))
+
+
 def says_year(name: str) -> bool:
     return bool(_YEAR.fullmatch(_words(name)))
 
@@ -74,6 +86,30 @@ def stand_in(position: int) -> str:
 
 def is_stand_in(name: str) -> bool:
     return bool(_STAND_IN.fullmatch(name))
+
+
+def joined(upper: list[str], lower: list[str]) -> list[str]:
+    """One name a column from a header of two rows: the upper if that is enough, else the lower, else both.
+
+    A group's name runs on over the empty cells beside it.
+    """
+    groups: list[str] = []
+    for above, below in zip(upper, lower, strict=True):
+        groups.append(above or (groups[-1] if below and groups else ""))
+    lone_groups, lone_names = (
+        {name for name, count in Counter(filter(None, row)).items() if count == 1} for row in (groups, lower)
+    )
+    return [
+        group if group in lone_groups else name if name in lone_names else f"{group} {name}".strip()
+        for group, name in zip(groups, lower, strict=True)
+    ]
+
+
+def earlier_answers(names: list[str]) -> range:
+    """The places of the columns that classifying added to this file before, if it is such a download."""
+    if "predicted label" in names and "nearest distance" in names[:-2]:
+        return range(names.index("predicted label"), names.index("nearest distance") + 3)
+    return range(0)
 
 
 def made_unique(names: Iterable[str]) -> list[str]:

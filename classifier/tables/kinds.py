@@ -17,14 +17,20 @@ from classifier.values import BLANK_NUMBERS, BLANK_TEXTS, MAX_TEXT, counted, fol
 # Up to this many different values are "a few".
 FEW = 12
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?"
+_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|[a-z]{3,4})?([+-]\d\d?(:?\d\d)?)?"
 _DATE = re.compile(
     rf"(\w{{3,9}},? )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{{4}}|\d\d)|\d{{4}}-(0\d|1[012])"
     rf"|\d\d?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}|{_MONTH} \d{{4}}|\d{{4}}年\d\d?月(\d\d?日)?)"
     rf"(,?[ t]{_TIME})?|{_TIME}",
     re.IGNORECASE,
 )
+_COMPACT_DATE = r"^\s*((19|20)\d\d(0[1-9]|1[012])(0[1-9]|[12]\d|3[01]))?\s*$"
+_ADDRESS = r"^\s*((25[0-5]|2[0-4]\d|1?\d?\d)(\.(25[0-5]|2[0-4]\d|1?\d?\d)){3})?\s*$"
+# A survey's answer with several boxes ticked.
+_TICKED = re.compile(r"\d\d?(, ?\d\d?){2,}")
+_FRACTION = re.compile(r"-?\d+[.,]\d+")
 _WITH_UNIT = re.compile(r"-?[\d.,]+ ?[^\d\s]{1,5}")
+_HAS_DIGIT = re.compile(r"\D*\d.*")
 _OPEN_ENDED = re.compile(r"\d+ ?(\+|(or ?)?more|plus)|[<>≤≥]=? ?\d+|\d+ ?- ?\d+|more", re.IGNORECASE)
 
 
@@ -47,9 +53,17 @@ def judge(column: Column, *, try_numbers: bool) -> Choice:
         values = values[~np.isnan(values)] if np.isnan(values).any() else values
         if not len(values) and not len(column.numbers.bad):
             return Choice(Role.IGNORED, "no values")
+        if column.numbers.grouped and _nearly_all(column, _ADDRESS):
+            return Choice(Role.EXTRA, "network addresses")
         if column.declared == Role.NUMERIC or _is_mostly_numbers(column, values):
             return _judge_numbers(column, values)
     return _judge_texts(column)
+
+
+def _nearly_all(column: Column, pattern: str) -> bool:
+    cells = column.spread()
+    found = matches(cells.filter(pc.not_equal(cells, "")), pattern)
+    return bool(found.sum() > 0.9 * len(found))
 
 
 def _is_mostly_numbers(column: Column, values: np.ndarray) -> bool:
@@ -59,11 +73,12 @@ def _is_mostly_numbers(column: Column, values: np.ndarray) -> bool:
         return not len(bad)
     words = Counter(text.strip() for text in column.cells.take(bad[:10_000]).to_pylist())
     share, different = len(bad) / (len(bad) + len(values)), len(np.unique(values[:100_000]))
-    if different + len(words) <= FEW and _are_whole(values):
+    may_be_levels = _are_whole(values) or column.numbers.signs or all(map(_TICKED.fullmatch, words))
+    if different + len(words) <= FEW and may_be_levels:
         recurring = 2 * len(words) <= len(bad) and share >= 0.02 and 2 * different <= len(values)
         if recurring or all(_OPEN_ENDED.fullmatch(word) for word in words):
             return False
-    if len(words) <= 2 and different > FEW:
+    if (len(words) <= 2 and different > FEW) or all(map(_FRACTION.fullmatch, words)):
         return True
     return share <= 0.1 or (share < 0.5 and (len(words) <= 5 or not _are_whole(values)))
 
@@ -77,6 +92,8 @@ def _judge_numbers(column: Column, values: np.ndarray) -> Choice:
     if len(values) and _are_whole(values):
         if headings.says_id(name):
             return Choice(Role.EXTRA, "an id, by its name")
+        if headings.says_phone(name) and np.median(values) > 1e6:
+            return Choice(Role.EXTRA, "phone numbers")
         if _counts_upward(values) and not _are_years(column, values):
             return Choice(Role.EXTRA, "a row number or counter: it counts upward")
         if _is_row_heading(column) and len(values) > 1 and len(np.unique(values)) == len(values):
@@ -86,12 +103,24 @@ def _judge_numbers(column: Column, values: np.ndarray) -> Choice:
         if not column.declared and _has_leading_zeros(column):
             choice = _judge_texts(column)
             return Choice(choice.role, f"codes with leading zeros, kept as text: {choice.reason}")
-    if len(values) and headings.says_date(name) and values.min() > 10_000:
+    if len(values) and _are_dates(column, values):
         return Choice(Role.EXTRA, "dates or times")
     choice = Choice(Role.NUMERIC, "numbers")
     if len(bad := column.numbers.bad):
         choice.reason += f", but for {counted(len(bad), 'cell')} such as {quote(column.text(bad[0]))}"
     return choice
+
+
+def _are_dates(column: Column, values: np.ndarray) -> bool:
+    """Day numbers, seconds since 1970, or 20240131."""
+    if values[0] <= 10_000:
+        return False
+    least = values.min()
+    return bool(
+        (headings.says_date(column.name) and least > 10_000)
+        or (headings.says_moment(column.name) and least > 1e9)
+        or (len(values) >= 5 and least > 1.9e7 and _nearly_all(column, _COMPACT_DATE))
+    )
 
 
 def _is_row_heading(column: Column) -> bool:
@@ -126,14 +155,17 @@ def _judge_texts(column: Column) -> Choice:
     texts = [text for text in cells if text.lower() not in BLANK_NUMBERS] or list(set(cells) - BLANK_TEXTS)
     if headings.says_id(column.name):
         return Choice(Role.EXTRA, "an id, by its name")
-    if 2 * sum(bool(_DATE.fullmatch(text)) for text in texts[:200]) > len(texts[:200]):
+    dated = _HAS_DIGIT if headings.says_date(column.name) else _DATE
+    if 2 * sum(bool(dated.fullmatch(text)) for text in texts[:200]) > len(texts[:200]):
         return Choice(Role.EXTRA, "dates or times")
     counts = Counter(map(fold, texts))
     is_varied = len(counts) >= 0.9 * len(texts)
     fits_name = pc.max(pc.utf8_length(column.cells)).as_py() <= MAX_TEXT
     if is_varied and fits_name and headings.says_name(column.name):
         return Choice(Role.NAME, "going by its heading")
-    if headings.says_remark(column.name) or _reads_as_prose(counts):
+    # Remarks are left on some rows or are all different. `Note` is also French and German for a grade.
+    is_category = len(texts) == len(cells) and 4 * len(counts) <= min(len(texts), 4 * FEW)
+    if (headings.says_remark(column.name) and not is_category) or _reads_as_prose(counts):
         return Choice(Role.EXTRA, "free text")
     if (is_varied and len(texts) >= 5) or len(counts) > max(20, len(texts) / 2):
         return _judge_varied(column, counts, may_name=is_varied and fits_name)
@@ -143,7 +175,7 @@ def _judge_texts(column: Column) -> Choice:
 def _judge_varied(column: Column, counts: Counter[str], *, may_name: bool) -> Choice:
     if 2 * sum(bool(_WITH_UNIT.fullmatch(text)) for text in counts) > len(counts):
         return Choice(
-            Role.EXTRA, "numbers with a unit in each cell: move the unit to the heading to measure it"
+            Role.EXTRA, "numbers with units: use one unit, and move it to the heading, to measure it"
         )
     if may_name and column.position == 1 and 2 * sum(not re.search(r"\d", t) for t in counts) > len(counts):
         return Choice(Role.NAME, "the first column, with a different text in each row")

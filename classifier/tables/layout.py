@@ -18,6 +18,10 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _RULER = re.compile(r"[-=:+ ]{3,}")
+# Starts the last of the rows that gradebooks and Qualtrics put between the header and the samples.
+_ABOUT_COLUMNS = re.compile(
+    r'(points possible|max(imum|\.)? (points|marks?|score)|out of):?$|\{"ImportId"', re.I
+)
 
 
 def is_figure(cell: str) -> bool:
@@ -30,6 +34,10 @@ def _is_word(cell: str) -> bool:
 
 def filled(row: list[str]) -> list[str]:
     return [cell for cell in row if cell]
+
+
+def _is_about_columns(row: list[str]) -> bool:
+    return bool(_ABOUT_COLUMNS.match("".join(filled(row)[:1])))
 
 
 def _numbers_columns(series: list[float], width: int) -> bool:
@@ -46,10 +54,14 @@ def _is_scale(rising: list[float]) -> bool:
 
 @dataclass(frozen=True)
 class Start:
-    """Row indexes: `header` is None if there is none; the samples begin at `body`."""
+    """Row indexes: `header` is None if there is none; the samples begin at `body`.
+
+    A header of two rows has its other one, just above or below, at `partner`.
+    """
 
     header: int | None
     body: int
+    partner: int | None = None
 
 
 class Head:
@@ -75,7 +87,29 @@ class Head:
             found = first
         if found is None:
             return Start(None, first)
-        return Start(found, found + 1 + self._is_subheading(found + 1))
+        partner = self._partner(found)
+        below = max(found, partner or 0) + 1
+        about = [at for at, row in enumerate(self.rows[below : below + 2], below) if _is_about_columns(row)]
+        return Start(found, about[-1] + 1 if about else below + self._is_subheading(below), partner)
+
+    def _partner(self, at: int) -> int | None:
+        """The adjacent row that names the columns which this header leaves unnamed or repeats."""
+        row = self.rows[at]
+        counts = Counter(row)
+        unclear = [
+            column
+            for column, cell in enumerate(row)
+            if (not cell or counts[cell] > 1) and any(lower[column] for lower in self.rows[at + 1 :])
+        ]
+        if unclear and at > 0 and not self._follows_gap(at):
+            above = self.rows[at - 1]
+            if all(map(_is_word, filled(above))) and filled(above[1:]):
+                return at - 1
+        if at + 2 < len(self.rows) and not self._votes(at + 1)[1] and not self._is_subheading(at + 1):
+            below = self.rows[at + 1]
+            if any(column in self.figures and _is_word(below[column]) for column in unclear):
+                return at + 1
+        return None
 
     def _top(self) -> range:
         return range(min(len(self.rows), TOP_ROWS))

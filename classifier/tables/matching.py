@@ -18,12 +18,17 @@ REMEMBERED = "as in earlier files"
 
 @dataclass(frozen=True)
 class KnownFeature:
-    """`slot` outlasts a renaming. `texts` are a nominal feature's stored values, folded."""
+    """`slot` outlasts a renaming. `texts` are a nominal feature's stored values, folded.
+
+    A numeric one's values came with `sign`, such as % or kg, and their greatest magnitude is `largest`.
+    """
 
     name: str
     role: Role
     slot: int
     texts: Collection[str] = ()
+    sign: str = ""
+    largest: float = 0
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ def make_profile(
             "name": column.name,
             "role": plan.choices[column].role.value,
             "slot": slot_of.get(column),
+            "sign": plan.choices[column].sign,
             "key": plan.keys.index(column) if column in plan.keys else None,
         }
         for column in plan.table.columns
@@ -70,7 +76,12 @@ def make_profile(
         absent = [each | {"key": None} for each in absent]
     elif any(each["key"] is not None for each in absent):
         columns = [each | {"key": None} for each in columns]
-    return {"columns": columns + absent[:MOST_ABSENT], "blanks": sorted(blanks), "decimal": decimal}
+    return {
+        "columns": columns + absent[:MOST_ABSENT],
+        "blanks": sorted(blanks),
+        "decimal": decimal,
+        "delimiter": plan.table.delimiter,
+    }
 
 
 def _names_new_key(plan: Plan, earlier: list[dict[str, Any]]) -> bool:

@@ -11,6 +11,11 @@ import pyarrow.compute as pc
 from classifier.values import BLANK_NUMBERS, MAX_MAGNITUDE
 
 _SIGN = r"(?:[%$€£¥₹₩₽₺]|R\$|US\$|USD|EUR|GBP|CHF|zł|元)"
+# A lone letter is a unit only after a space: 7g may be a school class.
+_UNIT = (
+    r"(?:°[CF]?|(?:[kmµμn]g|[kcmµμn]m|[mµμ][lL]|ms|min|sec|lbs?|oz|ft|[kM]?Hz|[hkM]Pa|mV|mA|kW|ppm|bpm|mmHg|kcal)"
+    r"(?:/\pL{1,3})?| (?:[gmlLshKVW]|years|days))"
+)
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _SPACED = r"(?:[ ']\d{3})+"
 _WRITTEN = {
@@ -125,12 +130,13 @@ def _in_plain_forms(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _without_signs(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[str], np.ndarray]:
-    """Drop the column's percent or currency sign. Also says which cells are in another unit."""
+    """Drop the column's percent sign, currency sign or unit. Also says which cells are in another unit."""
     odd = np.zeros(len(cells), bool)
-    if not matches(cells, rf"{_SIGN}|^\(").any():
+    if not matches(cells, rf"{_SIGN}|{_UNIT}$|^\(").any():
         return cells, [], odd
     cells = pc.replace_substring_regex(cells, r"^\(([^+-]*\d[^+-]*)\)$", r"-\1")
-    found = pc.struct_field(pc.extract_regex(cells, f"(?P<sign>{_SIGN})"), "sign")
+    found = pc.struct_field(pc.extract_regex(cells, f"(?P<sign>{_SIGN}|{_UNIT}$)"), "sign")
+    found = pc.utf8_ltrim_whitespace(found)
     counts = pc.value_counts(found.drop_null()).to_pylist()
     if not counts:
         return cells, [], odd
@@ -139,5 +145,5 @@ def _without_signs(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[str], 
     if sign == "%" and 2 * found.null_count < len(cells):
         # Among percentages, a bare 0.12 may be 12% or 0.12%.
         odd = odd | matches(cells, r"^-?0?[.,]\d*[1-9]\d*$")
-    cells = pc.replace_substring_regex(cells, rf"^([+-]?){_SIGN} ?(.*\d)$|^(.*\d) ?{_SIGN}$", r"\1\2\3")
-    return cells, [sign], odd
+    signed = rf"^([+-]?){_SIGN} ?(.*\d)$|^(.*\d) ?(?:{_SIGN}|{_UNIT})$"
+    return pc.replace_substring_regex(cells, signed, r"\1\2\3"), [sign], odd

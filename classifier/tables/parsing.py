@@ -12,8 +12,11 @@ from classifier.tables.options import Role
 from classifier.tables.plan import Plan
 from classifier.tables.table import Column, Table, read_as_numbers
 from classifier.tables.texts import Coded, look_alikes, read_texts
+from classifier.tables.units import in_stored_unit
 from classifier.tables.wording import quoted
 from classifier.values import BLANK_NUMBERS, listed, quote
+
+_MISSING_CODES = (-99, -999, -9999)
 
 
 class Faults:
@@ -67,14 +70,16 @@ def parse(plan: Plan, target: Target | None) -> Parsed:
     for column in numeric:
         column.blanks = sorted(marker for marker in given if marker.lower() not in BLANK_NUMBERS)
     read_as_numbers(numeric, len(table))
-    decimal = settle_marks(table, numeric, remembered=profile.get("decimal", ""))
+    # A file with another separator comes from another program or country, whose mark may differ too.
+    remembered = profile["decimal"] if profile.get("delimiter") == table.delimiter else ""
+    decimal = settle_marks(table, numeric, remembered=remembered)
     blanks = given | {"NA" for column in numeric if "NA" in column.numbers.markers}
-    parsed = Parsed([], None, Faults(table), sorted(blanks), decimal or profile.get("decimal", ""))
+    parsed = Parsed([], None, Faults(table), sorted(blanks), decimal or remembered)
     notes: defaultdict[str, list[str]] = defaultdict(list)
     for column in plan.having(Role.NUMERIC, Role.NOMINAL, Role.LABEL):
         choice = plan.choices[column]
         if choice.role == Role.NUMERIC:
-            parsed.features.append(_numbers(column, parsed, notes))
+            parsed.features.append(_numbers(column, plan, target, parsed, notes))
         elif choice.role == Role.LABEL:
             parsed.labels = _texts(column, target.labels if target else None, parsed, notes)
         else:
@@ -84,21 +89,30 @@ def parse(plan: Plan, target: Target | None) -> Parsed:
     return parsed
 
 
-def _numbers(column: Column, parsed: Parsed, notes: dict[str, list[str]]) -> np.ndarray:
-    numbers = column.numbers
+def _numbers(
+    column: Column, plan: Plan, target: Target | None, parsed: Parsed, notes: dict[str, list[str]]
+) -> np.ndarray:
+    numbers, choice = column.numbers, plan.choices[column]
+    values, choice.sign, scaled = numbers.values, "".join(numbers.signs), ""
+    if target and choice.feature is not None:
+        feature = target.features[choice.feature]
+        values, choice.sign, scaled = in_stored_unit(column, feature, in_workbook=bool(plan.table.sheet))
     if len(numbers.bad):
         comma = " with a decimal comma" if numbers.mark == "," else ""
         like = f" like the others, which are in {numbers.signs[0]}" if numbers.signs else ""
         parsed.faults.add(column, f"is not a finite number{comma}{like}", numbers.bad)
     said = [f"{quote(marker)} was read as a blank" for marker in numbers.markers]
-    said += [
+    dropped = [
         f"The sign {quote(sign)} was dropped, and the numbers kept as written," for sign in numbers.signs
     ]
+    said += [scaled] if scaled else dropped
+    if (least := np.fmin.reduce(values)) in _MISSING_CODES and not ((values < 0) & (values > least)).any():
+        said.append(f"{least:.0f} may stand for a blank (option: blank), but was read as a number")
     said += ["Commas were read as decimal marks"] * (numbers.mark == ",")
     said += ["Thousands separators were dropped"] * numbers.grouped
     for note in said:
         notes[note].append(column.name)
-    return numbers.values
+    return values
 
 
 def _texts(
@@ -110,6 +124,8 @@ def _texts(
     # A column of numeric codes is as numeric as any in how it marks a blank.
     if markers and (known is None or known) and len(others) > 1 and all(map(_is_code, others)):
         coded = read_texts(column.cells, blanks=[*parsed.blanks, *markers], known=known)
+    if "NA" in coded.texts and known is None:
+        notes["“NA” may stand for a blank (option: blank), but was read as a value"].append(column.name)
     parsed.faults.add(column, coded.refused)
     for marker in coded.markers:
         notes[f"{quote(marker)} was read as a blank"].append(column.name)

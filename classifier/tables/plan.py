@@ -28,12 +28,16 @@ _OUTCOMES = {
 
 @dataclass
 class Choice:
-    """`feature` is the place, among an existing dataset's features, of the one this column holds."""
+    """`feature` is the place, among an existing dataset's features, of the one this column holds.
+
+    `sign` is the percent sign, currency sign or unit that its numbers were found to be in.
+    """
 
     role: Role
     reason: str
     feature: int | None = None
     warning: str = ""
+    sign: str = ""
 
 
 @dataclass

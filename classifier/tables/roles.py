@@ -1,6 +1,7 @@
 """A role for each column of a table that starts a new dataset."""
 
 import numpy as np
+import pyarrow.compute as pc
 
 from classifier.tables import headings
 from classifier.tables.kinds import are_codes, judge, may_be_numeric
@@ -36,6 +37,7 @@ def propose_roles(table: Table, options: RoleOptions) -> Plan:
     plan = Plan(table, choices, keys)
     open_columns = [column for column in open_columns if column not in keys]
     _set_aside_index(plan, open_columns)
+    _set_aside_annotations(plan, open_columns)
     _keep_one_name(plan, chosen)
     if label := plan.only(Role.LABEL) or _propose_label(plan, open_columns):
         _compare_with_label(plan, label, chosen)
@@ -51,6 +53,19 @@ def _set_aside_index(plan: Plan, open_columns: list[Column]) -> None:
         values = first.numbers.values
         if (values == np.floor(values)).all() and len(np.unique(values)) == len(values):
             plan.choices[first] = Choice(Role.EXTRA, "row numbers, under an empty heading")
+
+
+def _set_aside_annotations(plan: Plan, open_columns: list[Column]) -> None:
+    columns = plan.table.columns
+    answers = headings.earlier_answers([column.name for column in columns])
+    last_named = max((column.position for column in columns if column.named), default=len(columns))
+    for column in open_columns:
+        if column.position - 1 in answers:
+            plan.choices[column] = Choice(Role.EXTRA, "answers from classifying this file")
+        elif column.position > last_named and 2 * pc.sum(pc.equal(column.trimmed, "")).as_py() > len(
+            plan.table
+        ):
+            plan.choices[column] = Choice(Role.EXTRA, "a few cells beside the table, under no heading")
 
 
 def _keep_one_name(plan: Plan, chosen: dict[Column, Role]) -> None:

@@ -151,6 +151,8 @@ def _rows_to_keep(
     keep = ~(bad | unlabelled)
     if described and not (skip_bad_rows and keep.any()):
         advice = "" if skip_bad_rows else " Correct the file, or leave such rows out (option: skip_bad_rows)."
+        if any(len(column.numbers.bad) > 1 for column in plan.having(Role.NUMERIC)):
+            advice += " If a text there stands for no value, say so (option: blank)."
         total = f" {len(bad_rows):,} rows are bad in all." if len(bad_rows) > 3 else ""
         raise BadInput(f"{' '.join(described[:3])}{total} Nothing was stored.{advice}", field="file")
     if not keep.any():

@@ -14,6 +14,7 @@ from classifier.values import BLANK_TEXTS, check_text, fold, tidy
 
 BLANK = -1
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?")
+_NUMPY_FORM = re.compile(r"-?\d\.\d{6,}e\+0\d")
 
 
 @dataclass
@@ -72,7 +73,7 @@ def read_texts(
 
 def _without_zero_fractions(texts: list[str], known: Collection[str] | None) -> dict[str, str]:
     """Programs write the code 1 as `1.0`. Among other texts, such as `1.1`, it is left as written."""
-    wholes = {text: match[1] for text in texts if (match := _WHOLE.fullmatch(text))}
+    wholes = {text: whole for text in texts if (whole := _whole(text))}
     if known is None:
         wholes = wholes if len(wholes) == len(texts) else {}
     else:
@@ -80,12 +81,18 @@ def _without_zero_fractions(texts: list[str], known: Collection[str] | None) -> 
     return {text: whole for text, whole in wholes.items() if text != whole}
 
 
+def _whole(text: str) -> str:
+    if _NUMPY_FORM.fullmatch(text) and float(text).is_integer():
+        return str(int(float(text)))
+    return match[1] if (match := _WHOLE.fullmatch(text)) else ""
+
+
 def look_alikes(texts: list[str]) -> list[tuple[str, str]]:
-    """Pairs that differ only by a final full stop, by what is between their words, or by letter width."""
+    """Pairs that differ only by a final full stop, what is between their words, or letter width or case."""
     first: dict[str, str] = {}
     pairs = []
     for text in texts:
-        bare = re.sub(r"(?<=\w)[\s_-]+(?=[^\W\d])|\.$", "", fold(unicodedata.normalize("NFKC", text)))
+        bare = re.sub(r"(?<=\w)[\s_-]+(?=[^\W\d])|\.$", "", unicodedata.normalize("NFKC", text).casefold())
         if first.setdefault(bare, text) != text:
             pairs.append((first[bare], text))
     return pairs

@@ -25,9 +25,9 @@ def saved(content):
         yield Path(file.name)
 
 
-def table_of(content, *, limits=None, preview=False, **options):
+def table_of(content, *, limits=None, preview=False, known=(), **options):
     with saved(content) as path:
-        return read_table(path, ReadOptions(**options), limits or Limits(), preview=preview)
+        return read_table(path, ReadOptions(**options), limits or Limits(), known=known, preview=preview)
 
 
 def cells_of(table):

@@ -15,6 +15,9 @@ SCATTERED = [str(n * n % 97) for n in range(3, 43)]
         (["1 234,5", "2\u202f000", "3"], [1234.5, 2000, 3]),
         (["1'234.5", "2", "3"], [1234.5, 2, 3]),
         (["12%", "7.5 %", "-3%"], [12, 7.5, -3]),
+        (["62 kg", "71.5kg", "62 kg"], [62, 71.5, 62]),
+        (["20,5°C", "-3 °C", "4"], [20.5, -3, 4]),
+        (["5 mg/dL", "7 mg/dL", "5 mg/dL"], [5, 7, 5]),
         (["$1,200", "-$5", "($7.50)"], [1200, -5, -7.5]),
         (["12,50 €", "1.200 €", "3 €"], [12.5, 1200, 3]),
         (["\N{MINUS SIGN}4", "１２", "3"], [-4, 12, 3]),
@@ -55,6 +58,8 @@ def test_another_column_settles_the_mark():
         ["3", "104", "1O1"],
         [*SCATTERED, *["missing"] * 20],
         ["1.5", "2.5", "3.5", "4,5"],
+        ["1.5 kg", "2 kg", "7 kg", "300 g"],
+        [*(f"{n}.5" for n in SCATTERED), *(f"{n},5" for n in SCATTERED[1:]), f"{SCATTERED[1]},5"],
         ["$1", "$2", "$7", "€3"],
         ["12%", "40%", "7%", "0.12"],
     ],
@@ -62,6 +67,26 @@ def test_another_column_settles_the_mark():
 def test_a_slip_among_measurements_is_a_bad_cell(cells):
     with pytest.raises(BadInput, match=f"column “x”: “{cells[-1]}”"):
         column(cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "said"),
+    [
+        (["1", "-999", "4", "-999"], "-999 may stand for a blank"),
+        (["m", "NA", "f", "m"], "“NA” may stand for a blank"),
+        (["Y", "y", "N", "Y"], "kept apart: “Y” and “y”"),
+    ],
+)
+def test_what_may_not_be_meant_is_pointed_out(cells, said):
+    assert said in column(cells).said
+
+
+def test_labels_saved_by_numpy_are_whole_numbers():
+    assert read(f"x,kind\n1.5,{0:.18e}\n2.5,{12:.18e}\n").rows == [[1.5, "0"], [2.5, "12"]]
+
+
+def test_a_sum_beside_the_table_is_no_feature():
+    assert read("x,kind,,\n1.5,a,,\n2.5,b,,7.5\n3.5,a,,\n", label="kind").roles["column 3"] == "extra"
 
 
 def test_further_blank_markers():
@@ -92,6 +117,21 @@ def test_further_blank_markers():
         ("x", ["31.01.2024", "1/2/24 10:30", "3 Feb 2024"] * 4, "extra"),
         ("date", ["20240131", "20240101", "20231105"], "extra"),
         ("x", [f"A-{n}" for n in range(30)], "extra"),
+        ("host", [f"192.168.100.{100 + int(n)}" for n in SCATTERED], "extra"),
+        ("host", [f"192.168.100.{50 + int(n)}" for n in SCATTERED], "extra"),
+        ("turnover", ["1.234.567.890", "2.100.200.300", "1.100.200.100"], "numeric"),
+        ("Mobile", [f"+49171{n:0>7}" for n in SCATTERED], "extra"),
+        ("has phone", [*"01101"], "numeric"),
+        ("collected", ["20240131", "20240101", "20231105"] * 2, "extra"),
+        ("created_at", [1_700_000_000 + int(n) for n in SCATTERED], "extra"),
+        ("time", SCATTERED, "numeric"),
+        ("x", ["2024/03/12 3:10:00 PM GMT+1", "2024/03/12 4:10:00 PM EST"] * 4, "extra"),
+        ("Datum", ["4. März", "5. März"] * 4, "extra"),
+        ("form", ["7g", "8g", "7h"] * 4, "nominal"),
+        ("Note", ["gut", "mittel", "schwach"] * 4, "nominal"),
+        ("dose", ["control", "0.5 mg", "1 mg", "2 mg"] * 4, "nominal"),
+        ("ticked", ["1", "2", "1,2", "1,2,3"] * 4, "nominal"),
+        ("mobile users", [int(n) * 10**6 for n in SCATTERED], "numeric"),
         ("comments", ["late", "", "late", "wet"], "extra"),
         ("title", ["Up", "Heat", "Jaws"], "name"),
         ("title", ["Mr", "Ms", "Mr", "Ms", "Dr"], "nominal"),
@@ -120,7 +160,7 @@ def test_spellings_are_merged_and_reported_but_short_codes_keep_their_case():
     found = column(["Red", " red", "RED", "Aa", "aa", "é", "e\u0301", "Red."], nominal=["x"])
     assert found.values == ["Red", "Red", "Red", "Aa", "aa", "é", "é", "Red."]
     assert "“red” as “Red” and “RED” as “Red”" in found.said
-    assert "kept apart: “Red” and “Red.”" in found.said
+    assert "kept apart: “Aa” and “aa”; “Red” and “Red.”" in found.said
 
 
 def test_labels_that_are_whole_numbers():

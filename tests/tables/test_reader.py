@@ -50,11 +50,24 @@ SAVED_AS = {
     "comments": "# fruit\n# by weight, in grams\n" + CLEAN,
     "group names": "size,,look,\n" + CLEAN,
     "units": HEADER + "g,count,,\n" + BODY,
+    "points possible": "name,"
+    + HEADER
+    + " Points Possible,10,20,,(read only)\n"
+    + "".join(f"{who},{line}\n" for who, line in zip(("Al", "Bo", "Cy", "Di"), BODY.split(), strict=True)),
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n"),
     "empty columns": "".join(f",{line.replace(',', ',,', 1)},,\n" for line in CLEAN.split()),
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "header ends in a comma": HEADER.replace("\n", ",\n") + BODY,
     "rows end in a comma": HEADER + BODY.replace("\n", ",\n"),
+    "survey questions": HEADER
+    + "How heavy?,How many?,Which colour?,What is it?\n"
+    + '"{""ImportId"":""Q""}",' * 3
+    + "{}\n"
+    + BODY,
+    "rows end at their last value": CLEAN.replace("fruit", "fruit,notes").replace(
+        "9,red,pear", "9,red,pear,bruised"
+    ),
+    "no row reaches the last column": CLEAN.replace("fruit", "fruit,notes"),
     "repeated header": CLEAN.replace("4300", HEADER + "4300"),
     "totals": CLEAN + "5530,28,,Total\n",
     "footnote": CLEAN + "\nSource: the market\n",
@@ -69,7 +82,8 @@ SAVED_AS = {
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_file_as_people_save_it_gives_the_clean_samples(form, head_rows):
     with patch.object(delimited, "HEAD_ROWS", head_rows if form != "export details" else 100):
-        found = read(SAVED_AS[form], extra=["1"] if form == "row names" else [])
+        label = {"label": "fruit"} if "last value" in form else {}
+        found = read(SAVED_AS[form], extra=["1"] if form == "row names" else [], **label)
     assert found.rows == ROWS
     assert ("weight" in found.roles) == ("no header" not in form)
 
@@ -129,6 +143,45 @@ def test_aligned_text_may_have_spaces_in_its_cells():
 
 def test_a_sample_labelled_total_is_kept():
     assert read(CLEAN + "17,5,red,Total\n").rows[-1] == [17, 5, "red", "Total"]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        (",May,,June,,\nid,quiz,exam,quiz,exam,grade", "id,May quiz,May exam,June quiz,June exam,grade"),
+        ("id,May,,June,,grade\n,quiz,exam,quiz,exam,", "id,May quiz,May exam,June quiz,June exam,grade"),
+        ("id,May,,,,grade\n,a,b,c,d,", "id,a,b,c,d,grade"),
+        ("id,age,pay,Rate,,grade\n,Open,Open,food,staff,Response", "id,age,pay,food,staff,grade"),
+        (
+            ",May,May,June,June,grade\n,low,high,low,high,first",
+            "column 1,May low,May high,June low,June high,grade",
+        ),
+    ],
+)
+def test_a_header_of_two_rows_gives_each_column_one_name(header, names):
+    content = header + "\n" + "".join(f"{n},1.5,{n},3.5,4,{'ab'[n % 2]}\n" for n in range(8))
+    for known in ((), ["grade"], names.split(",")):
+        table = table_of(content, known=known)
+        assert (",".join(column.name for column in table.columns), len(table)) == (names, 8)
+
+
+def test_the_comment_mark_that_numpy_puts_before_a_header_is_no_column():
+    assert list(read("# x y kind\n1.5 2 0\n3.5 7 1\n2.5 1 1\n").roles) == ["x", "y", "kind"]
+
+
+def test_details_above_a_header_do_not_name_its_columns():
+    table = table_of("Site,North,,\nx,y,kind,\n1.5,2,a,\n3.5,7,b,\n2.5,1,b,\n")
+    assert [column.name for column in table.columns] == ["x", "y", "kind"]
+
+
+def test_numbers_split_by_their_decimal_commas_are_refused():
+    with pytest.raises(BadInput, match="commas in numbers"):
+        read(CLEAN.replace(".", ",").replace("15,5", "13,5"), label="fruit")
+
+
+def test_short_rows_are_bad_where_others_spell_out_their_empty_cells():
+    with pytest.raises(BadInput, match="Line 2: it has 2 cells"):
+        read("kind,x,y\na,1\nb,2\na,3,\nb,4,5\n", label="kind")
 
 
 def test_a_wrapped_heading_is_one_line():

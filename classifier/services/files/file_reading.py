@@ -22,13 +22,27 @@ from classifier.tables.workbook import is_workbook
 from classifier.values import fold
 
 
-def target_of(snapshot: Snapshot) -> Target:
+def target_of(snapshot: Snapshot, options: Mapping[str, Any]) -> Target:
     schema = snapshot.schema
     remembered = Dataset.every.values("import_profile", "extra_columns").get(pk=schema.dataset.pk)
+    largest = np.maximum(snapshot.samples.stats.high, -snapshot.samples.stats.low)
+    signs = {
+        each["slot"]: each["sign"] for each in remembered["import_profile"].get("columns", []) if each["sign"]
+    }
+    if options.get("mode") == "replace":
+        # No stored number stays, so the file's own units stand.
+        signs, largest = {}, np.zeros_like(largest)
     return Target(
         label_name=schema.dataset.label_name,
         features=[
-            KnownFeature(each.name, Role(each.kind), each.slot, _texts_in_use(snapshot, column))
+            KnownFeature(
+                each.name,
+                Role(each.kind),
+                each.slot,
+                _texts_in_use(snapshot, column),
+                signs.get(each.slot, ""),
+                largest[column],
+            )
             for column, each in enumerate(schema.features)
         ],
         labels={fold(label.text) for label in schema.used_labels},

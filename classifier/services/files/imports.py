@@ -86,7 +86,7 @@ def _import(run: Run) -> dict[str, Any]:
 
 def _read(run: Run, dataset: Dataset | None) -> _File:
     snapshot = snapshots.current(dataset) if dataset else None
-    target = target_of(snapshot) if snapshot else None
+    target = target_of(snapshot, run.options) if snapshot else None
     run.report(0.02)
     refuse_if_too_large(file_of(run), run.options, target)
     table = read_file(file_of(run), run.options, target)

@@ -45,7 +45,7 @@ class Preview:
 
 def preview_import(path: Path, options: Mapping[str, Any], dataset: Dataset | None) -> Preview:
     preview = Preview()
-    target = target_of(snapshots.current(dataset)) if dataset else None
+    target = target_of(snapshots.current(dataset), options) if dataset else None
     try:
         preview.table = table = read_file(path, options, target, preview=True)
         preview.messages = table.messages
