@@ -42,7 +42,7 @@ def frame(grid: Grid, *, header: bool | None, known: Collection[str], least_colu
     _drop(grid, _rows_like(grid, [""] * len(grid.columns)))
     if not len(grid.lines):
         raise BadInput("The file has no rows.")
-    names, first_line = (grid.names, 0) if grid.names else _take_header(grid, header, known)
+    names = grid.names or _take_header(grid, header, known)
     if not grid.names:
         _drop_footer(grid)
     if not len(grid.lines):
@@ -56,7 +56,6 @@ def frame(grid: Grid, *, header: bool | None, known: Collection[str], least_colu
         columns=columns,
         lines=grid.lines,
         has_header=names is not None,
-        first_line=first_line or int(grid.lines[0]),
         broken=broken,
         messages=grid.messages,
         delimiter=grid.delimiter,
@@ -99,8 +98,7 @@ def _leave_out(grid: Grid, rows: np.ndarray, what: str) -> None:
         _drop(grid, rows)
 
 
-def _take_header(grid: Grid, header: bool | None, known: Collection[str]) -> tuple[list[str] | None, int]:
-    """The columns' names, if any, and the line after them."""
+def _take_header(grid: Grid, header: bool | None, known: Collection[str]) -> list[str] | None:
     count = max(60, min(2000, HEAD_CELLS // len(grid.columns)))
     head = Head(_rows(grid, 0, count), grid.lines[:count].tolist(), grid.widths[:count].tolist())
     start = head.find_start(header=header, known=known)
@@ -109,7 +107,7 @@ def _take_header(grid: Grid, header: bool | None, known: Collection[str]) -> tup
     if start.header is None:
         if header is None:
             grid.messages.append(f"Line {grid.lines[0]} was read as data, not as a header (option: header).")
-        return None, 0 if start.body else 1
+        return None
     row = head.rows[start.header]
     if header is None and not head.figures and not known:
         grid.messages.append(f"Line {grid.lines[0]} was read as the header (option: header).")
@@ -117,8 +115,7 @@ def _take_header(grid: Grid, header: bool | None, known: Collection[str]) -> tup
     _leave_out(grid, np.arange(start.body - named[-1] - 1), "units, notes or a ruler below the header")
     if head.figures:
         _leave_out(grid, _rows_like(grid, row), "the header again")
-    breaks = "".join(head.rows[named[-1]]).count("\n") if grid.delimiter else 0
-    return _names(grid, head, start, named), head.lines[named[-1]] + breaks + 1
+    return _names(grid, head, start, named)
 
 
 def _names(grid: Grid, head: Head, start: Start, named: list[int]) -> list[str]:

@@ -70,15 +70,11 @@ class Column:
 
 @dataclass
 class Table:
-    """`lines` has each row's line in the file. `broken` says, by row, why its cells cannot be trusted.
-
-    `first_line` is where the rows could start: just below the header, if there is one.
-    """
+    """`lines` has each row's line in the file. `broken` says, by row, why its cells cannot be trusted."""
 
     columns: list[Column]
     lines: np.ndarray
     has_header: bool
-    first_line: int
     broken: dict[int, str] = field(default_factory=dict)
     messages: list[str] = field(default_factory=list)
     delimiter: str = ""
@@ -89,14 +85,6 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.lines)
-
-    def gaps(self) -> np.ndarray:
-        """How many rows, empty or left out, a spreadsheet shows just above each of these."""
-        gaps = np.diff(self.lines, prepend=self.first_line - 1) - 1
-        if self.delimiter and gaps[1:].any():
-            for column in self.columns:
-                gaps[1:] -= pc.count_substring_regex(column.cells[:-1], r"\r\n?|\n").to_numpy()
-        return gaps.clip(0)
 
     @cached_property
     def by_name(self) -> dict[str, Column]:

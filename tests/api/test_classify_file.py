@@ -115,3 +115,9 @@ def test_the_download_is_refused_once_the_role_is_gone(client, fruit):
     result, _ = classify_file(client, fruit.slug, "grams,colour\n150,red\n")
     fruit.memberships.all().delete()
     assert client.get(result["download"]).status_code == 404
+
+
+@pytest.mark.parametrize(("row", "flattered"), [("2,100", True), ("18,90", False)])
+def test_accuracy_on_the_stored_samples_is_called_flattered(client, movies, row, flattered):
+    result, _ = classify_file(client, "movies", f"fights,kisses,genre\n{row},Romance\n")
+    assert ("flattered" in " ".join(result["messages"])) == flattered

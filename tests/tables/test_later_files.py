@@ -58,11 +58,10 @@ def test_a_decimal_mark_is_remembered_only_for_files_with_the_same_separator(cli
     ],
     ids=["csv", "xlsx"],
 )
-def test_answers_line_up_with_a_sheet_that_has_empty_rows(client, movies, content):
+def test_a_sheet_with_empty_rows_gives_the_download_of_a_clean_one(client, movies, content):
     result, rows = classify_file(client, "movies", content)
-    assert [row["predicted label"] for row in rows] == ["", "Romance", "Action", "", "", "Romance"]
+    assert [row["predicted label"] for row in rows] == ["Romance", "Action", "Romance"]
     assert (result["rows"], result["failed"]) == (3, 0)
-    assert len(classify_file(client, "movies", content, rank_by="Action")[1]) == 3
 
 
 def test_a_download_used_again_keeps_its_old_answers_apart(client, movies):

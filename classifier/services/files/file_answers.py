@@ -12,8 +12,8 @@ from django.conf import settings
 from django.urls import reverse
 
 from classifier.errors import BadInput
-from classifier.models.samples import sample_title
 from classifier.models import Dataset
+from classifier.models.samples import sample_title
 from classifier.services.answering.verdicts import NO_VALUES, Verdicts, stored_neighbours
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
@@ -242,5 +242,10 @@ def _accuracy(schema: Schema, items: Items, answers: _Answers) -> dict[str, Any]
     if unknown := [text for text, code in zip(items.labels.texts, truth, strict=True) if code < 0]:
         items.messages.append(
             f"The file has {counted(len(unknown), 'label')} that no sample has: {quoted(unknown)}."
+        )
+    if 2 * (copies := int((answers.distances[scored] == 0).sum())) > scored.sum():
+        items.messages.append(
+            f"{copies:,} of the labelled rows equal a stored sample. If they are those samples, this "
+            "accuracy is flattered; the dataset's evaluation gives a fair one."
         )
     return {"accuracy": right / int(scored.sum()), "right": right, "scored": int(scored.sum())}

@@ -1,6 +1,6 @@
 """A file's rows as items to classify."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,18 +17,11 @@ from classifier.tables.parsing import Faults, parse
 from classifier.tables.table import Column, Table
 from classifier.tables.texts import Coded
 from classifier.tables.wording import quoted
-from classifier.tables.writers import Batch
-
-# The download keeps one empty row for each item, and this many more.
-SPARE_GAPS = 1000
 
 
 @dataclass
 class Items:
-    """`values` [rows, features] is as the engine takes it, and all blank in a row that is at fault.
-
-    `gaps` counts the empty rows above each row.
-    """
+    """`values` [rows, features] is as the engine takes it, and all blank in a row that is at fault."""
 
     table: Table
     values: np.ndarray
@@ -36,7 +29,6 @@ class Items:
     numeric: list[Column]
     labels: Coded | None
     faults: Faults
-    gaps: np.ndarray
     messages: list[str]
 
     def text_of(self, row: int, feature: int) -> str:
@@ -51,17 +43,6 @@ class Items:
             else column.cells.combine_chunks()
             for column in self.table.columns
         ]
-
-    def with_gaps(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        """Puts the empty rows back among rows in the file's order, so that answers line up with the sheet."""
-        start = 0
-        for batch in batches:
-            gaps = self.gaps[start : start + len(batch[0])]
-            start += len(gaps)
-            rows = np.full(len(gaps) + gaps.sum(), -1)
-            rows[np.cumsum(gaps + 1) - 1] = np.arange(len(gaps))
-            spaced = pa.array(rows, mask=rows < 0)
-            yield [column.take(spaced) for column in batch] if gaps.any() else batch
 
 
 def read_items(path: Path, options: Mapping[str, Any], snapshot: Snapshot) -> Items:
@@ -87,12 +68,8 @@ def read_items(path: Path, options: Mapping[str, Any], snapshot: Snapshot) -> It
     if missing:
         messages.append(f"The file has no column for {quoted([schema.names[at] for at in missing], 50)}.")
     numeric = [column for at, column in sources.items() if not schema.nominal[at]]
-    gaps = plan.table.gaps()
-    if gaps.sum() > len(gaps) + SPARE_GAPS:
-        messages.append(f"The download leaves out the file's {gaps.sum():,} empty rows.")
-        gaps[:] = 0
     _mark_earlier_answers(plan.table.columns)
-    return Items(plan.table, values, sources, numeric, parsed.labels, parsed.faults, gaps, messages)
+    return Items(plan.table, values, sources, numeric, parsed.labels, parsed.faults, messages)
 
 
 def _mark_earlier_answers(columns: list[Column]) -> None:
