@@ -56,11 +56,13 @@ def classify_items(*, dataset: Dataset, items: Sequence[object], options: Mappin
 def _classify(
     dataset: Dataset, items: Sequence[object], options: Mapping[str, Any]
 ) -> list[Answer | BadInput]:
+    # A schema's dataset has none, and then it is looked up.
+    evaluation_stamp = vars(dataset).get("evaluation_stamp")
     try:
-        return _answer_all(snapshots.current(dataset), items, options, dataset.evaluation_stamp)
+        return _answer_all(snapshots.current(dataset), items, options, evaluation_stamp)
     except _Outdated:
         with snapshots.pinned(dataset) as snapshot:
-            return _answer_all(snapshot, items, options, dataset.evaluation_stamp)
+            return _answer_all(snapshot, items, options, evaluation_stamp)
 
 
 def _parse_options(schema: Schema, given: Mapping[str, Any]) -> _Options:
@@ -73,7 +75,7 @@ def _parse_options(schema: Schema, given: Mapping[str, Any]) -> _Options:
 
 
 def _answer_all(
-    snapshot: Snapshot, items: Sequence[object], given: Mapping[str, Any], evaluation_stamp: str
+    snapshot: Snapshot, items: Sequence[object], given: Mapping[str, Any], evaluation_stamp: str | None
 ) -> list[Answer | BadInput]:
     """In growing parts, so that a batch that would take too long is refused after a small one."""
     options = _parse_options(snapshot.schema, given)
@@ -107,7 +109,7 @@ def _check_reply_size(snapshot: Snapshot, item_count: int, options: _Options) ->
 
 
 def _answer_part(
-    snapshot: Snapshot, items: Sequence[object], options: _Options, evaluation_stamp: str
+    snapshot: Snapshot, items: Sequence[object], options: _Options, evaluation_stamp: str | None
 ) -> list[Answer | BadInput]:
     schema = snapshot.schema
     parsed = [_parse_item(schema, item) for item in items]

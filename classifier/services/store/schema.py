@@ -124,7 +124,8 @@ def schema_of(dataset: Dataset) -> Schema:
 def current_schema(dataset_id: int) -> Schema:
     held = _recent.get(dataset_id)
     with consistent_read():
-        dataset = Dataset.objects.defer("import_profile").filter(pk=dataset_id).first()
+        # An evaluation raises no revision, so its stamp would go stale in a schema that is held.
+        dataset = Dataset.objects.defer("import_profile", "evaluation_stamp").filter(pk=dataset_id).first()
         if dataset is None:
             raise no_such_dataset()
         if held and held.dataset.stamp == dataset.stamp:
