@@ -10,7 +10,7 @@ from django.shortcuts import render
 from classifier.api.errors import error_response, with_retry_hint
 from classifier.errors import BadInput, Refusal, SignInNeeded, TooLarge
 from classifier.limits import MB
-from classifier.services.database import as_refusal
+from classifier.services.outages import as_refusal
 
 
 def refusal_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:

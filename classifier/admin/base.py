@@ -20,7 +20,7 @@ from classifier.errors import NotFound
 from classifier.forms.errors import show_refusal
 from classifier.models import Change, Dataset, Role
 from classifier.services.access import datasets_for, require_role
-from classifier.services.database import as_refusal
+from classifier.services.outages import as_refusal
 
 
 class CuratorAdmin(admin.ModelAdmin):

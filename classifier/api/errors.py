@@ -11,7 +11,7 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import APIException, UnsupportedMediaType
 
 from classifier.errors import BadInput, NotFound, Refusal
-from classifier.services.database import as_refusal
+from classifier.services.outages import as_refusal
 
 logger = logging.getLogger(__name__)
 

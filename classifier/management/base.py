@@ -18,8 +18,8 @@ from tqdm import tqdm
 from classifier.errors import Conflict, Refusal, Unavailable
 from classifier.models import Dataset, Job
 from classifier.services.access import OPERATOR, Actor
-from classifier.services.database import as_refusal
 from classifier.services.installation import startup
+from classifier.services.outages import as_refusal
 from classifier.services.work.job_runs import KINDS
 from classifier.services.work.jobs import run_job_now
 

@@ -11,7 +11,7 @@ from django.db import close_old_connections
 from huey.consumer import Consumer
 
 from classifier.services.arrays import snapshots
-from classifier.services.database import as_refusal
+from classifier.services.outages import as_refusal
 from classifier.services.quality import evaluation
 from classifier.services.work import housekeeping, job_runs, queue
 

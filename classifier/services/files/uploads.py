@@ -43,7 +43,8 @@ def start_import(*, user: Actor, dataset: Dataset | None, upload: Upload, option
 
 def start_classify_file(*, user: Actor, dataset: Dataset, upload: Upload, options: Mapping[str, Any]) -> Job:
     """`options` are from `classify_options`."""
-    long = checked_size(upload) > LONG_BYTES / 5
+    size = checked_size(upload)
+    long = size > LONG_BYTES / 5 or size * dataset.sample_count > LONG_SEARCH
     return start_job(
         user=user, kind="classify_file", dataset=dataset, options=options, upload=upload, long=long
     )

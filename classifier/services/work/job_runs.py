@@ -19,7 +19,7 @@ from django.utils.module_loading import import_string
 from classifier.errors import Forbidden
 from classifier.models import Dataset, Job, Role
 from classifier.services.access import OPERATOR, Actor, no_such_dataset, require_role
-from classifier.services.database import as_refusal
+from classifier.services.outages import as_refusal
 from classifier.services.work import queue
 
 logger = logging.getLogger(__name__)
