@@ -20,6 +20,9 @@ from classifier.services.files.file_options import (
 from classifier.services.work.jobs import get_job, start_job
 from classifier.tables.options import check_upload_size
 
+# Bytes of items times samples: a few seconds, where the index can rule little out.
+LONG_SEARCH = 10**11
+
 Upload = IO[bytes] | Path
 
 
