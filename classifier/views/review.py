@@ -20,6 +20,7 @@ from classifier.services.store.history import undo
 from classifier.views.quality import with_cells
 
 LISTED_NEIGHBOURS = 10
+LISTED_EXTRAS = 8
 _UNDO_KEYS = ("kept", "changed")
 _MOST_SKIPPED = 1_000_000
 
@@ -58,6 +59,7 @@ def _case(snapshot: Snapshot, doubt: Doubt) -> dict[str, Any]:
     features, neighbours = case["features"], case["neighbours"]
     return {
         "doubt": doubt,
+        "extras": list(doubt.sample.extra.items())[:LISTED_EXTRAS],
         "features": features,
         "other_features": len(snapshot.schema.features) - len(features),
         "sample": with_cells(case["sample"], features),

@@ -73,6 +73,12 @@ def test_a_cell_opens_its_samples_and_names_stay_text(as_editor, make_dataset):
         assert "<img src=x" not in page.text
 
 
+def test_a_doubtful_sample_shows_the_extra_columns_that_identify_it(as_editor, make_dataset):
+    dataset, wrong = mislabelled(make_dataset)
+    Sample.objects.filter(pk__in=wrong).update(extra_json='{"tube": "<B-17>"}')
+    assert "tube: &lt;B-17&gt;" in as_editor.get(at("review", dataset)).text
+
+
 def test_working_the_queue(as_editor, editor, make_dataset):
     dataset, wrong = mislabelled(make_dataset)
     page, seen = as_editor.get(at("review", dataset)), []
