@@ -4,6 +4,7 @@ import io
 import socket
 import time
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -19,16 +20,29 @@ PATIENCE = 10
 CLASSIFY, BATCH = "datasets/movies/classify/", "datasets/movies/classify-batch/"
 
 
-@pytest.fixture(scope="module")
-def capped(tmp_path_factory):
+@contextmanager
+def capped_server(folder):
     # A batch of 20 s would take a dataset too large for the cap.
-    env = {"DATABASE_URL": "", "KNNSITE_MAX_BATCH_SECONDS": 2}
-    with Server(tmp_path_factory.mktemp("capped"), env=env) as server:
+    env = {"DATABASE_URL": "", "KNNSITE_MAX_BATCH_SECONDS": 1}
+    with Server(folder, env=env) as server:
         wait_for(server.job_worker)
         server.processes = psutil.Process(server.process.pid).children()
         for process in server.processes:
             process.rlimit(psutil.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
         server.api = server.client(server.token())
+        yield server
+
+
+@pytest.fixture(scope="module")
+def capped(tmp_path_factory):
+    with capped_server(tmp_path_factory.mktemp("capped")) as server:
+        yield server
+
+
+@pytest.fixture
+def newly_capped(tmp_path):
+    """The cap counts address space, which earlier jobs leave reserved after giving its memory back."""
+    with capped_server(tmp_path) as server:
         yield server
 
 
@@ -142,7 +156,7 @@ def test_batch_time_and_bulk_edit(capped, refused):
     """Noise cannot be pruned, so each item is measured against every sample."""
     noise = np.random.default_rng(0).integers(1000, size=(130_000, 100)) / 10
     slug = imported(capped.api, as_csv(noise[:120_000], kind=["a", "b"] * 60_000))
-    batch = {"items": noise[120_000:].tolist(), "metric": "manhattan"}
+    batch = {"items": noise[120_000:].tolist(), "metric": "manhattan", "k": 100}
     refused(lambda: capped.api.post(f"datasets/{slug}/classify-batch/", json=batch), "classify-file")
 
     browser = capped.client()
@@ -162,7 +176,8 @@ def test_waiting_jobs_and_cancelling_them(tmp_path):
         assert not any(server.data_dir.glob("uploads/*/*"))
 
 
-def test_an_import_cancelled_half_way_leaves_nothing(capped, million):
+def test_an_import_cancelled_half_way_leaves_nothing(newly_capped, million):
+    capped = newly_capped
     before = capped.query("SELECT count(*) FROM classifier_sample")
     started = upload(capped.api, million.read_bytes())
     wait_for(lambda: capped.query("SELECT 1 FROM classifier_batch WHERE state = 'staging'"), pause=0.01)
