@@ -41,8 +41,6 @@ UPLOAD_DIR = env["KNNSITE_UPLOAD_DIR"] or private_folder(DATA_DIR / "uploads")
 # Beside the kept uploads, so that keeping one is a rename and the system's temporary folder never fills.
 FILE_UPLOAD_TEMP_DIR = private_folder(UPLOAD_DIR / "incoming")
 os.environ.setdefault("NUMBA_CACHE_DIR", str(CACHE_DIR / "numba"))
-# Arrow's own allocator reserves a gigabyte at a time, which counts against a cap on memory.
-os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 LIMITS = Limits(**{limit.name: env[name] for name, limit in _LIMITS.items()})
 VISITOR_SECONDS = env["KNNSITE_VISITOR_SECONDS"]
