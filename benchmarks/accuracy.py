@@ -4,9 +4,9 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.accuracy_tables import Table, evaluation_of, imported, peer_scores, result_of
+from benchmarks.accuracy_tables import Table, evaluation_of, imported, peer_scores
 from benchmarks.measure import print_table
-from benchmarks.served import running
+from benchmarks.served import result_of, running
 from tests.server import Client
 
 TARGET = 85.3

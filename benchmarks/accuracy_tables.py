@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from benchmarks.measure import check, corpus_file
+from benchmarks.served import result_of
 from tests.server import Client
 
 FOLDS = 3
@@ -45,12 +46,6 @@ def peer_scores() -> dict[str, dict[str, float]]:
     with corpus_file("accuracy/peers.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     return {row["table"]: {key: float(row[key]) for key in ("default", "tuned", "forest")} for row in rows}
-
-
-def result_of(api: Client, path: str, **request: Any) -> dict[str, Any]:
-    job = api.finish(api.post(path, **request))
-    check(job["state"] == "done", f"{path} ended with {job['error']}")
-    return job["result"]
 
 
 def imported(api: Client, table: Table, **options: str) -> str:

@@ -27,21 +27,24 @@ def write_csv(workload: Workload, path: Path) -> Path:
     return path
 
 
-def run_job(api: Client, path: str, file: Path | None = None, **data: Any) -> dict[str, Any]:
+def result_of(api: Client, path: str, **request: Any) -> dict[str, Any]:
     """Start a job and wait for it. It must succeed."""
-    files = {"file": (file.name, file.read_bytes())} if file else None
-    job = api.finish(api.post(path, data=data, files=files), seconds=900)
+    job = api.finish(api.post(path, **request), seconds=900)
     check(job["state"] == "done", f"{path} ended with {job['error']}")
-    return job
+    return job["result"]
+
+
+def run_job(api: Client, path: str, file: Path | None = None, **data: Any) -> dict[str, Any]:
+    return result_of(api, path, data=data, files={"file": (file.name, file.read_bytes())} if file else None)
 
 
 def import_workload(server: Server, api: Client, workload: Workload) -> str:
     """Import it untuned and unscaled, with every column a feature. Returns its path in the API."""
     path = write_csv(workload, server.folder / "workload.csv")
     numeric = [f"f{column}" for column in range(workload.values.shape[1])]
-    job = run_job(api, "imports/", path, label="label", tune="false", numeric=numeric)
+    result = run_job(api, "imports/", path, label="label", tune="false", numeric=numeric)
     path.unlink()
-    dataset = f"datasets/{job['result']['dataset']}/"
+    dataset = f"datasets/{result['dataset']}/"
     api.patch(dataset, json={"settings": {"scaling": "none"}}).raise_for_status()
     # Otherwise the site's own evaluation would run during the timing.
     run_job(api, f"{dataset}evaluate/")

@@ -7,9 +7,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from benchmarks.accuracy_tables import Table, imported, result_of
+from benchmarks.accuracy_tables import Table, imported
 from benchmarks.measure import best_time, corpus_file, duration, print_table, ratio, timed
-from benchmarks.served import running
+from benchmarks.served import result_of, running
 from tests.server import Client
 
 GRID = {

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.errors import BadInput
 from classifier.knn.answers import classify
 from classifier.knn.settings import Settings
 from classifier.models import Sample
@@ -31,8 +30,6 @@ class Verdicts:
     ):
         """items [m, d] are as from `encode_items`; `text_of(item, column)` is a nominal value as given."""
         schema = snapshot.schema
-        if not len(snapshot.samples):
-            raise BadInput("This dataset has no samples yet, so there is nothing to compare the item with.")
         self._texts = schema.label_texts
         self.answers = classify(
             snapshot.samples, items, settings, schema.weights, schema.label_rank, show=show
