@@ -12,13 +12,24 @@ MAX_MAGNITUDE = 1e100
 BLANK_TEXTS = frozenset({"", "?"})
 BLANK_NUMBERS = BLANK_TEXTS | {"na", "n/a", "nan", "null", "-", "<na>", "#n/a", "\N{EN DASH}", "\N{EM DASH}"}
 
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+# NFC makes one character of at most four, so a text this many times its limit is too long in any form.
+_MOST_COMPOSED = 4
+_NORMALISED_AT_ONCE = _MOST_COMPOSED * MAX_TEXT
+_NUMBER = re.compile(r"[+-]?([0-9]++\.?+[0-9]*+|\.[0-9]++)([eE][+-]?[0-9]++)?")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def _nfc(text: str) -> str:
+    """Sorting a run of combining marks takes quadratic time, so a long text is normalised in pieces."""
+    if len(text) <= _NORMALISED_AT_ONCE:
+        return unicodedata.normalize("NFC", text)
+    starts = range(0, len(text), _NORMALISED_AT_ONCE)
+    return "".join(_nfc(text[start : start + _NORMALISED_AT_ONCE]) for start in starts)
 
 
 def tidy(text: str) -> str:
     """The spelling that is stored and shown."""
-    return unicodedata.normalize("NFC", text).strip()
+    return _nfc(text.strip())
 
 
 def fold(text: str) -> str:
@@ -27,7 +38,7 @@ def fold(text: str) -> str:
     folded = text.casefold()
     if len(text) <= 2 and folded not in ("no", "ok"):
         return text
-    return unicodedata.normalize("NFC", folded)
+    return _nfc(folded)
 
 
 def quote(value: object) -> str:
@@ -55,10 +66,10 @@ def number_text(number: float) -> str:
 
 def check_text(text: str, *, limit: int = MAX_TEXT) -> str:
     """Refuse a text that a database cannot hold, or that is past the limit."""
-    if _UNSTORABLE.search(text):
-        raise BadInput(f"{quote(text)} holds a NUL or a broken character")
     if len(text) > limit:
         raise BadInput(f"{quote(text)} is longer than {limit:,} characters")
+    if _UNSTORABLE.search(text):
+        raise BadInput(f"{quote(text)} holds a NUL or a broken character")
     return text
 
 
@@ -75,7 +86,8 @@ def parse_text(value: object, *, limit: int = MAX_TEXT) -> str:
         return number_text(value)
     if not isinstance(value, str | int):
         raise BadInput(f"{quote(value)} is not a text or a number")
-    return check_text(tidy(str(value)), limit=limit)
+    text = str(value).strip()
+    return check_text(text if len(text) > _MOST_COMPOSED * limit else tidy(text), limit=limit)
 
 
 def parse_nominal(value: object) -> str | None:
@@ -89,7 +101,7 @@ def parse_number(value: object) -> float | None:
     if value is None:
         return None
     if isinstance(value, str):
-        text = value.strip().replace("\N{MINUS SIGN}", "-")
+        text = check_text(value.strip()).replace("\N{MINUS SIGN}", "-")
         if text in BLANK_TEXTS:
             return None
         if _NUMBER.fullmatch(text):

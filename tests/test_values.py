@@ -1,7 +1,7 @@
 import pytest
 
 from classifier.errors import BadInput
-from classifier.values import fold, listed, parse_nominal, parse_number
+from classifier.values import fold, listed, parse_nominal, parse_number, parse_text, tidy
 
 
 @pytest.mark.parametrize(
@@ -46,3 +46,22 @@ def test_long_lists_are_cut_short():
         "a, b and c",
         "a, b, c and 1 more",
     ]
+
+
+@pytest.mark.parametrize("parse", [parse_number, parse_nominal, parse_text])
+@pytest.mark.parametrize(
+    "given", ["1" * 500_000 + "x", "a" + "\u0301\u0316" * 250_000], ids=["digits", "marks"]
+)
+def test_a_huge_value_is_refused_for_its_length(parse, given):
+    with pytest.raises(BadInput, match="longer than 200 characters"):
+        parse(given)
+
+
+def test_a_text_at_the_limit_is_accepted_in_its_longest_decomposed_form():
+    assert parse_text("\u03b1\u0314\u0342\u0345" * 200) == "\u1f87" * 200
+
+
+def test_tidying_a_huge_run_of_marks_keeps_every_mark():
+    marks = "\u0301\u0316" * 100_000
+
+    assert sorted(tidy(marks)) == sorted(marks)
