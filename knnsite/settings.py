@@ -107,10 +107,10 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "classifier.traffic.RequestLog",
+    "classifier.web.traffic.RequestLog",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "classifier.views.policy.content_security_policy",
+    "classifier.web.policy.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -118,8 +118,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "classifier.middleware.RefusalMiddleware",
-    "classifier.traffic.VisitorThrottle",
+    "classifier.web.refusals.RefusalMiddleware",
+    "classifier.web.traffic.VisitorThrottle",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -140,8 +140,8 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=5)
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
-AXES_CLIENT_IP_CALLABLE = "classifier.traffic.client_address"
-AXES_LOCKOUT_CALLABLE = "classifier.traffic.locked_out"
+AXES_CLIENT_IP_CALLABLE = "classifier.web.traffic.client_address"
+AXES_LOCKOUT_CALLABLE = "classifier.web.traffic.locked_out"
 # People type their password into the name field.
 AXES_SENSITIVE_PARAMETERS = ["username"]
 AXES_DISABLE_ACCESS_LOG = True

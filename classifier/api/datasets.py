@@ -11,9 +11,9 @@ from classifier.api import paging, shapes
 from classifier.api.jobs import started
 from classifier.models import Dataset, Label, Role
 from classifier.services.access import datasets_for, get_dataset, no_such_dataset, require_sign_in
+from classifier.services.copying import start_copy
 from classifier.services.database import consistent_read
 from classifier.services.inputs import object_with
-from classifier.services.store.copying import start_copy
 from classifier.services.store.datasets import create_dataset, delete_dataset, update_dataset
 
 

@@ -12,13 +12,13 @@ from rest_framework.views import APIView
 
 from classifier.api import file_shapes, shapes
 from classifier.api.jobs import started
-from classifier.downloads import download_response, export_response
 from classifier.errors import BadInput
 from classifier.models import Role
 from classifier.services.access import get_dataset, require_sign_in
 from classifier.services.files import uploads
 from classifier.services.files.file_options import LISTS
 from classifier.tables.options import FILE_TYPES
+from classifier.web.downloads import download_response, export_response
 
 _A_FILE = {(200, media.split(";")[0]): OpenApiTypes.BINARY for media in FILE_TYPES.values()}
 

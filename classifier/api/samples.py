@@ -22,7 +22,7 @@ _FILTERS = [
 ]
 
 
-class Samples(APIView):
+class SampleList(APIView):
     @extend_schema(
         operation_id="datasets_samples_list",
         parameters=_FILTERS + paging.PARAMETERS,

@@ -9,16 +9,16 @@ from django.http import QueryDict
 
 from classifier.errors import BadInput
 from classifier.forms.files import ReadingForm
-from classifier.tables.options import Role
+from classifier.tables.options import ColumnRole
 from classifier.values import MAX_TEXT, quote
 
 ROLE_OPTIONS = {
-    Role.NUMERIC.value: "numeric",
-    Role.NOMINAL.value: "nominal",
-    Role.NAME.value: "name_column",
-    Role.KEY.value: "key",
-    Role.EXTRA.value: "extra",
-    Role.IGNORED.value: "ignore",
+    ColumnRole.NUMERIC.value: "numeric",
+    ColumnRole.NOMINAL.value: "nominal",
+    ColumnRole.NAME.value: "name_column",
+    ColumnRole.KEY.value: "key",
+    ColumnRole.EXTRA.value: "extra",
+    ColumnRole.IGNORED.value: "ignore",
 }
 _ROLE_INPUT = re.compile(r"role-([0-9]{1,5})")
 _RANGE = re.compile(r"([0-9]{1,4})(?:[-–]([0-9]{1,4}))?")

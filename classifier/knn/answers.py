@@ -179,7 +179,7 @@ def gaps(
     samples: Samples, item: ArrayLike, values: ArrayLike, settings: Settings, weights: ArrayLike
 ) -> np.ndarray:
     """The weighted gaps [row, feature] from one item to rows of values: what their distances are made of."""
-    ruler, values = samples.ruler(settings, weights), checked_items(samples, values)
-    padded = np.empty((len(values), ruler.shape[1]))
-    distance.measure_gaps(ruler, checked_items(samples, np.reshape(item, (1, -1)))[0], values, padded)
+    params, values = samples.gap_params(settings, weights), checked_items(samples, values)
+    padded = np.empty((len(values), params.shape[1]))
+    distance.measure_gaps(params, checked_items(samples, np.reshape(item, (1, -1)))[0], values, padded)
     return padded[:, : values.shape[1]]

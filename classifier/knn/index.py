@@ -50,16 +50,16 @@ class Index:
             arrays |= {f"{name}.{part}": np.asarray(value) for part, value in sketch._asdict().items()}
         return arrays
 
-    def sketch_for(self, metric: int, ruler: np.ndarray) -> Sketch:
+    def sketch_for(self, metric: int, params: np.ndarray) -> Sketch:
         """The quicker for items with no blanks. A rotated bound is as weak as the factor that fell most."""
         columns = self.rotated.columns
         if metric != EUCLIDEAN or not len(columns):
             return self.direct
-        moved = ruler[FACTOR, columns] / self.factors[columns]
+        moved = params[FACTOR, columns] / self.factors[columns]
         return self.rotated if moved.min() > 0.6 * moved.mean() else self.direct
 
-    def suits(self, metric: int, ruler: np.ndarray, stats: Stats) -> bool:
-        factors = _telling_factors(ruler, stats)
+    def suits(self, metric: int, params: np.ndarray, stats: Stats) -> bool:
+        factors = _telling_factors(params, stats)
         used = self.factors > 0
         if self.euclidean != (metric == EUCLIDEAN) or (used != (factors > 0)).any():
             return False
@@ -68,14 +68,14 @@ class Index:
 
 
 def build_index(
-    values: np.ndarray, nominal: np.ndarray, stats: Stats, metric: int, ruler: np.ndarray
+    values: np.ndarray, nominal: np.ndarray, stats: Stats, metric: int, params: np.ndarray
 ) -> tuple[Index, np.ndarray]:
     """The index, and the order in which it needs the rows stored."""
-    factors = _telling_factors(ruler, stats)
+    factors = _telling_factors(params, stats)
     rows = np.random.default_rng(0).choice(len(values), min(len(values), _SURVEYED_ROWS), replace=False)
     values, survey = frozen(values, np.float64), values[rows]
     plain = ~nominal & (stats.count == len(values))
-    direct, unit = _direct_outline(survey, nominal, plain, factors, stats, ruler.shape[1])
+    direct, unit = _direct_outline(survey, nominal, plain, factors, stats, params.shape[1])
     places = sketches.place(direct, values)
     euclidean = metric == EUCLIDEAN
     rotated = _rotated_outline(direct, places[rows], len(values), len(nominal)) if euclidean else None
@@ -84,7 +84,7 @@ def build_index(
         order = sketches.tree_order(rotated_places)
         rotated = sketches.fill(rotated, rotated_places, order)
     else:
-        order = sketches.tree_order(places, ruler[CAP, direct.columns] / unit)
+        order = sketches.tree_order(places, params[CAP, direct.columns] / unit)
     direct = sketches.fill(direct, places, order)
     if rotated:
         rotated = _coarsened_if_worth_it(rotated)
@@ -99,8 +99,8 @@ def _coarsened_if_worth_it(sketch: Sketch) -> Sketch:
     return sketches.with_coarse_leaves(sketch) if sketch.plain >= fewest else sketch
 
 
-def _telling_factors(ruler: np.ndarray, stats: Stats) -> np.ndarray:
-    return np.where(stats.high > stats.low, ruler[FACTOR, : len(stats.low)], 0)
+def _telling_factors(params: np.ndarray, stats: Stats) -> np.ndarray:
+    return np.where(stats.high > stats.low, params[FACTOR, : len(stats.low)], 0)
 
 
 def _direct_outline(

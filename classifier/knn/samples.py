@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from classifier.knn.arrays import aligned_empty, frozen
 from classifier.knn.body import Body, codes_in
 from classifier.knn.index import MIN_INDEXED, build_index
-from classifier.knn.kernels.nearest import Rows
-from classifier.knn.plan import Plan
+from classifier.knn.kernels.nearest import SampleArrays
+from classifier.knn.measure import Measure
 from classifier.knn.settings import Settings
 from classifier.knn.stats import Stats, block_rows, merge, summarise
 
-_KEPT_PLANS = 8
+_KEPT_MEASURES = 8
 
 
 class Samples:
@@ -23,14 +23,14 @@ class Samples:
     the old row dead, and puts the new one in a short tail, which is kept in order of id.
     """
 
-    def __init__(self, body: Body, rows: Rows | None = None, moments: np.ndarray | None = None):
+    def __init__(self, body: Body, rows: SampleArrays | None = None, moments: np.ndarray | None = None):
         self.body = body
         self.nominal = body.nominal
-        self.rows = rows or Rows(
+        self.rows = rows or SampleArrays(
             body.values, body.labels, body.ids, body.ids[:0], body.values[:0], body.labels[:0], body.ids[:0]
         )
         self._moments = body.moments if moments is None else moments
-        self._plans: dict[tuple[str, str, bytes], Plan] = {}
+        self._measures: dict[tuple[str, str, bytes], Measure] = {}
         self._code_counts: dict[int, np.ndarray] = {}
 
     @classmethod
@@ -73,21 +73,23 @@ class Samples:
         """False once the file behind the arrays has been cut short or written to. Reading them may crash."""
         return self.body.intact is None or self.body.intact()
 
-    def plan(self, settings: Settings, weights: ArrayLike) -> Plan:
+    def measure(self, settings: Settings, weights: ArrayLike) -> Measure:
         weights = np.asarray(weights, np.float64)
         key = (settings.metric, settings.scaling, weights.tobytes())
-        plan = self._plans.get(key)
-        if plan is None:
+        measure = self._measures.get(key)
+        if measure is None:
             if weights.shape != self.nominal.shape:
                 raise ValueError(f"{weights.size} weights were given for {len(self.nominal)} features")
-            if len(self._plans) >= _KEPT_PLANS:
-                self._plans.clear()
-            plan = self._plans[key] = Plan(self.stats, self.nominal, self.body.index, settings, weights)
-        return plan
+            if len(self._measures) >= _KEPT_MEASURES:
+                self._measures.clear()
+            measure = self._measures[key] = Measure(
+                self.stats, self.nominal, self.body.index, settings, weights
+            )
+        return measure
 
-    def ruler(self, settings: Settings, weights: ArrayLike) -> np.ndarray:
+    def gap_params(self, settings: Settings, weights: ArrayLike) -> np.ndarray:
         """[row, padded feature], with the rows that `kernels.distance` names."""
-        return self.plan(settings, weights).ruler
+        return self.measure(settings, weights).params
 
     def edited(
         self, removed_ids: ArrayLike, ids: ArrayLike, values: ArrayLike, labels: ArrayLike
@@ -135,8 +137,8 @@ class Samples:
         if len(ids) < MIN_INDEXED:
             return Samples.from_arrays(*self.take(ids), ids, self.nominal)
         values, labels = (self.body.values, self.body.labels) if in_order else self.take(ids)
-        plan = self.plan(settings, weights)
-        index, order = build_index(values, self.nominal, self.stats, plan.metric, plan.ruler)
+        measure = self.measure(settings, weights)
+        index, order = build_index(values, self.nominal, self.stats, measure.metric, measure.params)
         by_id = np.empty_like(order)
         by_id[order] = np.arange(len(order))
         ordered = values.take(order, axis=0, out=aligned_empty(values.shape, np.float64), mode="clip")
@@ -148,7 +150,9 @@ class Samples:
         longest_tail = min(max(len(self) // 64, 64), 2048)
         if len(self.rows.tail_ids) > longest_tail or len(self.rows.dead) > 4 * longest_tail:
             return True
-        return not self.plan(settings, weights).index_suits if self.body.index else len(self) >= MIN_INDEXED
+        return (
+            not self.measure(settings, weights).index_suits if self.body.index else len(self) >= MIN_INDEXED
+        )
 
     def rows_of(self, ids: ArrayLike) -> np.ndarray:
         """The row of each id, or -1 if there is no such sample."""

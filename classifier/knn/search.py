@@ -10,8 +10,8 @@ from classifier.errors import BadInput
 from classifier.knn.arrays import aligned_empty, frozen, round_up
 from classifier.knn.kernels import vote
 from classifier.knn.kernels.nearest import Found
-from classifier.knn.kernels.search import MAX_LEVELS, Batch, Group, answer_items, locate_places
-from classifier.knn.kernels.sketch import FAN, GAUGE, PROBE_ROWS, Sketch
+from classifier.knn.kernels.search import MAX_LEVELS, Group, ItemBatch, answer_items, locate_places
+from classifier.knn.kernels.sketch import CUTOFF, FAN, QUERY_ROWS, Sketch
 from classifier.knn.kernels.split import ROW_BITS
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
@@ -51,7 +51,7 @@ class Search:
         if not len(samples):
             raise BadInput("This dataset has no samples yet, so there is nothing to compare the item with.")
         self.samples = samples
-        self.plan = samples.plan(variants[0], weights)
+        self.measure = samples.measure(variants[0], weights)
         self.wanted = max(nearest, *[variant.k for variant in variants])
         counts = samples.label_counts
         self.poll = vote.Poll(_rules(tuple(variants)), counts, frozen(label_rank, np.int32))
@@ -74,24 +74,24 @@ class Search:
         for sketch, chosen in self._routes(items):
             places = place(sketch, items)
             coarse = coarsen(places, sketch.steps_per_unit) if len(sketch.coarse) else _NOT_COARSE
-            batch = Batch(self.plan.metric, self.plan.ruler, items, places, coarse, left_out)
+            batch = ItemBatch(self.measure.metric, self.measure.params, items, places, coarse, left_out)
             self._answer(sketch, batch, _by_leaf(sketch, batch.places, chosen), results)
         return results
 
     def _routes(self, items: np.ndarray) -> list[tuple[Sketch, np.ndarray]]:
         """Which items go by which sketch. A rotated one mixes the features, so it cannot leave one out."""
-        best, direct = self.plan.best, self.plan.direct
+        best, direct = self.measure.best, self.measure.direct
         if best is direct or not np.isnan(items.sum()):
             return [(best, np.arange(len(items)))]
         partial = np.isnan(items[:, best.columns]).any(axis=1)
         return [(best, np.flatnonzero(~partial)), (direct, np.flatnonzero(partial))]
 
-    def _answer(self, sketch: Sketch, batch: Batch, order: np.ndarray, results: vote.Results) -> None:
-        seats = max(1, min(len(order) // CORES, _seats(sketch)))
+    def _answer(self, sketch: Sketch, batch: ItemBatch, order: np.ndarray, results: vote.Results) -> None:
+        slots = max(1, min(len(order) // CORES, _group_size(sketch)))
 
-        def answer(part: np.ndarray, seats: int, room: int) -> int:
-            found = Found.empty(self.wanted, seats, room)
-            group = _group(seats, sketch.leaves.shape[1])
+        def answer(part: np.ndarray, slots: int, room: int) -> int:
+            found = Found.empty(self.wanted, slots, room)
+            group = _group(slots, sketch.leaves.shape[1])
             tally = np.zeros(len(self.poll.label_counts), vote.TALLY)
             return answer_items(
                 self.samples.rows, sketch, batch, part, group, found, self.poll, tally, results
@@ -99,27 +99,27 @@ class Search:
 
         def work(start: int, stop: int) -> None:
             part = order[start:stop]
-            if answer(part, seats, self.wanted + _ROOM_FOR_TIES):
+            if answer(part, slots, self.wanted + _ROOM_FOR_TIES):
                 answer(part[results.outcomes["label"][part, 0] == vote.UNFINISHED], 1, len(self.samples))
 
         cells = len(self.samples) * (len(self.samples.nominal) + 8)
         chunk = max(1, len(order) // (_SMALLEST_CHUNKS_PER_CORE * CORES), _CELLS_WORTH_A_THREAD // cells)
-        in_chunks(work, len(order), round_up(chunk, seats))
+        in_chunks(work, len(order), round_up(chunk, slots))
 
 
-def _seats(sketch: Sketch) -> int:
+def _group_size(sketch: Sketch) -> int:
     """The more axes, the more leaves neighbouring items both visit. These sizes were the quickest."""
     axes = sketch.leaves.shape[1]
     return 4 if axes < 12 else 16 if axes < 48 else 96 if axes < 128 else 32
 
 
-def _group(seats: int, axes: int) -> Group:
+def _group(slots: int, axes: int) -> Group:
     return Group(
-        np.empty((seats, PROBE_ROWS, axes), np.float32),
-        np.empty(seats, GAUGE),
-        aligned_empty((MAX_LEVELS, seats + 1, FAN), np.float32),
+        np.empty((slots, QUERY_ROWS, axes), np.float32),
+        np.empty(slots, CUTOFF),
+        aligned_empty((MAX_LEVELS, slots + 1, FAN), np.float32),
         np.empty((MAX_LEVELS, 2), np.int64),
-        np.empty(seats, np.uint32),
+        np.empty(slots, np.uint32),
     )
 
 

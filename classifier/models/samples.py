@@ -16,7 +16,7 @@ class Batch(models.Model):
         STAGING = "staging", "Being written by an import"
         VISIBLE = "visible"
         KEPT = "kept", "Hidden, and kept for undo"
-        DOOMED = "doomed", "Hidden, and waiting to be erased"
+        DISCARDED = "doomed", "Hidden, and waiting to be erased"
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="batches")
     state = models.CharField(max_length=10, choices=State, db_index=True)

@@ -25,7 +25,7 @@ class Likely(Func):
 
 
 def in_order(rows: QuerySet[Any], order: str) -> QuerySet[Any]:
-    """Rows whose order already ends that way keep it whole, as its start may be what leads to an index."""
+    """Sort by `order`. An ordering that already ends in it is kept: its first column selects the index."""
     return rows if rows.query.order_by[-1:] == (order,) else rows.order_by(order)
 
 

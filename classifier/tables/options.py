@@ -14,7 +14,7 @@ FILE_TYPES = {
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
-class Role(StrEnum):
+class ColumnRole(StrEnum):
     LABEL = "label"
     NAME = "name"
     KEY = "key"
@@ -24,7 +24,7 @@ class Role(StrEnum):
     IGNORED = "ignored"
 
 
-FEATURE_ROLES = (Role.NUMERIC, Role.NOMINAL)
+FEATURE_ROLES = (ColumnRole.NUMERIC, ColumnRole.NOMINAL)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,11 +10,11 @@ import webencodings
 
 from classifier.errors import BadInput
 from classifier.limits import MB, Limits
-from classifier.tables import workbook
-from classifier.tables.arff_file import is_arff, read_arff
-from classifier.tables.delimited import read_delimited
-from classifier.tables.framing import frame
-from classifier.tables.grid import Grid
+from classifier.tables.formats import workbook
+from classifier.tables.formats.arff_file import is_arff, read_arff
+from classifier.tables.formats.delimited import read_delimited
+from classifier.tables.formats.grid import Grid
+from classifier.tables.framing.frame import frame
 from classifier.tables.options import DECIMAL_MARKS, ReadOptions, check_upload_size
 from classifier.tables.table import Table
 from classifier.values import quote

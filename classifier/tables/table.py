@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.errors import BadInput
+from classifier.tables.cells.numbers import Numbers, read_numbers
 from classifier.tables.headings import loosely
-from classifier.tables.numbers import Numbers, read_numbers
-from classifier.tables.options import Role
+from classifier.tables.options import ColumnRole
 from classifier.tables.wording import quoted
 from classifier.values import fold, quote
 
@@ -28,7 +28,7 @@ class Column:
     position: int
     cells: pa.ChunkedArray
     named: bool = True
-    declared: Role | None = None
+    declared: ColumnRole | None = None
     mark: str = ""
     blanks: list[str] = field(default_factory=list)
     _numbers: Numbers | None = None

@@ -8,7 +8,7 @@ from classifier.errors import BadInput, TooLarge
 from classifier.forms.datasets import CopyForm, NewDatasetForm
 from classifier.forms.errors import show_refusal
 from classifier.services.access import get_dataset, require_sign_in
-from classifier.services.store.copying import start_copy
+from classifier.services.copying import start_copy
 from classifier.services.store.datasets import create_dataset
 from classifier.values import MAX_TEXT
 

@@ -8,8 +8,8 @@ from django.template.loader import render_to_string
 
 from classifier.api.errors import error_response, with_retry_hint
 from classifier.errors import BadInput, Forbidden, NotFound, Refusal
-from classifier.middleware import refusal_response
 from classifier.services.outages import as_refusal
+from classifier.web.refusals import refusal_response
 
 
 class _Failure(Refusal):

@@ -6,7 +6,6 @@ from django.http import FileResponse, HttpRequest, HttpResponse, StreamingHttpRe
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from classifier.downloads import download_response, export_response
 from classifier.errors import BadInput, TooLarge
 from classifier.forms.errors import show_refusal
 from classifier.forms.files import ClassifyFileForm
@@ -14,6 +13,7 @@ from classifier.services.access import get_dataset, require_sign_in
 from classifier.services.files.uploads import classify_options, start_classify_file
 from classifier.services.store.schema import schema_of
 from classifier.tables.wording import quoted
+from classifier.web.downloads import download_response, export_response
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -17,7 +17,7 @@ from classifier.forms.files import FileForm
 from classifier.forms.importing import ROLE_OPTIONS, ImportForm, choices_from, without_roles
 from classifier.models import Dataset, Role
 from classifier.services.access import get_dataset, require_sign_in
-from classifier.services.files.drafts import Draft, get_draft, make_draft
+from classifier.services.files.drafts import ImportDraft, get_draft, make_draft
 from classifier.services.files.file_options import IMPORT_OPTIONS, READ_OPTIONS, parse_options
 from classifier.services.files.uploads import import_options, start_import
 from classifier.tables.options import FEATURE_ROLES
@@ -63,7 +63,7 @@ def preview(request: HttpRequest, token: UUID, slug: str = "") -> HttpResponse:
         return redirect(request.path)
 
 
-def _act(request: HttpRequest, draft: Draft, dataset: Dataset | None) -> HttpResponse:
+def _act(request: HttpRequest, draft: ImportDraft, dataset: Dataset | None) -> HttpResponse:
     """`confirm` comes from the report of what would change, and must be for the choices reported on."""
     action = request.POST.get("action")
     if action == "confirm" and request.POST.get("choices") != _fingerprint(draft.choices):
@@ -83,7 +83,7 @@ def _act(request: HttpRequest, draft: Draft, dataset: Dataset | None) -> HttpRes
     )
 
 
-def _keep_choices(request: HttpRequest, draft: Draft, dataset: Dataset | None) -> None:
+def _keep_choices(request: HttpRequest, draft: ImportDraft, dataset: Dataset | None) -> None:
     """Roles go by position, so they are dropped if the file now reads as other columns."""
     earlier, posted = draft.choices, choices_from(request.POST)
     draft.choices = posted
@@ -100,7 +100,7 @@ def _fingerprint(value: object) -> str:
     return str(zlib.crc32(ascii(value).encode()))
 
 
-def _look(draft: Draft, dataset: Dataset | None) -> tuple[ImportForm, "Preview"]:
+def _look(draft: ImportDraft, dataset: Dataset | None) -> tuple[ImportForm, "Preview"]:
     from classifier.services.files.previews import (  # Loads pyarrow, which few pages need.
         Preview,
         preview_import,
@@ -114,7 +114,9 @@ def _look(draft: Draft, dataset: Dataset | None) -> tuple[ImportForm, "Preview"]
         return form, Preview(problem=error.message)
 
 
-def _context(draft: Draft, dataset: Dataset | None, form: ImportForm, shown: "Preview") -> dict[str, Any]:
+def _context(
+    draft: ImportDraft, dataset: Dataset | None, form: ImportForm, shown: "Preview"
+) -> dict[str, Any]:
     chosen = form.roles()
     roles = [role for role in ROLE_OPTIONS if not (dataset and role in FEATURE_ROLES)]
     return {

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 
-from classifier.tables import sheet_writer
+from classifier.tables.writing import sheet_writer
 from classifier.values import fold
 from tests.tables.doors import fetch, import_file, stored
 

@@ -85,7 +85,7 @@ def test_euclidean_shortcuts(shape, scaling, part, width, monkeypatch):
     settings = random_settings(random, metric="euclidean", scaling=scaling, k=3)
     samples = table.samples().indexed(settings, table.weights)
     if shape is not extreme_size:
-        assert getattr(samples.plan(settings, table.weights).best, part).size
+        assert getattr(samples.measure(settings, table.weights).best, part).size
     assert_as_reference(samples, table, random_items(random, table, 2), settings)
     for drift in (0, 0.009, 0.2):
         table.weights = random.uniform(1 - drift, 1 + drift, width)

@@ -29,8 +29,8 @@ def start(monkeypatch, queued, editor, fruit):
 
     def start_job(handler, **options):
         monkeypatch.setattr(job_runs, "handler", handler, raising=False)
-        kind = job_runs.Kind("Trying", Role.EDITOR, "classifier.services.work.job_runs.handler")
-        monkeypatch.setitem(job_runs.KINDS, "trial", kind)
+        kind = job_runs.JobKind("Trying", Role.EDITOR, "classifier.services.work.job_runs.handler")
+        monkeypatch.setitem(job_runs.JOB_KINDS, "trial", kind)
         return jobs.start_job(user=editor, kind="trial", dataset=fruit, upload=io.BytesIO(b"x"), **options)
 
     return start_job

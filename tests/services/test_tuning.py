@@ -7,10 +7,10 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from classifier.models import Dataset, Evaluation, Job
+from classifier.services.copying import start_copy
 from classifier.services.quality import evaluation
 from classifier.services.quality.evaluation import refresh_stale, start_evaluation
 from classifier.services.quality.tuning import start_tuning, tune_after_import
-from classifier.services.store.copying import start_copy
 from classifier.services.store.datasets import update_dataset
 from classifier.services.store.samples import add_samples
 from tests.quality_datasets import noisy

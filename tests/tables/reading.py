@@ -12,9 +12,9 @@ import xlsxwriter
 
 from classifier.limits import Limits
 from classifier.tables.options import ReadOptions, RoleOptions
+from classifier.tables.parsing.samples import read_samples
 from classifier.tables.reader import read_table
-from classifier.tables.roles import propose_roles
-from classifier.tables.samples import read_samples
+from classifier.tables.roles.proposing import propose_roles
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from classifier.errors import BadInput, TooLarge
 from classifier.limits import Limits
-from classifier.tables import delimited
+from classifier.tables.formats import delimited
 from tests.tables.reading import cells_of, read, table_of
 
 ROWS = [

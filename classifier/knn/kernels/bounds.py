@@ -56,54 +56,54 @@ def _join(form: int, sums: Any, others: Any) -> Any:
 
 
 @step
-def _add_capped(form: int, sums: Any, apart: Any, probe: np.ndarray, axis: int) -> Any:
-    return _add(form, sums, lesser(apart * probe[FACTOR, axis], probe[CAP, axis]), np.float32(1))
+def _add_capped(form: int, sums: Any, apart: Any, query: np.ndarray, axis: int) -> Any:
+    return _add(form, sums, lesser(apart * query[FACTOR, axis], query[CAP, axis]), np.float32(1))
 
 
 @step
-def _add_axis(form: int, sums: Any, sketch: Sketch, leaf: int, probe: np.ndarray, axis: int) -> Any:
-    apart = load(sketch.leaves, (leaf, axis, 0), LEAF) - probe[PLACE, np.uint64(axis)]
-    return _add(form, sums, apart, probe[FACTOR, np.uint64(axis)])
+def _add_axis(form: int, sums: Any, sketch: Sketch, leaf: int, query: np.ndarray, axis: int) -> Any:
+    apart = load(sketch.leaves, (leaf, axis, 0), LEAF) - query[PLACE, np.uint64(axis)]
+    return _add(form, sums, apart, query[FACTOR, np.uint64(axis)])
 
 
 @step
-def _plain_bounds(form: int, sketch: Sketch, leaf: int, probe: np.ndarray, limit: float) -> Any:
+def _plain_bounds(form: int, sketch: Sketch, leaf: int, query: np.ndarray, limit: float) -> Any:
     """Sums over the plain axes, cut short once every sample is past the limit."""
     # Two running sums, because an addition takes twice as long to finish as an axis takes to load.
     sums = others = filled(np.float32(0), LEAF)
     axis = 0
     while axis + _STRIDE <= sketch.plain:
         for ahead in range(0, _STRIDE, 2):
-            sums = _add_axis(form, sums, sketch, leaf, probe, axis + ahead)
-            others = _add_axis(form, others, sketch, leaf, probe, axis + ahead + 1)
+            sums = _add_axis(form, sums, sketch, leaf, query, axis + ahead)
+            others = _add_axis(form, others, sketch, leaf, query, axis + ahead + 1)
         axis += _STRIDE
         if axis % _AXES_BETWEEN_CHECKS == 0 and not any_within(_join(form, sums, others), limit):
             return _join(form, sums, others)
     while axis < sketch.plain:
-        sums = _add_axis(form, sums, sketch, leaf, probe, axis)
+        sums = _add_axis(form, sums, sketch, leaf, query, axis)
         axis += 1
     return _join(form, sums, others)
 
 
 @step
-def leaf_bounds(form: int, sketch: Sketch, leaf: int, probe: np.ndarray, limit: float) -> Any:
+def leaf_bounds(form: int, sketch: Sketch, leaf: int, query: np.ndarray, limit: float) -> Any:
     # Each form gets a copy of the loop, with no test of the form inside it.
     if form == EVEN:
-        return _plain_bounds(np.int32(EVEN), sketch, leaf, probe, limit)
+        return _plain_bounds(np.int32(EVEN), sketch, leaf, query, limit)
     if form == EUCLIDEAN:
-        return _bounds(np.int32(EUCLIDEAN), sketch, leaf, probe, limit)
+        return _bounds(np.int32(EUCLIDEAN), sketch, leaf, query, limit)
     if form == MANHATTAN:
-        return _bounds(np.int32(MANHATTAN), sketch, leaf, probe, limit)
-    return _bounds(np.int32(CHEBYSHEV), sketch, leaf, probe, limit)
+        return _bounds(np.int32(MANHATTAN), sketch, leaf, query, limit)
+    return _bounds(np.int32(CHEBYSHEV), sketch, leaf, query, limit)
 
 
 @step
-def _bounds(form: int, sketch: Sketch, leaf: int, probe: np.ndarray, limit: float) -> Any:
-    sums = _plain_bounds(form, sketch, leaf, probe, limit)
-    for other in range(np.uint64(sketch.plain), np.uint64(probe.shape[1])):
+def _bounds(form: int, sketch: Sketch, leaf: int, query: np.ndarray, limit: float) -> Any:
+    sums = _plain_bounds(form, sketch, leaf, query, limit)
+    for other in range(np.uint64(sketch.plain), np.uint64(query.shape[1])):
         stored = load(sketch.leaves, (leaf, other, 0), LEAF)
-        apart = if_blank(stored, probe[TYPICAL, other], abs(stored - probe[PLACE, other]))
-        sums = _add_capped(form, sums, apart, probe, other)
+        apart = if_blank(stored, query[TYPICAL, other], abs(stored - query[PLACE, other]))
+        sums = _add_capped(form, sums, apart, query, other)
     return sums
 
 
@@ -146,15 +146,15 @@ def outside(sketch: Sketch, node: int, axis: int, at: float) -> Any:
 
 
 @step
-def box_bounds(form: int, sketch: Sketch, node: int, probe: np.ndarray) -> Any:
+def box_bounds(form: int, sketch: Sketch, node: int, query: np.ndarray) -> Any:
     sums = others = filled(np.float32(0), FAN)
     for axis in range(np.uint64(sketch.plain)):
         sums, others = (
             others,
-            _add(form, sums, outside(sketch, node, axis, probe[PLACE, axis]), probe[FACTOR, axis]),
+            _add(form, sums, outside(sketch, node, axis, query[PLACE, axis]), query[FACTOR, axis]),
         )
-    for axis in range(np.uint64(sketch.plain), np.uint64(probe.shape[1])):
-        to_blank = load(sketch.boxes, (node, NO_BLANKS, axis, 0), FAN) + probe[TYPICAL, axis]
-        apart = lesser(abs(outside(sketch, node, axis, probe[PLACE, axis])), to_blank)
-        sums, others = others, _add_capped(form, sums, apart, probe, axis)
+    for axis in range(np.uint64(sketch.plain), np.uint64(query.shape[1])):
+        to_blank = load(sketch.boxes, (node, NO_BLANKS, axis, 0), FAN) + query[TYPICAL, axis]
+        apart = lesser(abs(outside(sketch, node, axis, query[PLACE, axis])), to_blank)
+        sums, others = others, _add_capped(form, sums, apart, query, axis)
     return _join(form, sums, others)

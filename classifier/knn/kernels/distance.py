@@ -32,42 +32,42 @@ EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)
 LANES = 8
 COUNTS_AS_ZERO = 1e-150
 
-# The rows of a ruler, which holds what the settings and the stored values say about each feature.
-RULER_ROWS = 6
-FACTOR, CAP, LOW, MEAN_ABOVE_LOW, VARIANCE, WEIGHT = range(RULER_ROWS)
+# The rows of `params`, which holds what the settings and the stored values say about each feature.
+PARAM_ROWS = 6
+FACTOR, CAP, LOW, MEAN_ABOVE_LOW, VARIANCE, WEIGHT = range(PARAM_ROWS)
 
 
 @step
-def gives_a_value(ruler: np.ndarray, item: np.ndarray) -> bool:
+def gives_a_value(params: np.ndarray, item: np.ndarray) -> bool:
     """Whether the item has a value for any feature of positive weight."""
     for column in range(len(item)):  # noqa: SIM110 (numba compiles no generator expression)
-        if ruler[WEIGHT, column] > 0 and not math.isnan(item[column]):
+        if params[WEIGHT, column] > 0 and not math.isnan(item[column]):
             return True
     return False
 
 
 @step
-def typical_difference(ruler: np.ndarray, column: int, given: Any) -> Any:
+def typical_difference(params: np.ndarray, column: int, given: Any) -> Any:
     """From a vector of an item's values, which starts at this column, to blanks."""
-    off_mean = given - load(ruler, (LOW, column), given) - load(ruler, (MEAN_ABOVE_LOW, column), given)
-    return root(off_mean * off_mean + load(ruler, (VARIANCE, column), given))
+    off_mean = given - load(params, (LOW, column), given) - load(params, (MEAN_ABOVE_LOW, column), given)
+    return root(off_mean * off_mean + load(params, (VARIANCE, column), given))
 
 
 @step
-def _gaps(ruler: np.ndarray, item: np.ndarray, values: np.ndarray, row: int, start: int) -> Any:
+def _gaps(params: np.ndarray, item: np.ndarray, values: np.ndarray, row: int, start: int) -> Any:
     given = load_first(item, (start,), LANES, len(item) - start)
     apart = abs(load_first(values, (row, start), LANES, len(item) - start) - given)
     if any_blank(apart):
-        apart = if_blank(given, 0.0, if_blank(apart, typical_difference(ruler, start, given), apart))
-    return lesser(apart * load(ruler, (FACTOR, start), LANES), load(ruler, (CAP, start), LANES))
+        apart = if_blank(given, 0.0, if_blank(apart, typical_difference(params, start, given), apart))
+    return lesser(apart * load(params, (FACTOR, start), LANES), load(params, (CAP, start), LANES))
 
 
 @step
-def distance_to(metric: int, ruler: np.ndarray, item: np.ndarray, values: np.ndarray, row: int) -> float:
+def distance_to(metric: int, params: np.ndarray, item: np.ndarray, values: np.ndarray, row: int) -> float:
     sums = filled(0.0, LANES)
     start = 0
     while start < len(item):
-        gaps = _gaps(ruler, item, values, row, start)
+        gaps = _gaps(params, item, values, row, start)
         if metric == EUCLIDEAN:
             sums = multiply_add(gaps, gaps, sums)
         else:
@@ -80,8 +80,8 @@ def distance_to(metric: int, ruler: np.ndarray, item: np.ndarray, values: np.nda
 
 
 @kernel
-def measure_gaps(ruler: np.ndarray, item: np.ndarray, values: np.ndarray, gaps: np.ndarray) -> None:
+def measure_gaps(params: np.ndarray, item: np.ndarray, values: np.ndarray, gaps: np.ndarray) -> None:
     """Fill `gaps[row, padded feature]`."""
     for row in range(len(values)):
         for start in range(0, len(item), LANES):
-            store(gaps, (row, start), _gaps(ruler, item, values, row, start))
+            store(gaps, (row, start), _gaps(params, item, values, row, start))

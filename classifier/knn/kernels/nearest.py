@@ -1,4 +1,4 @@
-"""Keeps the nearest samples found so far for each item of a group. An item's place in it is its seat."""
+"""Keeps the nearest samples found so far for each item of a group. An item's place in it is its slot."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ _REACH = 1 + 2 * LEVEL
 OUT_OF_ROOM = -1
 
 
-class Rows(NamedTuple):
+class SampleArrays(NamedTuple):
     """The samples. Rows are numbered through the body and on into the tail, which holds recent edits."""
 
     values: np.ndarray
@@ -25,31 +25,31 @@ class Rows(NamedTuple):
 
 
 class Found(NamedTuple):
-    """The first `wanted` entries of a seat are in order. Any more are level with the last of those."""
+    """The first `wanted` entries of a slot are in order. Any more are level with the last of those."""
 
     wanted: int
-    distances: np.ndarray  # [seat, room]
-    rows: np.ndarray  # [seat, room]
-    entries: np.ndarray  # [seat] how many there are
-    reach: np.ndarray  # [seat] nothing farther can matter; negative once the search is over
-    left_out: np.ndarray  # [seat] the row to ignore, or -1
+    distances: np.ndarray  # [slot, room]
+    rows: np.ndarray  # [slot, room]
+    entries: np.ndarray  # [slot] how many there are
+    reach: np.ndarray  # [slot] nothing farther can matter; negative once the search is over
+    left_out: np.ndarray  # [slot] the row to ignore, or -1
 
     @classmethod
-    def empty(cls, wanted: int, seats: int, room: int) -> "Found":
-        distances, rows = np.empty((seats, room)), np.empty((seats, room), np.int64)
+    def empty(cls, wanted: int, slots: int, room: int) -> "Found":
+        distances, rows = np.empty((slots, room)), np.empty((slots, room), np.int64)
         return cls(
-            wanted, distances, rows, np.empty(seats, np.int64), np.empty(seats), np.empty(seats, np.int64)
+            wanted, distances, rows, np.empty(slots, np.int64), np.empty(slots), np.empty(slots, np.int64)
         )
 
 
 @step
-def id_of(samples: Rows, row: int) -> int:
+def id_of(samples: SampleArrays, row: int) -> int:
     body = len(samples.ids)
     return samples.ids[row] if row < body else samples.tail_ids[row - body]
 
 
 @step
-def label_of(samples: Rows, row: int) -> int:
+def label_of(samples: SampleArrays, row: int) -> int:
     body = len(samples.ids)
     return samples.labels[row] if row < body else samples.tail_labels[row - body]
 
@@ -67,35 +67,37 @@ def _is_dead(dead: np.ndarray, row: int) -> bool:
 
 
 @step
-def insert(samples: Rows, found: Found, seat: int, ordered: int, end: int, distance: float, row: int) -> None:
+def insert(
+    samples: SampleArrays, found: Found, slot: int, ordered: int, end: int, distance: float, row: int
+) -> None:
     """Add an entry to the `end` there are, keeping the first `ordered` by distance and then id."""
     distances, rows = found.distances, found.rows
     free = end
     place = min(end, ordered) - 1
     while place >= 0:
-        other = distances[seat, place]
+        other = distances[slot, place]
         if other < distance or (
-            other == distance and id_of(samples, rows[seat, place]) < id_of(samples, row)
+            other == distance and id_of(samples, rows[slot, place]) < id_of(samples, row)
         ):
             break
-        distances[seat, free], rows[seat, free] = other, rows[seat, place]
+        distances[slot, free], rows[slot, free] = other, rows[slot, place]
         free = place
         place -= 1
-    distances[seat, free], rows[seat, free] = distance, row
+    distances[slot, free], rows[slot, free] = distance, row
 
 
 @step
-def offer(samples: Rows, found: Found, seat: int, distance: float, row: int) -> None:
-    if distance > found.reach[seat] or row == found.left_out[seat] or _is_dead(samples.dead, row):
+def offer(samples: SampleArrays, found: Found, slot: int, distance: float, row: int) -> None:
+    if distance > found.reach[slot] or row == found.left_out[slot] or _is_dead(samples.dead, row):
         return
-    count, wanted = found.entries[seat], found.wanted
+    count, wanted = found.entries[slot], found.wanted
     if count == found.rows.shape[1]:
-        found.entries[seat], found.reach[seat] = OUT_OF_ROOM, -1.0
+        found.entries[slot], found.reach[slot] = OUT_OF_ROOM, -1.0
         return
-    insert(samples, found, seat, wanted, count, distance, row)
-    found.entries[seat] = count + 1
+    insert(samples, found, slot, wanted, count, distance, row)
+    found.entries[slot] = count + 1
     if count + 1 >= wanted:
-        found.reach[seat] = found.distances[seat, wanted - 1] * _REACH
+        found.reach[slot] = found.distances[slot, wanted - 1] * _REACH
         # The entry just pushed out is the nearest of the extras: if it is out of reach, they all are.
-        if count >= wanted and found.distances[seat, count] > found.reach[seat]:
-            found.entries[seat] = wanted
+        if count >= wanted and found.distances[slot, count] > found.reach[slot]:
+            found.entries[slot] = wanted

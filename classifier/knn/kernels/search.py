@@ -10,8 +10,8 @@ import numpy as np
 from classifier.knn.kernels.bounds import box_bounds, coarse_bounds, leaf_bounds, outside
 from classifier.knn.kernels.compiler import kernel, step
 from classifier.knn.kernels.distance import distance_to, gives_a_value
-from classifier.knn.kernels.nearest import Found, Rows, offer
-from classifier.knn.kernels.sketch import FAN, LEAF, NO_LIMIT, Sketch, aim, set_limit
+from classifier.knn.kernels.nearest import Found, SampleArrays, offer
+from classifier.knn.kernels.sketch import FAN, LEAF, NO_LIMIT, Sketch, prepare_query, set_limit
 from classifier.knn.kernels.vectors import (
     LANE_BITS,
     any_within,
@@ -34,9 +34,9 @@ _NARROW = 6
 _LOCATING_AXES = 32
 
 
-class Batch(NamedTuple):
+class ItemBatch(NamedTuple):
     metric: int
-    ruler: np.ndarray
+    params: np.ndarray
     items: np.ndarray  # [item, feature]
     places: np.ndarray  # [item, axis]
     coarse: np.ndarray  # [item, pair of axes], or empty
@@ -46,11 +46,11 @@ class Batch(NamedTuple):
 class Group(NamedTuple):
     """Working space for the items that are searched together."""
 
-    probes: np.ndarray  # [seat, row, axis]
-    gauges: np.ndarray  # GAUGE[seat]
-    bounds: np.ndarray  # [level, seat, child]; one seat more than there are, for the least of them
+    queries: np.ndarray  # [slot, row, axis]
+    cutoffs: np.ndarray  # CUTOFF[slot]
+    bounds: np.ndarray  # [level, slot, child]; one slot more than there are, for the least of them
     path: np.ndarray  # [level, NODE or FLOOR]
-    interested: np.ndarray  # the seats for which the child being visited is within the limit
+    interested: np.ndarray  # the slots for which the child being visited is within the limit
 
 
 @step
@@ -60,31 +60,31 @@ def _children(sketch: Sketch, level: int) -> int:
 
 
 @step
-def _open_node(sketch: Sketch, group: Group, seats: int, interested: int, level: int, node: int) -> None:
+def _open_node(sketch: Sketch, group: Group, slots: int, interested: int, level: int, node: int) -> None:
     least = filled(np.float32(np.inf), FAN)
-    for seat in range(seats):
-        store(group.bounds, (level, seat, 0), least)
+    for slot in range(slots):
+        store(group.bounds, (level, slot, 0), least)
     for turn in range(interested):
-        seat = group.interested[turn]
-        gauge = group.gauges[seat]
-        bounds = box_bounds(gauge.form, sketch, sketch.level_starts[level] + node, group.probes[seat])
-        store(group.bounds, (level, seat, 0), bounds)
-        least = lesser(beyond(bounds, gauge.limit), least)
-    store(group.bounds, (level, seats, 0), least)
+        slot = group.interested[turn]
+        cutoff = group.cutoffs[slot]
+        bounds = box_bounds(cutoff.form, sketch, sketch.level_starts[level] + node, group.queries[slot])
+        store(group.bounds, (level, slot, 0), bounds)
+        least = lesser(beyond(bounds, cutoff.limit), least)
+    store(group.bounds, (level, slots, 0), least)
     group.path[level, NODE], group.path[level, FLOOR] = node, 0
 
 
 @step
-def _list_interested(group: Group, seats: int, level: int, lane: int) -> int:
+def _list_interested(group: Group, slots: int, level: int, lane: int) -> int:
     count = np.uint64(0)
-    for seat in range(np.uint64(seats)):
-        group.interested[count] = seat
-        count += np.uint64(group.bounds[np.uint64(level), seat, np.uint64(lane)] <= group.gauges[seat].limit)
+    for slot in range(np.uint64(slots)):
+        group.interested[count] = slot
+        count += np.uint64(group.bounds[np.uint64(level), slot, np.uint64(lane)] <= group.cutoffs[slot].limit)
     return int(count)
 
 
 @step
-def _prefetch_leaf(samples: Rows, leaf: int) -> None:
+def _prefetch_leaf(samples: SampleArrays, leaf: int) -> None:
     """On a narrow table, waiting for rows one at a time took as long as all the arithmetic."""
     width = samples.values.shape[1]
     if width <= _NARROW:
@@ -96,105 +96,113 @@ def _prefetch_leaf(samples: Rows, leaf: int) -> None:
 
 @step
 def _search_leaf(
-    samples: Rows,
+    samples: SampleArrays,
     sketch: Sketch,
-    batch: Batch,
+    batch: ItemBatch,
     members: np.ndarray,
     group: Group,
     found: Found,
-    seat: int,
+    slot: int,
     leaf: int,
 ) -> None:
     """Measure the samples that pass the filter, most promising first, since each tightens the limit."""
-    gauge = group.gauges[seat]
-    if gauge.coarse_limit:
-        any_pass, bounds = coarse_bounds(sketch, leaf, batch.coarse[members[seat]], gauge.coarse_limit)
+    cutoff = group.cutoffs[slot]
+    if cutoff.coarse_limit:
+        any_pass, bounds = coarse_bounds(sketch, leaf, batch.coarse[members[slot]], cutoff.coarse_limit)
     else:
-        bounds = leaf_bounds(gauge.form, sketch, leaf, group.probes[seat], gauge.limit)
-        any_pass = any_within(bounds, gauge.limit)
+        bounds = leaf_bounds(cutoff.form, sketch, leaf, group.queries[slot], cutoff.limit)
+        any_pass = any_within(bounds, cutoff.limit)
     if not any_pass:
         return
     _prefetch_leaf(samples, leaf)
-    item = batch.items[members[seat]]
+    item = batch.items[members[slot]]
     key = next_key(bounds, 0)
-    while key <= last_key(gauge.limit):
+    while key <= last_key(cutoff.limit):
         row = leaf * LEAF + (key & LANE_BITS)
         key = next_key(bounds, key + 1)
         prefetch(samples.values, (leaf * LEAF + (key & LANE_BITS), 0))
         if row < len(samples.ids):
             offer(
-                samples, found, seat, distance_to(batch.metric, batch.ruler, item, samples.values, row), row
+                samples, found, slot, distance_to(batch.metric, batch.params, item, samples.values, row), row
             )
-            set_limit(sketch, gauge, found.reach[seat])
+            set_limit(sketch, cutoff, found.reach[slot])
 
 
 @step
 def _search_tree(
-    samples: Rows, sketch: Sketch, batch: Batch, members: np.ndarray, group: Group, found: Found
+    samples: SampleArrays, sketch: Sketch, batch: ItemBatch, members: np.ndarray, group: Group, found: Found
 ) -> None:
     """Depth first, and nearest child first."""
-    seats = interested = len(members)
+    slots = interested = len(members)
     levels = level = len(sketch.level_starts)
     child = 0
     while True:
         if interested and level > 0:
             level -= 1
-            _open_node(sketch, group, seats, interested, level, child)
+            _open_node(sketch, group, slots, interested, level, child)
         else:
             for turn in range(interested):
                 _search_leaf(samples, sketch, batch, members, group, found, group.interested[turn], child)
-        key = next_key(load(group.bounds, (level, seats, 0), FAN), group.path[level, FLOOR])
+        key = next_key(load(group.bounds, (level, slots, 0), FAN), group.path[level, FLOOR])
         while key > last_key(np.float32(NO_LIMIT)) or (
-            not interested and key > _last_key_wanted(group, seats)
+            not interested and key > _last_key_wanted(group, slots)
         ):
             level += 1
             if level == levels:
                 return
-            key = next_key(load(group.bounds, (level, seats, 0), FAN), group.path[level, FLOOR])
+            key = next_key(load(group.bounds, (level, slots, 0), FAN), group.path[level, FLOOR])
         group.path[level, FLOOR] = key + 1
         lane = key & LANE_BITS
         child = group.path[level, NODE] * FAN + lane
-        interested = _list_interested(group, seats, level, lane) if child < _children(sketch, level) else 0
+        interested = _list_interested(group, slots, level, lane) if child < _children(sketch, level) else 0
 
 
 @step
-def _last_key_wanted(group: Group, seats: int) -> int:
+def _last_key_wanted(group: Group, slots: int) -> int:
     key = -1
-    for seat in range(seats):
-        key = max(key, last_key(group.gauges[seat].limit))
+    for slot in range(slots):
+        key = max(key, last_key(group.cutoffs[slot].limit))
     return key
 
 
 @step
 def _scan(
-    samples: Rows, batch: Batch, item: int, found: Found, seat: int, values: np.ndarray, first: int
+    samples: SampleArrays,
+    batch: ItemBatch,
+    item: int,
+    found: Found,
+    slot: int,
+    values: np.ndarray,
+    first: int,
 ) -> None:
     for row in range(len(values)):
         offer(
             samples,
             found,
-            seat,
-            distance_to(batch.metric, batch.ruler, batch.items[item], values, row),
+            slot,
+            distance_to(batch.metric, batch.params, batch.items[item], values, row),
             first + row,
         )
 
 
 @step
-def _seat_item(sketch: Sketch, batch: Batch, group: Group, found: Found, seat: int, item: int) -> None:
-    gauge = group.gauges[seat]
-    aim(sketch, batch.metric, batch.ruler, batch.items[item], batch.places[item], group.probes[seat], gauge)
-    found.entries[seat] = 0
-    found.reach[seat] = np.inf if gives_a_value(batch.ruler, batch.items[item]) else -1.0
-    found.left_out[seat] = batch.left_out[item] if len(batch.left_out) else -1
-    set_limit(sketch, gauge, found.reach[seat])
-    group.interested[seat] = seat
+def _start_item(sketch: Sketch, batch: ItemBatch, group: Group, found: Found, slot: int, item: int) -> None:
+    cutoff = group.cutoffs[slot]
+    prepare_query(
+        sketch, batch.metric, batch.params, batch.items[item], batch.places[item], group.queries[slot], cutoff
+    )
+    found.entries[slot] = 0
+    found.reach[slot] = np.inf if gives_a_value(batch.params, batch.items[item]) else -1.0
+    found.left_out[slot] = batch.left_out[item] if len(batch.left_out) else -1
+    set_limit(sketch, cutoff, found.reach[slot])
+    group.interested[slot] = slot
 
 
 @kernel
 def answer_items(
-    samples: Rows,
+    samples: SampleArrays,
     sketch: Sketch,
-    batch: Batch,
+    batch: ItemBatch,
     order: np.ndarray,
     group: Group,
     found: Found,
@@ -206,21 +214,21 @@ def answer_items(
     unfinished = 0
     for start in range(0, len(order), len(found.entries)):
         members = order[start : start + len(found.entries)]
-        for seat in range(len(members)):
-            soon = order[min(start + seat + 8, len(order) - 1)]
+        for slot in range(len(members)):
+            soon = order[min(start + slot + 8, len(order) - 1)]
             prefetch(batch.items, (soon, 0))
             prefetch(batch.places, (soon, 0))
             prefetch(results.outcomes, (soon, 0))
             prefetch(results.outcomes, (soon + 1, 0))
-            _seat_item(sketch, batch, group, found, seat, members[seat])
+            _start_item(sketch, batch, group, found, slot, members[slot])
         if len(sketch.leaves):
             _search_tree(samples, sketch, batch, members, group, found)
-        for seat in range(len(members)):
+        for slot in range(len(members)):
             if not len(sketch.leaves):
-                _scan(samples, batch, members[seat], found, seat, samples.values, np.int64(0))
-            _scan(samples, batch, members[seat], found, seat, samples.tail_values, len(samples.ids))
-            unfinished += found.entries[seat] < 0
-            decide(samples, found, seat, poll, tally, results, members[seat])
+                _scan(samples, batch, members[slot], found, slot, samples.values, np.int64(0))
+            _scan(samples, batch, members[slot], found, slot, samples.tail_values, len(samples.ids))
+            unfinished += found.entries[slot] < 0
+            decide(samples, found, slot, poll, tally, results, members[slot])
     return unfinished
 
 

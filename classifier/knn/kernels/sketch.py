@@ -45,14 +45,14 @@ CLAMP = 1e13
 MAX_STEPS = 2**14 - 1
 LOWS, HIGHS, NO_BLANKS = range(3)
 
-# The rows of a probe, after FACTOR and CAP: an item and the ruler, in the sketch's units.
-PROBE_ROWS = 4
+# The rows of a query, after FACTOR and CAP: an item and the gap parameters, in the sketch's units.
+QUERY_ROWS = 4
 PLACE, TYPICAL = 2, 3
 # A fourth metric for bounds: Euclidean with every factor 1, which saves a third of the arithmetic.
 EVEN = 3
 _NEARLY_EVEN = 1.02
 
-GAUGE = np.dtype(
+CUTOFF = np.dtype(
     [("gain", "f8"), ("slack", "f8"), ("limit", "f4"), ("coarse_limit", "u4"), ("form", "i4")], align=True
 )
 _UNDERFLOW = 1e-18
@@ -123,25 +123,25 @@ def round_to_steps(places: np.ndarray, steps_per_unit: float, steps: np.ndarray)
 
 
 @step
-def _worth(sketch: Sketch, ruler: np.ndarray, item: np.ndarray, column: int) -> float:
+def _worth(sketch: Sketch, params: np.ndarray, item: np.ndarray, column: int) -> float:
     """The weighted gap that one unit of the sketch stands for now: scales and weights may have moved."""
-    return 0.0 if math.isnan(item[column]) else ruler[FACTOR, column] * sketch.spread[column]
+    return 0.0 if math.isnan(item[column]) else params[FACTOR, column] * sketch.spread[column]
 
 
 @step
-def aim(
+def prepare_query(
     sketch: Sketch,
     metric: int,
-    ruler: np.ndarray,
+    params: np.ndarray,
     item: np.ndarray,
     place: np.ndarray,
-    probe: np.ndarray,
-    gauge: Record,
+    query: np.ndarray,
+    cutoff: Record,
 ) -> None:
-    """Fill an item's probe and gauge. A rotated sketch bounds only Euclidean distances."""
+    """Fill an item's query and cutoff. A rotated sketch bounds only Euclidean distances."""
     least, most = np.inf, 0.0
     for column in sketch.columns:
-        worth = _worth(sketch, ruler, item, column)
+        worth = _worth(sketch, params, item, column)
         least = worth if worth < least else least
         most = worth if worth > most else most
     axes, rotated = len(place), len(sketch.rotation) > 0
@@ -150,22 +150,22 @@ def aim(
     size = 0.0
     for axis in range(axes):
         column = sketch.columns[axis]
-        factor = 1.0 if even else _worth(sketch, ruler, item, column) * gain
-        probe[FACTOR, axis] = factor if factor > _UNDERFLOW else 0.0
-        probe[PLACE, axis] = 0.0 if math.isnan(place[axis]) else place[axis]
-        size += abs(probe[PLACE, axis]) * np.float64(probe[FACTOR, axis])
+        factor = 1.0 if even else _worth(sketch, params, item, column) * gain
+        query[FACTOR, axis] = factor if factor > _UNDERFLOW else 0.0
+        query[PLACE, axis] = 0.0 if math.isnan(place[axis]) else place[axis]
+        size += abs(query[PLACE, axis]) * np.float64(query[FACTOR, axis])
         if axis >= sketch.plain:
-            cap = ruler[CAP, column] * gain
+            cap = params[CAP, column] * gain
             typical = (
-                total(typical_difference(ruler, column, filled(item[column], 1))) / sketch.spread[column]
+                total(typical_difference(params, column, filled(item[column], 1))) / sketch.spread[column]
             )
-            probe[CAP, axis] = cap if cap < CLAMP else CLAMP
-            probe[TYPICAL, axis] = typical if typical < CLAMP else CLAMP
+            query[CAP, axis] = cap if cap < CLAMP else CLAMP
+            query[TYPICAL, axis] = typical if typical < CLAMP else CLAMP
     blur = 2.0**-15 if axes < len(sketch.columns) else 2.0**-22
-    gauge.gain = gain * (1 + blur + (axes + 8) * 2.0**-23)
-    gauge.slack = size * blur + 2 * COUNTS_AS_ZERO * gain + _UNDERFLOW
-    gauge.form = EVEN if even else metric
-    gauge.coarse_limit = 0
+    cutoff.gain = gain * (1 + blur + (axes + 8) * 2.0**-23)
+    cutoff.slack = size * blur + 2 * COUNTS_AS_ZERO * gain + _UNDERFLOW
+    cutoff.form = EVEN if even else metric
+    cutoff.coarse_limit = 0
 
 
 @step
@@ -175,13 +175,13 @@ def step_slack(sketch: Sketch) -> float:
 
 
 @step
-def set_limit(sketch: Sketch, gauge: Record, reach: float) -> None:
+def set_limit(sketch: Sketch, cutoff: Record, reach: float) -> None:
     """Set the largest sum that a sample within reach can have, in the leaves and in the coarse leaves."""
-    limit = reach * gauge.gain + gauge.slack
+    limit = reach * cutoff.gain + cutoff.slack
     if len(sketch.coarse):
         steps = limit * sketch.steps_per_unit + step_slack(sketch)
-        too_close = gauge.form != EVEN or steps < _FINE_ENOUGH * step_slack(sketch)
-        gauge.coarse_limit = 0 if too_close else np.uint32(steps * steps if steps < 0xFFFF else 0xFFFFFFFF)
-    if gauge.form == EVEN or gauge.form == EUCLIDEAN:
+        too_close = cutoff.form != EVEN or steps < _FINE_ENOUGH * step_slack(sketch)
+        cutoff.coarse_limit = 0 if too_close else np.uint32(steps * steps if steps < 0xFFFF else 0xFFFFFFFF)
+    if cutoff.form == EVEN or cutoff.form == EUCLIDEAN:
         limit *= limit
-    gauge.limit = -1.0 if reach < 0 else limit if limit < NO_LIMIT else NO_LIMIT
+    cutoff.limit = -1.0 if reach < 0 else limit if limit < NO_LIMIT else NO_LIMIT

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.knn.kernels.compiler import Record, step
-from classifier.knn.kernels.nearest import LEVEL, Found, Rows, id_of, insert, label_of
+from classifier.knn.kernels.nearest import LEVEL, Found, SampleArrays, id_of, insert, label_of
 
 NO_TIE, BY_NEAREST, BY_COMMONEST, BY_ALPHABET = range(4)
 NO_LABEL, UNFINISHED = -1, -2
@@ -58,13 +58,13 @@ def _level(a: float, b: float) -> bool:
 
 
 @step
-def _seating(found: Found, seat: int, rule: Record, own_label: int) -> Seating:
-    count = found.entries[seat]
+def _seating(found: Found, slot: int, rule: Record, own_label: int) -> Seating:
+    count = found.entries[slot]
     k = min(np.int64(rule.k), count)
-    reach = found.distances[seat, k - 1]
+    reach = found.distances[slot, k - 1]
     nearer = level = end = 0
     while end < count:
-        distance = found.distances[seat, end]
+        distance = found.distances[slot, end]
         if _level(distance, reach):
             level += 1
         elif distance < reach:
@@ -72,7 +72,7 @@ def _seating(found: Found, seat: int, rule: Record, own_label: int) -> Seating:
         elif end < found.wanted:
             break
         end += 1
-    only_zero = rule.by_distance and found.distances[seat, 0] == 0
+    only_zero = rule.by_distance and found.distances[slot, 0] == 0
     return Seating(reach, (k - nearer) / level, end, only_zero, rule.by_distance, rule.balanced, own_label)
 
 
@@ -98,13 +98,13 @@ def _vote_of(poll: Poll, seating: Seating, distance: float, label: int) -> float
 
 @step
 def _count(
-    samples: Rows, found: Found, seat: int, poll: Poll, seating: Seating, tally: np.ndarray
+    samples: SampleArrays, found: Found, slot: int, poll: Poll, seating: Seating, tally: np.ndarray
 ) -> tuple[int, int, float]:
     """Add up `tally[label]`, and list the labels in its `voted`. Gives the labels, voters and all votes."""
     labels = voters = 0
     all_votes = 0.0
     for place in range(seating.end):
-        distance, label = found.distances[seat, place], label_of(samples, found.rows[seat, place])
+        distance, label = found.distances[slot, place], label_of(samples, found.rows[slot, place])
         vote = _vote_of(poll, seating, distance, label)
         if vote > 0:
             entry = tally[label]
@@ -151,33 +151,39 @@ def _winner(poll: Poll, seating: Seating, tally: np.ndarray, labels: int) -> tup
 
 @step
 def _list_neighbours(
-    samples: Rows, found: Found, seat: int, poll: Poll, seating: Seating, all_votes: float, listed: np.ndarray
+    samples: SampleArrays,
+    found: Found,
+    slot: int,
+    poll: Poll,
+    seating: Seating,
+    all_votes: float,
+    listed: np.ndarray,
 ) -> None:
     if len(listed) > found.wanted:
-        for end in range(found.wanted, found.entries[seat]):
-            insert(samples, found, seat, len(listed), end, found.distances[seat, end], found.rows[seat, end])
-    for place in range(min(len(listed), found.entries[seat])):
-        row, neighbour = found.rows[seat, place], listed[place]
+        for end in range(found.wanted, found.entries[slot]):
+            insert(samples, found, slot, len(listed), end, found.distances[slot, end], found.rows[slot, end])
+    for place in range(min(len(listed), found.entries[slot])):
+        row, neighbour = found.rows[slot, place], listed[place]
         neighbour.id, neighbour.label = id_of(samples, row), label_of(samples, row)
-        neighbour.distance = found.distances[seat, place]
+        neighbour.distance = found.distances[slot, place]
         neighbour.vote = _vote_of(poll, seating, neighbour.distance, neighbour.label) / all_votes
 
 
 @step
 def decide(
-    samples: Rows, found: Found, seat: int, poll: Poll, tally: np.ndarray, results: Results, item: int
+    samples: SampleArrays, found: Found, slot: int, poll: Poll, tally: np.ndarray, results: Results, item: int
 ) -> None:
     """Hold the vote under each rule. `tally` is all zero before and after."""
-    left_out = found.left_out[seat]
+    left_out = found.left_out[slot]
     own_label = np.int64(label_of(samples, left_out) if left_out >= 0 else NO_LABEL)
     for number in range(len(poll.rules)):
         outcome = results.outcomes[item, number]
-        if found.entries[seat] <= 0:
-            outcome.label = NO_LABEL if found.entries[seat] == 0 else UNFINISHED
+        if found.entries[slot] <= 0:
+            outcome.label = NO_LABEL if found.entries[slot] == 0 else UNFINISHED
             outcome.reach = np.nan
             continue
-        seating = _seating(found, seat, poll.rules[number], own_label)
-        labels, voters, all_votes = _count(samples, found, seat, poll, seating, tally)
+        seating = _seating(found, slot, poll.rules[number], own_label)
+        labels, voters, all_votes = _count(samples, found, slot, poll, seating, tally)
         outcome.label, outcome.tie_rule = _winner(poll, seating, tally, labels)
         outcome.voter_count, outcome.label_count, outcome.reach = voters, labels, seating.reach
         for place in range(labels):
@@ -190,4 +196,4 @@ def decide(
             if place < results.votes.shape[1]:
                 results.votes[item, place].label, results.votes[item, place].share = label, share
         if results.neighbours.shape[1] > 0:
-            _list_neighbours(samples, found, seat, poll, seating, all_votes, results.neighbours[item])
+            _list_neighbours(samples, found, slot, poll, seating, all_votes, results.neighbours[item])

@@ -13,9 +13,9 @@ LONELIEST_SHARE = 0.02
 MAX_PICKED = 300
 MIN_PICKED = 64
 MAX_GAPS = 1e9
-GLANCE = 24
+FIRST_MEASURED = 24
 
-# A yardstick outlasts edits to one sample in this many, while the features' scales and means hardly move.
+# A threshold outlasts edits to one sample in this many, while the features' scales and means hardly move.
 SAMPLES_PER_EDIT = 2000
 DRIFT = 0.05
 
@@ -24,10 +24,10 @@ NAMED_FEATURES = 3
 _NORM_ORDERS = {"manhattan": 1, "euclidean": 2, "chebyshev": np.inf}
 
 
-class Yardstick:
+class UnusualThreshold:
     """The reach past which an item is unusual: 1.5 times one that only 2% of samples exceed.
 
-    A glance at a few samples gives a reach that the full measure cannot fall below, which clears most items.
+    Measuring a few samples gives a reach that the full measure cannot fall below, which clears most items.
     The rest of the samples are measured when an item first passes it.
     """
 
@@ -37,8 +37,8 @@ class Yardstick:
         affordable = int(np.clip(MAX_GAPS / (len(samples) * len(weights)), MIN_PICKED, MAX_PICKED))
         self._picked = min(len(samples), affordable)
         self._skipped = int(self._picked * LONELIEST_SHARE)
-        self._whole = self._picked <= GLANCE
-        self._limit = self._measure(samples, GLANCE)
+        self._whole = self._picked <= FIRST_MEASURED
+        self._limit = self._measure(samples, FIRST_MEASURED)
 
     def fits(self, samples: Samples, edits: int) -> bool:
         """Whether it still serves for `samples`, which came of this many edits since it was made."""
@@ -84,7 +84,7 @@ def odd_features(
     stats = samples.stats
     offsets = abs(items - stats.mean)
     odd = np.where(samples.nominal, items < 0, offsets > ODD_DEVIATIONS * np.sqrt(stats.variance))
-    factors = samples.ruler(settings, weights)[distance.FACTOR, : len(weights)]
+    factors = samples.gap_params(settings, weights)[distance.FACTOR, : len(weights)]
     parts = np.where(odd, np.where(samples.nominal, 1, offsets) * factors, 0)
     order = np.argsort(-parts, axis=1, kind="stable")[:, :NAMED_FEATURES]
     top = np.take_along_axis(parts, order, axis=1)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifier.knn.quality.conformal import Calibration, PlausibleLabels
-from classifier.knn.quality.unusual import Yardstick, odd_features
+from classifier.knn.quality.unusual import UnusualThreshold, odd_features
 from classifier.knn.settings import Settings
 from classifier.models import Dataset, Evaluation
 from classifier.services.arrays.snapshots import Snapshot
@@ -23,8 +23,8 @@ from classifier.values import listed, number_text, quote
 _OUTGROWN = 2
 
 
-class _HeldYardstick(NamedTuple):
-    yardstick: Yardstick
+class _HeldThreshold(NamedTuple):
+    threshold: UnusualThreshold
     made_at: int
     fits_stamp: str
 
@@ -36,7 +36,7 @@ class _HeldCalibration(NamedTuple):
     plausible: PlausibleLabels | None
 
 
-_yardsticks: Recent[_HeldYardstick] = Recent(share=0.01)
+_thresholds: Recent[_HeldThreshold] = Recent(share=0.01)
 _calibrations: Recent[_HeldCalibration] = Recent(share=0.01)
 
 
@@ -48,7 +48,7 @@ def unusual_notes(
     text_of: Callable[[int, int], object],
 ) -> dict[int, str]:
     """A sentence for each unusual item, by its place in `items`."""
-    (places,) = _yardstick(snapshot, settings).unusual(snapshot.samples, reach).nonzero()
+    (places,) = _threshold(snapshot, settings).unusual(snapshot.samples, reach).nonzero()
     if not len(places):
         return {}
     schema, stats = snapshot.schema, snapshot.samples.stats
@@ -70,18 +70,20 @@ def unusual_notes(
     }
 
 
-def _yardstick(snapshot: Snapshot, settings: Settings) -> Yardstick:
+def _threshold(snapshot: Snapshot, settings: Settings) -> UnusualThreshold:
     schema, stamp = snapshot.schema, snapshot.schema.dataset.stamp
     key = (schema.dataset.pk, settings, schema.weights.tobytes())
-    held = _yardsticks.get(key)
+    held = _thresholds.get(key)
     if held and held.fits_stamp == stamp:
-        return held.yardstick
-    if held and held.yardstick.fits(snapshot.samples, max(1, abs(schema.revision - held.made_at))):
+        return held.threshold
+    if held and held.threshold.fits(snapshot.samples, max(1, abs(schema.revision - held.made_at))):
         held = held._replace(fits_stamp=stamp)
     else:
-        held = _HeldYardstick(Yardstick(snapshot.samples, settings, schema.weights), schema.revision, stamp)
-    _yardsticks.put(key, held, 8 * schema.weights.nbytes)
-    return held.yardstick
+        held = _HeldThreshold(
+            UnusualThreshold(snapshot.samples, settings, schema.weights), schema.revision, stamp
+        )
+    _thresholds.put(key, held, 8 * schema.weights.nbytes)
+    return held.threshold
 
 
 def plausible_labels(

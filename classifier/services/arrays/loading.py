@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from django.db.models import Count, Max, Min
 from numpy.typing import NDArray
 
 from classifier.knn.samples import Samples
-from classifier.models import Change
+from classifier.models import Change, Sample
+from classifier.services.arrays import cache_files
 from classifier.services.arrays.cache_files import Version
 from classifier.services.database import as_columns
 from classifier.services.store.browsing import samples_by_id, stream_samples
 from classifier.services.store.changes import MOST_TOUCHED
 from classifier.services.store.packing import unpack
-from classifier.services.store.schema import Schema
+from classifier.services.store.schema import Schema, schema_of
+from classifier.services.store.staging import Staged
 
 
 def _as_arrays(
@@ -36,6 +39,24 @@ def load_samples(schema: Schema) -> Samples:
         part = slice(done, done := done + len(rows))
         ids[part], values[part], labels[part] = _as_arrays(schema, rows)
     return Samples.from_arrays(values[:done], labels[:done], ids[:done], schema.nominal)
+
+
+def cache_new_dataset(staged: Staged) -> None:
+    """Once it is shown, a new dataset's table is all its samples, so they need not be read back.
+
+    Nothing is done if others' samples took ids among these: the first reader loads them then.
+    """
+    dataset, schema, (values, labels) = staged.dataset, schema_of(staged.dataset), staged.arrays()
+    rows = Sample.every.filter(batch=staged.new, pk__gte=staged.new.first_id)
+    with cache_files.lock(dataset.pk):
+        found = rows.aggregate(first=Min("pk"), last=Max("pk"), count=Count("pk"))
+        in_one_run = found["count"] == len(values) == found["last"] - found["first"] + 1
+        if not in_one_run or schema.revision != dataset.revision:
+            return
+        samples = Samples.from_arrays(values, labels, np.arange(len(values)) + found["first"], schema.nominal)
+        if samples.needs_rebuild(schema.settings, schema.weights):
+            samples = samples.indexed(schema.settings, schema.weights)
+        cache_files.write(dataset.pk, Version(dataset.revision, dataset.stamp, samples))
 
 
 def catch_up(schema: Schema, old: Version) -> Samples | None:

@@ -17,7 +17,7 @@ from classifier.services.work.jobs import keep_upload
 
 
 @dataclass
-class Draft:
+class ImportDraft:
     """`choices` is the preview's form as last sent, so that a failed import loses none of them."""
 
     token: str
@@ -48,12 +48,12 @@ def _folder(user: Actor, token: UUID | str) -> Path:
     return settings.UPLOAD_DIR / "previews" / f"{user.pk}-{token}"
 
 
-def make_draft(*, user: Actor, upload: IO[bytes], name: object) -> Draft:
+def make_draft(*, user: Actor, upload: IO[bytes], name: object) -> ImportDraft:
     """A user's oldest drafts make way for new ones, so they cannot fill the disk."""
     require_sign_in(user)
     checked_size(upload)
     token = str(uuid4())
-    draft = Draft(token, _folder(user, token), file_name(name), {})
+    draft = ImportDraft(token, _folder(user, token), file_name(name), {})
     earlier = sorted(draft.folder.parent.glob(f"{user.pk}-*"), key=lambda folder: -folder.stat().st_mtime)
     for folder in earlier[settings.LIMITS.waiting_jobs :]:
         shutil.rmtree(folder, ignore_errors=True)
@@ -62,11 +62,11 @@ def make_draft(*, user: Actor, upload: IO[bytes], name: object) -> Draft:
     return draft
 
 
-def get_draft(*, user: Actor, token: UUID) -> Draft:
+def get_draft(*, user: Actor, token: UUID) -> ImportDraft:
     require_sign_in(user)
     folder = _folder(user, token)
     try:
-        return Draft(str(token), folder, **orjson.loads((folder / "about").read_bytes()))
+        return ImportDraft(str(token), folder, **orjson.loads((folder / "about").read_bytes()))
     except FileNotFoundError:
         raise NotFound("This file has been imported, or was cleared away. Choose it again.") from None
 

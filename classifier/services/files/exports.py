@@ -14,8 +14,8 @@ from classifier.services.store.browsing import samples_of, stream_samples
 from classifier.services.store.packing import unpack
 from classifier.services.store.schema import Schema, current_schema
 from classifier.tables.headings import made_unique, own_heading
-from classifier.tables.sheet_writer import check_fits_xlsx
-from classifier.tables.writers import Batch, file_chunks
+from classifier.tables.writing.sheet_writer import check_fits_xlsx
+from classifier.tables.writing.writers import ColumnChunk, file_chunks
 
 _OWN_TEXTS = ("name", "key")
 
@@ -48,7 +48,7 @@ def _is_used(schema: Schema, word: str) -> bool:
     return samples_of(schema.dataset).filter(**{f"{word}__gt": ""}).exists()
 
 
-def _batch(schema: Schema, rows: list[tuple[Any, ...]], extra_columns: list[str]) -> Batch:
+def _batch(schema: Schema, rows: list[tuple[Any, ...]], extra_columns: list[str]) -> ColumnChunk:
     _, packed, label_ids, extra_texts, *own = as_columns(rows, len(rows[0]))
     values = unpack(packed, schema.slots)
     extras = [orjson.loads(text or "{}") for text in extra_texts] if extra_columns else []

@@ -24,9 +24,9 @@ from classifier.services.store.schema import Schema
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import require_disk_space
 from classifier.tables.headings import made_unique
-from classifier.tables.sheet_writer import check_fits_xlsx
 from classifier.tables.wording import quoted
-from classifier.tables.writers import Batch, file_chunks
+from classifier.tables.writing.sheet_writer import check_fits_xlsx
+from classifier.tables.writing.writers import ColumnChunk, file_chunks
 from classifier.values import MAX_TEXT, counted, fold, quote
 
 PART_CELLS = 500_000
@@ -166,7 +166,7 @@ def _batches(
     report: Callable[[float], None],
     *,
     typed: bool,
-) -> Iterator[Batch]:
+) -> Iterator[ColumnChunk]:
     size = max(20, PART_CELLS // (len(items.table.columns) + len(schema.labels) + 5))
     label_texts, own = pa.array(schema.label_texts, pa.string()), items.own_columns(typed=typed)
     for start in range(0, len(order), size):

@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from classifier.errors import BadInput
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.services.files.file_reading import plan_columns, read_file, target_of
+from classifier.services.files.file_reading import destination_of, plan_columns, read_file
+from classifier.tables.cells.texts import Coded
 from classifier.tables.headings import earlier_answers
-from classifier.tables.matching import missing_features
-from classifier.tables.parsing import Faults, parse
+from classifier.tables.parsing.columns import Faults, parse
+from classifier.tables.roles.matching import missing_features
 from classifier.tables.table import Column, Table
-from classifier.tables.texts import Coded
 from classifier.tables.wording import quoted
 
 
@@ -46,9 +46,9 @@ class Items:
 
 
 def read_items(path: Path, options: Mapping[str, Any], snapshot: Snapshot) -> Items:
-    schema, target = snapshot.schema, target_of(snapshot, options)
-    plan = plan_columns(read_file(path, options, target), options, target)
-    missing = missing_features(plan, target)
+    schema, destination = snapshot.schema, destination_of(snapshot, options)
+    plan = plan_columns(read_file(path, options, destination), options, destination)
+    missing = missing_features(plan, destination)
     needed = [schema.names[at] for at in missing if schema.weights[at] > 0]
     if needed and not options.get("allow_missing"):
         raise BadInput(
@@ -56,7 +56,7 @@ def read_items(path: Path, options: Mapping[str, Any], snapshot: Snapshot) -> It
             "Add what is missing, or classify without it (option: allow_missing).",
             field="file",
         )
-    parsed = parse(plan, target)
+    parsed = parse(plan, destination)
     values = np.full((len(plan.table), len(schema.features)), np.nan)
     sources = {plan.choices[column].feature or 0: column for column in plan.features}
     for at, read in zip(sources, parsed.features, strict=True):

@@ -12,17 +12,17 @@ from classifier.errors import BadInput
 from classifier.models import Dataset
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.files.file_options import options_as
-from classifier.tables.matching import KnownFeature, Target, match_columns
-from classifier.tables.options import ReadOptions, Role, RoleOptions
-from classifier.tables.plan import Plan
+from classifier.tables.formats.workbook import is_workbook
+from classifier.tables.options import ColumnRole, ReadOptions, RoleOptions
 from classifier.tables.reader import PREVIEW_BYTES, estimate_rows, read_table
-from classifier.tables.roles import propose_roles
+from classifier.tables.roles.matching import Destination, KnownFeature, match_columns
+from classifier.tables.roles.plan import ColumnPlan
+from classifier.tables.roles.proposing import propose_roles
 from classifier.tables.table import Table
-from classifier.tables.workbook import is_workbook
 from classifier.values import fold
 
 
-def target_of(snapshot: Snapshot, options: Mapping[str, Any]) -> Target:
+def destination_of(snapshot: Snapshot, options: Mapping[str, Any]) -> Destination:
     schema = snapshot.schema
     remembered = Dataset.every.values("import_profile", "extra_columns").get(pk=schema.dataset.pk)
     largest = np.maximum(snapshot.samples.stats.high, -snapshot.samples.stats.low)
@@ -32,12 +32,12 @@ def target_of(snapshot: Snapshot, options: Mapping[str, Any]) -> Target:
     if options.get("mode") == "replace":
         # No stored number stays, so the file's own units stand.
         signs, largest = {}, np.zeros_like(largest)
-    return Target(
+    return Destination(
         label_name=schema.dataset.label_name,
         features=[
             KnownFeature(
                 each.name,
-                Role(each.kind),
+                ColumnRole(each.kind),
                 each.slot,
                 _texts_in_use(snapshot, column),
                 signs.get(each.slot, ""),
@@ -59,7 +59,7 @@ def _texts_in_use(snapshot: Snapshot, column: int) -> set[str]:
 
 
 def read_file(
-    path: Path, options: Mapping[str, Any], target: Target | None, *, preview: bool = False
+    path: Path, options: Mapping[str, Any], destination: Destination | None, *, preview: bool = False
 ) -> Table:
     named = options_as(RoleOptions, options)
     wanted = [named.label, named.name_column, *named.key, *named.numeric, *named.nominal, *named.ignore]
@@ -68,23 +68,25 @@ def read_file(
         path,
         options_as(ReadOptions, options),
         settings.LIMITS,
-        known=target.known_names if target else names,
-        least_columns=len(target.features) if target else 0,
+        known=destination.known_names if destination else names,
+        least_columns=len(destination.features) if destination else 0,
         preview=preview,
     )
 
 
-def refuse_if_too_large(path: Path, options: Mapping[str, Any], target: Target | None) -> None:
+def refuse_if_too_large(path: Path, options: Mapping[str, Any], destination: Destination | None) -> None:
     """Judge a large text file by its start and its line ends, before it takes any memory."""
     if path.stat().st_size <= 2 * PREVIEW_BYTES or is_workbook(path):
         return
     # Reading the whole file words any other fault better.
     with suppress(BadInput):
-        start = read_file(path, options, target, preview=True)
-        features = len(target.features if target else plan_columns(start, options, target).features)
+        start = read_file(path, options, destination, preview=True)
+        features = len(
+            destination.features if destination else plan_columns(start, options, destination).features
+        )
         settings.LIMITS.check_dataset(samples=estimate_rows(path, start), features=features)
 
 
-def plan_columns(table: Table, options: Mapping[str, Any], target: Target | None) -> Plan:
+def plan_columns(table: Table, options: Mapping[str, Any], destination: Destination | None) -> ColumnPlan:
     roles = options_as(RoleOptions, options)
-    return match_columns(table, target, roles) if target else propose_roles(table, roles)
+    return match_columns(table, destination, roles) if destination else propose_roles(table, roles)

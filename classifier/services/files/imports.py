@@ -9,21 +9,27 @@ from django.conf import settings
 
 from classifier.models import Dataset, Feature
 from classifier.services.arrays import snapshots
+from classifier.services.arrays.loading import cache_new_dataset
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.database import chunks
 from classifier.services.files.drafts import discard_draft
 from classifier.services.files.file_options import file_of
-from classifier.services.files.file_reading import plan_columns, read_file, refuse_if_too_large, target_of
+from classifier.services.files.file_reading import (
+    destination_of,
+    plan_columns,
+    read_file,
+    refuse_if_too_large,
+)
 from classifier.services.quality.tuning import tune_after_import
 from classifier.services.store.browsing import samples_by_key
 from classifier.services.store.datasets import stage_dataset
 from classifier.services.store.staging import SampleTable, staging
 from classifier.services.work.job_runs import Run
-from classifier.tables.matching import Target, make_profile
-from classifier.tables.options import Role
-from classifier.tables.plan import Plan
-from classifier.tables.samples import Samples, read_samples
-from classifier.tables.surprises import extremes, news
+from classifier.tables.options import ColumnRole
+from classifier.tables.parsing.samples import ParsedSamples, read_samples
+from classifier.tables.parsing.surprises import extremes, news
+from classifier.tables.roles.matching import Destination, make_profile
+from classifier.tables.roles.plan import ColumnPlan
 from classifier.values import counted, quote
 
 
@@ -31,10 +37,10 @@ from classifier.values import counted, quote
 class _File:
     """A file that is read and checked. `snapshot` is of the dataset it goes into, unless that is new."""
 
-    plan: Plan
-    samples: Samples
+    plan: ColumnPlan
+    samples: ParsedSamples
     snapshot: Snapshot | None
-    target: Target | None
+    destination: Destination | None
 
     @property
     def places(self) -> list[int]:
@@ -80,25 +86,25 @@ def _import(run: Run) -> dict[str, Any]:
         result |= {"dataset": edit.dataset.slug, "imported": staged.imported, "updated": staged.updated}
         run.commit(result, dataset=edit.dataset, done=False)
     if result["new"]:
-        staged.cache()
+        cache_new_dataset(staged)
     return result
 
 
 def _read(run: Run, dataset: Dataset | None) -> _File:
     snapshot = snapshots.current(dataset) if dataset else None
-    target = target_of(snapshot, run.options) if snapshot else None
+    destination = destination_of(snapshot, run.options) if snapshot else None
     run.report(0.02)
-    refuse_if_too_large(file_of(run), run.options, target)
-    table = read_file(file_of(run), run.options, target)
+    refuse_if_too_large(file_of(run), run.options, destination)
+    table = read_file(file_of(run), run.options, destination)
     run.report(0.15)
-    plan = plan_columns(table, run.options, target)
+    plan = plan_columns(table, run.options, destination)
     run.report(0.22)
     settings.LIMITS.check_dataset(features=len(plan.features))
-    samples = read_samples(plan, target, skip_bad_rows=run.options.get("skip_bad_rows", False))
+    samples = read_samples(plan, destination, skip_bad_rows=run.options.get("skip_bad_rows", False))
     settings.LIMITS.check_dataset(
         samples=len(samples.values), features=len(plan.features), labels=len(samples.labels.texts)
     )
-    return _File(plan, samples, snapshot, target)
+    return _File(plan, samples, snapshot, destination)
 
 
 def _report(run: Run, file: _File, dataset: Dataset | None, *, replace: bool) -> dict[str, Any]:
@@ -108,7 +114,7 @@ def _report(run: Run, file: _File, dataset: Dataset | None, *, replace: bool) ->
     stats = file.snapshot.samples.stats if file.snapshot else None
     messages = [
         *samples.messages,
-        *(news(plan, samples, file.target) if file.target else ()),
+        *(news(plan, samples, file.destination) if file.destination else ()),
         *extremes(plan, samples, (stats.low[file.places], stats.high[file.places]) if stats else None),
     ]
     if dataset and replace:
@@ -127,14 +133,14 @@ def _report(run: Run, file: _File, dataset: Dataset | None, *, replace: bool) ->
     }
 
 
-def _count_known_keys(dataset: Dataset, samples: Samples) -> int:
+def _count_known_keys(dataset: Dataset, samples: ParsedSamples) -> int:
     return sum(len(samples_by_key(dataset, keys)) for keys in chunks(samples.keys or []))
 
 
-def _definition(run: Run, plan: Plan) -> dict[str, Any]:
+def _definition(run: Run, plan: ColumnPlan) -> dict[str, Any]:
     return {
         "name": run.options.get("name") or Path(run.options["file_name"]).stem.strip() or "Table",
-        "label_name": plan.having(Role.LABEL)[0].name,
+        "label_name": plan.having(ColumnRole.LABEL)[0].name,
         "features": [
             {"name": column.name, "kind": plan.choices[column].role.value} for column in plan.features
         ],
@@ -161,5 +167,8 @@ def _sample_table(file: _File, features: list[Feature]) -> SampleTable:
 
 
 def _profile(file: _File, features: list[Feature]) -> dict[str, Any]:
-    slots, earlier = [feature.slot for feature in features], file.target.remembered if file.target else []
+    slots, earlier = (
+        [feature.slot for feature in features],
+        file.destination.remembered if file.destination else [],
+    )
     return make_profile(file.plan, slots, earlier, blanks=file.samples.blanks, decimal=file.samples.decimal)

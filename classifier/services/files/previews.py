@@ -8,11 +8,11 @@ from typing import Any
 from classifier.errors import BadInput, TooLarge
 from classifier.models import Dataset
 from classifier.services.arrays import snapshots
-from classifier.services.files.file_reading import plan_columns, read_file, target_of
-from classifier.tables.matching import Target
-from classifier.tables.plan import Plan
-from classifier.tables.samples import read_samples
-from classifier.tables.surprises import extremes, news
+from classifier.services.files.file_reading import destination_of, plan_columns, read_file
+from classifier.tables.parsing.samples import read_samples
+from classifier.tables.parsing.surprises import extremes, news
+from classifier.tables.roles.matching import Destination
+from classifier.tables.roles.plan import ColumnPlan
 from classifier.tables.table import Table
 
 EXAMPLES = 4
@@ -45,21 +45,23 @@ class Preview:
 
 def preview_import(path: Path, options: Mapping[str, Any], dataset: Dataset | None) -> Preview:
     preview = Preview()
-    target = target_of(snapshots.current(dataset), options) if dataset else None
+    destination = destination_of(snapshots.current(dataset), options) if dataset else None
     try:
-        preview.table = table = read_file(path, options, target, preview=True)
+        preview.table = table = read_file(path, options, destination, preview=True)
         preview.messages = table.messages
         preview.columns = [
             ColumnPreview(each.position, each.name, each.cells[:100].unique()[:EXAMPLES].to_pylist())
             for each in table.columns
         ]
-        _show_plan(preview, plan_columns(table, options, target), options, target)
+        _show_plan(preview, plan_columns(table, options, destination), options, destination)
     except (BadInput, TooLarge) as refusal:
         preview.problem, preview.problem_field = refusal.message, next(iter(refusal.fields), "")
     return preview
 
 
-def _show_plan(preview: Preview, plan: Plan, options: Mapping[str, Any], target: Target | None) -> None:
+def _show_plan(
+    preview: Preview, plan: ColumnPlan, options: Mapping[str, Any], destination: Destination | None
+) -> None:
     for shown, column in zip(preview.columns, plan.table.columns, strict=True):
         choice = plan.choices[column]
         shown.name, shown.role, shown.reason, shown.warning = (
@@ -68,7 +70,7 @@ def _show_plan(preview: Preview, plan: Plan, options: Mapping[str, Any], target:
             choice.reason,
             choice.warning,
         )
-    samples = read_samples(plan, target, skip_bad_rows=options.get("skip_bad_rows", False))
+    samples = read_samples(plan, destination, skip_bad_rows=options.get("skip_bad_rows", False))
     beside_columns = set(plan.decisions()) - set(plan.messages)
     preview.messages = [message for message in samples.messages if message not in beside_columns]
-    preview.messages += news(plan, samples, target) if target else extremes(plan, samples, None)
+    preview.messages += news(plan, samples, destination) if destination else extremes(plan, samples, None)

@@ -1,18 +1,12 @@
-"""Short cuts for a large import: rows written in one statement, and cached without being read back."""
+"""A short cut for a large import: many samples written in one statement."""
 
 from collections.abc import Mapping, Sequence
 from itertools import repeat
 
-import numpy as np
 import orjson
 from django.db import connection
-from django.db.models import Count, Max, Min
-from numpy.typing import NDArray
 
-from classifier.knn.samples import Samples
-from classifier.models import Batch, Dataset, Feature, Sample
-from classifier.services.arrays import cache_files
-from classifier.services.arrays.cache_files import Version
+from classifier.models import Batch, Sample
 from classifier.services.database import insert_rows
 
 _TEXTS = ("name", "key", "extra_json")
@@ -43,23 +37,3 @@ def insert_samples(
             [batch.dataset_id, batch.pk, b"".join(packed), orjson.dumps(listed).decode()],
         )
     return None
-
-
-def cache_samples(
-    dataset: Dataset, batch: Batch, features: list[Feature], values: NDArray[np.float64], labels: NDArray
-) -> None:
-    """Cache the batch as all of the dataset's samples at the revision `dataset` has.
-
-    Nothing is done if others' samples took ids among these: the first reader loads them then.
-    """
-    rows = Sample.every.filter(batch=batch, pk__gte=batch.first_id)
-    with cache_files.lock(dataset.pk):
-        found = rows.aggregate(first=Min("pk"), last=Max("pk"), count=Count("pk"))
-        if found["count"] != len(values) or found["last"] - found["first"] + 1 != len(values):
-            return
-        ids = np.arange(found["first"], found["last"] + 1)
-        samples = Samples.from_arrays(values, labels, ids, [feature.nominal for feature in features])
-        weights = np.array([feature.weight for feature in features])
-        if samples.needs_rebuild(dataset.settings, weights):
-            samples = samples.indexed(dataset.settings, weights)
-        cache_files.write(dataset.pk, Version(dataset.revision, dataset.stamp, samples))

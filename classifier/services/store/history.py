@@ -64,7 +64,7 @@ def _take_back(edit: Edit, step: list[Any]) -> None:
 def _release(dataset: Dataset, changes: QuerySet[Change], state: Change.State) -> None:
     """Let go of what was kept for undoing these changes."""
     kept = dataset.batches.filter(state=Batch.State.KEPT, kept_for__in=changes.values("revision"))
-    kept.update(state=Batch.State.DOOMED)
+    kept.update(state=Batch.State.DISCARDED)
     changes.update(state=state, undo_steps=[], undo_bytes=0)
 
 

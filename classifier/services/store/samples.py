@@ -24,7 +24,7 @@ _KEYS = ("label", "values", "name", "key", "extra", "id")
 
 
 @dataclass
-class Draft:
+class CheckedSample:
     """A checked sample. A `name` or `extra` of None leaves that of the sample it updates."""
 
     label: str
@@ -56,11 +56,11 @@ def _parse_extra(given: object) -> dict[str, str]:
     }
 
 
-def _parse_sample(schema: Schema, given: object, stored: Mapping[str, Any] | None = None) -> Draft:
+def _parse_sample(schema: Schema, given: object, stored: Mapping[str, Any] | None = None) -> CheckedSample:
     data = object_with(given, _KEYS, what="A sample")
     base = list(stored["values"].values()) if stored else None
     stored = stored or {}
-    return Draft(
+    return CheckedSample(
         values=parse_values(schema, data.get("values", {} if stored else None), base=base),
         label=parse_label(data.get("label", stored.get("label"))),
         key=text_field(data.get("key", stored.get("key")), "key"),
@@ -72,28 +72,28 @@ def _parse_sample(schema: Schema, given: object, stored: Mapping[str, Any] | Non
 def add_samples(*, user: Actor, dataset: Dataset, samples: Sequence[object]) -> list[dict[str, Any]]:
     """Store all or none, and describe them. One whose key exists updates that sample."""
     with editing(user=user, dataset=dataset) as edit:
-        drafts = _parse_samples(edit.schema, samples)
-        stored = samples_by_key(edit.dataset, [draft.key for draft in drafts if draft.key])
-        for draft in drafts:
-            draft.updates = stored.get(draft.key)
-        rows = _write(edit, drafts)
+        checked = _parse_samples(edit.schema, samples)
+        stored = samples_by_key(edit.dataset, [each.key for each in checked if each.key])
+        for each in checked:
+            each.updates = stored.get(each.key)
+        rows = _write(edit, checked)
     return describe_samples(schema_of(dataset), rows)
 
 
-def _parse_samples(schema: Schema, samples: Sequence[object]) -> list[Draft]:
-    drafts, numbers = [], dict[str, int]()
+def _parse_samples(schema: Schema, samples: Sequence[object]) -> list[CheckedSample]:
+    checked, numbers = [], dict[str, int]()
     for number, given in enumerate(samples, 1):
         try:
-            drafts.append(draft := _parse_sample(schema, given))
-            if draft.key and numbers.setdefault(draft.key, number) != number:
+            checked.append(each := _parse_sample(schema, given))
+            if each.key and numbers.setdefault(each.key, number) != number:
                 raise BadInput(
-                    f"its key {quote(draft.key)} is also sample {numbers[draft.key]}'s.", field="key"
+                    f"its key {quote(each.key)} is also sample {numbers[each.key]}'s.", field="key"
                 )
         except BadInput as error:
             if len(samples) == 1:
                 raise
             raise BadInput(f"Sample {number}: {error.message}", fields=error.fields) from None
-    return drafts
+    return checked
 
 
 def update_sample(
@@ -104,18 +104,18 @@ def update_sample(
         sample = get_sample(edit.dataset, sample_id)
         if seen_revision not in (None, sample.revision):
             raise Conflict("Someone changed this sample since you opened it. Reload it and try again.")
-        draft = _parse_sample(edit.schema, data, describe_samples(edit.schema, [sample])[0])
-        if draft.key and draft.key != sample.key and samples_by_key(edit.dataset, [draft.key]):
-            raise Conflict(f"Another sample has the key {quote(draft.key)}.", field="key")
-        draft.updates = sample
-        rows = _write(edit, [draft])
+        wanted = _parse_sample(edit.schema, data, describe_samples(edit.schema, [sample])[0])
+        if wanted.key and wanted.key != sample.key and samples_by_key(edit.dataset, [wanted.key]):
+            raise Conflict(f"Another sample has the key {quote(wanted.key)}.", field="key")
+        wanted.updates = sample
+        rows = _write(edit, [wanted])
     return describe_samples(schema_of(dataset), rows)[0]
 
 
-def _write(edit: Edit, drafts: Sequence[Draft]) -> list[Sample]:
-    """Each draft as it is now stored."""
-    rows = _as_rows(edit, drafts)
-    pairs = list(zip(rows, (draft.updates for draft in drafts), strict=True))
+def _write(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
+    """Each sample as it is now stored."""
+    rows = _as_rows(edit, checked)
+    pairs = list(zip(rows, (each.updates for each in checked), strict=True))
     added = [row for row, stored in pairs if stored is None]
     changed = [(row, stored) for row, stored in pairs if stored and content(row) != content(stored)]
     if added:
@@ -128,7 +128,7 @@ def _write(edit: Edit, drafts: Sequence[Draft]) -> list[Sample]:
         gained = [row.label_id for row in added] + [row.label_id for row, _ in changed]
         edit.count(count_changes(gained=gained, lost=[stored.label_id for _, stored in changed]))
         edit.check_size()
-        edit.note_extra_columns(column for draft in drafts for column in draft.extra or ())
+        edit.note_extra_columns(column for each in checked for column in each.extra or ())
         edit.summary = _summary(added, changed)
     return rows
 
@@ -137,21 +137,21 @@ def content(sample: Sample) -> tuple[object, ...]:
     return sample.label_id, sample.name, sample.key, bytes(sample.packed), sample.extra_json
 
 
-def _as_rows(edit: Edit, drafts: Sequence[Draft]) -> list[Sample]:
-    labels = store_labels(edit.dataset, [draft.label for draft in drafts])
-    packed = pack(_encode(edit, [draft.values for draft in drafts]), edit.schema.slots)
+def _as_rows(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
+    labels = store_labels(edit.dataset, [each.label for each in checked])
+    packed = pack(_encode(edit, [each.values for each in checked]), edit.schema.slots)
     rows = []
-    for draft, label, values in zip(drafts, labels, packed, strict=True):
-        former = draft.updates or Sample()
+    for each, label, values in zip(checked, labels, packed, strict=True):
+        former = each.updates or Sample()
         rows.append(
             Sample(
                 dataset=edit.dataset,
                 label=label,
-                key=draft.key,
-                name=former.name if draft.name is None else draft.name,
+                key=each.key,
+                name=former.name if each.name is None else each.name,
                 # Slots of removed features are not carried over: undoing the removal undoes this edit first.
                 packed=values,
-                extra_json=former.extra_json if draft.extra is None else extra_json(draft.extra),
+                extra_json=former.extra_json if each.extra is None else extra_json(each.extra),
                 revision=edit.revision,
                 version_of=former.pk,
             )

@@ -20,7 +20,7 @@ from classifier.models import Batch, Dataset, Feature, Label, Role, Sample
 from classifier.services.access import Actor, require_role
 from classifier.services.database import insert_rows, let_others_write
 from classifier.services.store.browsing import samples_by_key
-from classifier.services.store.bulk import cache_samples, insert_samples
+from classifier.services.store.bulk import insert_samples
 from classifier.services.store.changes import Edit, editing, locked, next_sample_id
 from classifier.services.store.datasets import reveal_dataset
 from classifier.services.store.packing import pack, unpack
@@ -92,11 +92,10 @@ class Staged:
                 reveal_dataset(edit.dataset)
             yield edit
 
-    def cache(self) -> None:
-        """After `showing`, for a new dataset: the table is its samples, so they need not be read back."""
+    def arrays(self) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+        """The table's values and labels in the dataset's own codes."""
         labels = np.array([label.code for label in self.labels], np.int32)[self.table.labels]
-        values = _recode(self.table.values, self.codes)
-        cache_samples(self.dataset, self.new, self.table.features, values, labels)
+        return _recode(self.table.values, self.codes), labels
 
 
 @contextmanager
@@ -129,10 +128,10 @@ def staging(
         _write(staged, report)
         yield staged
     finally:
-        # If the database is what failed, housekeeping dooms them once they have lain untouched.
+        # If the database is what failed, housekeeping discards them once they have lain untouched.
         with suppress(DatabaseError):
             unshown = Batch.objects.filter(pk__in=[batch.pk for batch in batches], state=Batch.State.STAGING)
-            unshown.update(state=Batch.State.DOOMED)
+            unshown.update(state=Batch.State.DISCARDED)
             Dataset.every.filter(pk=dataset.pk, state=Dataset.State.STAGING).update(
                 state=Dataset.State.DELETED
             )
@@ -258,7 +257,7 @@ def _hide_all(edit: Edit, new: Batch) -> None:
 
 def _show(edit: Edit, staged: Staged) -> None:
     # What undo will put back: an undone import is erased, not staged again.
-    staged.new.state = Batch.State.DOOMED
+    staged.new.state = Batch.State.DISCARDED
     edit.set(staged.new, state=Batch.State.VISIBLE)
     edit.set(edit.dataset, first_sample_id=min(edit.dataset.first_sample_id, staged.new.first_id))
     if staged.changed_ids:

@@ -33,23 +33,23 @@ def tidy() -> None:
     _erase_old_files()
     cache_files.erase_orphans()
     trim_undo()
-    _doom_abandoned_imports()
+    _discard_abandoned_imports()
     now, deadline = timezone.now(), time.monotonic() + _ERASING_SECONDS
     for _ in chain(
         _erase_rows(Job.objects.exclude(state__in=Job.OPEN).filter(heartbeat__lt=now - DOWNLOADS_KEPT)),
         _erase_rows(Session.objects.filter(expire_date__lt=now)),
-        _erase_doomed_batches(),
+        _erase_discarded_batches(),
         _erase_deleted_datasets(),
     ):
         if time.monotonic() > deadline:
             break
 
 
-def _doom_abandoned_imports() -> None:
+def _discard_abandoned_imports() -> None:
     long_ago = timezone.now() - ABANDONED_AFTER
     batches = Batch.objects.filter(state=Batch.State.STAGING, touched__lt=long_ago)
     if batches.exists():
-        batches.update(state=Batch.State.DOOMED)
+        batches.update(state=Batch.State.DISCARDED)
     staged = Dataset.every.filter(state=Dataset.State.STAGING, created__lt=long_ago)
     datasets = staged.exclude(batches__state=Batch.State.STAGING)
     if datasets.exists():
@@ -67,10 +67,10 @@ def _erase_rows(rows: QuerySet) -> Iterator[None]:
         remaining = rows.filter(pk__gt=ids[-1])
 
 
-def _erase_doomed_batches() -> Iterator[None]:
-    doomed = Batch.objects.filter(state=Batch.State.DOOMED)
-    for dataset_id in set(doomed.values_list("dataset_id", flat=True)):
-        ids = list(doomed.filter(dataset_id=dataset_id).values_list("pk", flat=True)[:_ROWS_A_DELETE])
+def _erase_discarded_batches() -> Iterator[None]:
+    discarded = Batch.objects.filter(state=Batch.State.DISCARDED)
+    for dataset_id in set(discarded.values_list("dataset_id", flat=True)):
+        ids = list(discarded.filter(dataset_id=dataset_id).values_list("pk", flat=True)[:_ROWS_A_DELETE])
         batches = Batch.objects.filter(pk__in=ids)
         first_id = batches.aggregate(first=Min("first_id", default=0))["first"]
         yield from _erase_rows(Sample.every.filter(dataset_id=dataset_id, pk__gte=first_id, batch_id__in=ids))
@@ -80,7 +80,7 @@ def _erase_doomed_batches() -> Iterator[None]:
 def _erase_deleted_datasets() -> Iterator[None]:
     for dataset in Dataset.every.filter(state=Dataset.State.DELETED):
         # First, so that an import still writing to it stops.
-        dataset.batches.update(state=Batch.State.DOOMED)
+        dataset.batches.update(state=Batch.State.DISCARDED)
         yield from _erase_rows(Sample.every.filter(dataset=dataset))
         yield from _erase_rows(Category.objects.filter(feature__dataset=dataset))
         yield from _erase_rows(Change.objects.filter(dataset=dataset))

@@ -25,20 +25,20 @@ from classifier.services.work import queue
 logger = logging.getLogger(__name__)
 
 
-class Kind(NamedTuple):
+class JobKind(NamedTuple):
     title: str
     role: Role
     handler: str  # a function from a Run to the job's result, imported only when such a job runs
 
 
-KINDS = {
-    "import": Kind("Importing", Role.EDITOR, "classifier.services.files.imports.run_import"),
-    "classify_file": Kind(
+JOB_KINDS = {
+    "import": JobKind("Importing", Role.EDITOR, "classifier.services.files.imports.run_import"),
+    "classify_file": JobKind(
         "Classifying a file", Role.VIEWER, "classifier.services.files.file_answers.run_classify_file"
     ),
-    "tune": Kind("Tuning", Role.EDITOR, "classifier.services.quality.tuning.run_tuning"),
-    "evaluate": Kind("Evaluating", Role.VIEWER, "classifier.services.quality.evaluation.run_evaluation"),
-    "copy": Kind("Copying", Role.VIEWER, "classifier.services.store.copying.run_copy"),
+    "tune": JobKind("Tuning", Role.EDITOR, "classifier.services.quality.tuning.run_tuning"),
+    "evaluate": JobKind("Evaluating", Role.VIEWER, "classifier.services.quality.evaluation.run_evaluation"),
+    "copy": JobKind("Copying", Role.VIEWER, "classifier.services.copying.run_copy"),
 }
 
 MOST_ATTEMPTS = 3
@@ -85,7 +85,7 @@ class Run:
     def dataset(self) -> Dataset:
         """Read afresh, with the user's role checked again."""
         dataset = self._stored_dataset()
-        require_role(self.user, dataset, KINDS[self.job.kind].role)
+        require_role(self.user, dataset, JOB_KINDS[self.job.kind].role)
         return dataset
 
     def _stored_dataset(self) -> Dataset:
@@ -113,7 +113,7 @@ class Run:
         """
         user = self.user
         if dataset is not None or self.job.dataset_id:
-            require_role(user, dataset or self._stored_dataset(), KINDS[self.job.kind].role)
+            require_role(user, dataset or self._stored_dataset(), JOB_KINDS[self.job.kind].role)
         fields: dict[str, Any] = {"result": result}
         if dataset is not None:
             fields["dataset"] = dataset
@@ -151,7 +151,7 @@ def run(job: Job, on_progress: Callable[[float], None] | None = None) -> None:
     _running.add(attempt)
     try:
         with _heartbeat(attempt):
-            result = import_string(KINDS[job.kind].handler)(attempt)
+            result = import_string(JOB_KINDS[job.kind].handler)(attempt)
         if job.state != Job.State.DONE:
             attempt.commit(result)
     except Stopped:

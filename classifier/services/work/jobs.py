@@ -76,7 +76,7 @@ def _new_job(
     user: Actor, kind: str, dataset: Dataset | None, options: Mapping[str, Any] | None, long: bool
 ) -> Job:
     if dataset is not None:
-        require_role(user, dataset, job_runs.KINDS[kind].role)
+        require_role(user, dataset, job_runs.JOB_KINDS[kind].role)
     require_sign_in(user)
     return Job(kind=kind, user_id=user.pk, dataset=dataset, options=dict(options or {}), long=long)
 
@@ -114,7 +114,7 @@ def _may_see(user: Actor, job: Job) -> bool:
     started_it = user.pk is not None and user.pk == job.user_id
     if job.dataset is None:
         return started_it or user.is_superuser
-    needed = job_runs.KINDS[job.kind].role if started_it else Role.EDITOR
+    needed = job_runs.JOB_KINDS[job.kind].role if started_it else Role.EDITOR
     return job.dataset.state == Dataset.State.LIVE and role_of(user, job.dataset) >= needed
 
 

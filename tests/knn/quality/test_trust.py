@@ -4,7 +4,7 @@ import pytest
 from classifier.knn.answers import classify
 from classifier.knn.quality.conformal import Calibration, PlausibleLabels, calibrate
 from classifier.knn.quality.evaluation import evaluate
-from classifier.knn.quality.unusual import Yardstick, odd_features
+from classifier.knn.quality.unusual import UnusualThreshold, odd_features
 from classifier.knn.settings import METRICS, Settings
 from tests.knn.quality.tables import RANK, blobs, samples_of
 
@@ -12,10 +12,10 @@ ONES = np.ones(2)
 MOVIES = [[3, 104], [2, 100], [1, 81], [101, 10], [99, 5], [98, 2]]
 
 
-def unusual(samples, items, settings, yardstick=None):
+def unusual(samples, items, settings, threshold=None):
     weights = np.ones(len(samples.nominal))
-    yardstick = yardstick or Yardstick(samples, settings, weights)
-    return yardstick.unusual(samples, classify(samples, items, settings, weights, RANK).reach)
+    threshold = threshold or UnusualThreshold(samples, settings, weights)
+    return threshold.unusual(samples, classify(samples, items, settings, weights, RANK).reach)
 
 
 @pytest.mark.parametrize("k", [1, 25, 100])
@@ -69,7 +69,7 @@ def test_six_samples_are_enough(k):
     assert unusual(samples, [[18, 90], [400, 400]], Settings(k, scaling="none")).tolist() == [False, True]
 
 
-def test_one_sample_is_no_yardstick():
+def test_one_sample_gives_no_threshold():
     assert not unusual(samples_of([[1, 1]], [0]), [[9, 9]], Settings(scaling="none"))[0]
 
 
@@ -85,14 +85,14 @@ def test_an_item_of_unseen_nominal_values_is_unusual():
     assert unusual(samples, [[0, 1, 2, 0, 1], [-1] * 5], Settings()).tolist() == [False, True]
 
 
-def test_a_yardstick_outlasts_only_slight_edits_of_many_samples():
+def test_a_threshold_outlasts_only_slight_edits_of_many_samples():
     large, small = (samples_of(*blobs([count] * 2)) for count in (5000, 50))
-    yardstick = Yardstick(large, Settings(), ONES)
-    assert yardstick.fits(large.edited([], [1], [[0, 0]], [0]), 1)
-    assert not yardstick.fits(large.edited([], [1], [[1e6, 0]], [0]), 1)
-    assert not yardstick.fits(large.edited(range(1, 100), [], [], []), 1)
-    assert not yardstick.fits(large, 50)
-    assert not Yardstick(small, Settings(), ONES).fits(small.edited([], [1], [[0, 0]], [0]), 1)
+    threshold = UnusualThreshold(large, Settings(), ONES)
+    assert threshold.fits(large.edited([], [1], [[0, 0]], [0]), 1)
+    assert not threshold.fits(large.edited([], [1], [[1e6, 0]], [0]), 1)
+    assert not threshold.fits(large.edited(range(1, 100), [], [], []), 1)
+    assert not threshold.fits(large, 50)
+    assert not UnusualThreshold(small, Settings(), ONES).fits(small.edited([], [1], [[0, 0]], [0]), 1)
 
 
 def test_odd_features_are_the_far_ones_that_count():

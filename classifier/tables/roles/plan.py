@@ -4,25 +4,25 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from classifier.errors import BadInput
-from classifier.tables.options import FEATURE_ROLES, Role, RoleOptions
+from classifier.tables.options import FEATURE_ROLES, ColumnRole, RoleOptions
 from classifier.tables.table import Column, Table
 from classifier.tables.wording import quoted
 from classifier.values import quote
 
 CHOSEN = "chosen by you"
 _OPTION_ROLES = {
-    "label": Role.LABEL,
-    "name_column": Role.NAME,
-    "numeric": Role.NUMERIC,
-    "nominal": Role.NOMINAL,
-    "extra": Role.EXTRA,
-    "ignore": Role.IGNORED,
+    "label": ColumnRole.LABEL,
+    "name_column": ColumnRole.NAME,
+    "numeric": ColumnRole.NUMERIC,
+    "nominal": ColumnRole.NOMINAL,
+    "extra": ColumnRole.EXTRA,
+    "ignore": ColumnRole.IGNORED,
 }
 _OUTCOMES = {
-    Role.NAME: "Used as the samples' names",
-    Role.KEY: "Used as the samples' keys",
-    Role.EXTRA: "Kept as extra, not measured",
-    Role.IGNORED: "Ignored",
+    ColumnRole.NAME: "Used as the samples' names",
+    ColumnRole.KEY: "Used as the samples' keys",
+    ColumnRole.EXTRA: "Kept as extra, not measured",
+    ColumnRole.IGNORED: "Ignored",
 }
 
 
@@ -33,7 +33,7 @@ class Choice:
     `sign` is the percent sign, currency sign or unit that its numbers were found to be in.
     """
 
-    role: Role
+    role: ColumnRole
     reason: str
     feature: int | None = None
     warning: str = ""
@@ -41,7 +41,7 @@ class Choice:
 
 
 @dataclass
-class Plan:
+class ColumnPlan:
     """A column in `keys` may have another role as well."""
 
     table: Table
@@ -49,10 +49,10 @@ class Plan:
     keys: list[Column] = field(default_factory=list)
     messages: list[str] = field(default_factory=list)
 
-    def having(self, *roles: Role) -> list[Column]:
+    def having(self, *roles: ColumnRole) -> list[Column]:
         return [column for column in self.table.columns if self.choices[column].role in roles]
 
-    def only(self, role: Role) -> Column | None:
+    def only(self, role: ColumnRole) -> Column | None:
         return next(iter(self.having(role)), None)
 
     @property
@@ -62,7 +62,11 @@ class Plan:
     @property
     def extras(self) -> list[Column]:
         """The parts of a key of several columns are kept one by one too."""
-        return self.having(Role.EXTRA, Role.KEY) if len(self.keys) > 1 else self.having(Role.EXTRA)
+        return (
+            self.having(ColumnRole.EXTRA, ColumnRole.KEY)
+            if len(self.keys) > 1
+            else self.having(ColumnRole.EXTRA)
+        )
 
     def decisions(self) -> list[str]:
         """A sentence for each reason that a column is no feature, and for each warning."""
@@ -77,9 +81,9 @@ class Plan:
         return self.messages + sentences + warnings
 
 
-def chosen_roles(table: Table, options: RoleOptions) -> tuple[dict[Column, Role], list[Column]]:
+def chosen_roles(table: Table, options: RoleOptions) -> tuple[dict[Column, ColumnRole], list[Column]]:
     """The roles that the user gave, and the key's columns."""
-    roles: dict[Column, Role] = {}
+    roles: dict[Column, ColumnRole] = {}
     for option, role in _OPTION_ROLES.items():
         given = getattr(options, option)
         for wanted in filter(None, [given] if isinstance(given, str) else given):

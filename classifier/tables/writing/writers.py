@@ -6,10 +6,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from classifier.tables.sheet_writer import xlsx_chunks
+from classifier.tables.writing.sheet_writer import xlsx_chunks
 
 # One array for each column, of strings or of floats. A null is a blank.
-Batch = Sequence[pa.Array]
+ColumnChunk = Sequence[pa.Array]
 
 _FORMULA = r"'*\s*[=+\-@]"
 # Any usual separator, and any start or end that a reader might take for quoting or for another format.
@@ -30,12 +30,14 @@ def unguarded(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(texts, f"^'({_FORMULA})", r"\1")
 
 
-def file_chunks(kind: str, header: Sequence[str], batches: Iterable[Batch], scratch: Path) -> Iterator[bytes]:
+def file_chunks(
+    kind: str, header: Sequence[str], batches: Iterable[ColumnChunk], scratch: Path
+) -> Iterator[bytes]:
     """`kind` is csv or xlsx; `scratch` is a folder for unfinished work."""
     return xlsx_chunks(header, batches, scratch) if kind == "xlsx" else _csv_chunks(header, batches)
 
 
-def _csv_chunks(header: Sequence[str], batches: Iterable[Batch]) -> Iterator[bytes]:
+def _csv_chunks(header: Sequence[str], batches: Iterable[ColumnChunk]) -> Iterator[bytes]:
     """UTF-8 with a byte-order mark, without which Excel assumes a legacy encoding."""
     names = _csv_cells(pa.array(header, pa.string())).to_pylist()
     yield ("\N{BYTE ORDER MARK}" + ",".join(names) + "\r\n").encode()

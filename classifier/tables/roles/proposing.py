@@ -4,27 +4,27 @@ import numpy as np
 import pyarrow.compute as pc
 
 from classifier.tables import headings
-from classifier.tables.kinds import are_codes, judge, may_be_numeric
-from classifier.tables.options import FEATURE_ROLES, Role, RoleOptions
-from classifier.tables.plan import CHOSEN, Choice, Plan, chosen_roles
+from classifier.tables.cells.texts import read_texts
+from classifier.tables.options import FEATURE_ROLES, ColumnRole, RoleOptions
+from classifier.tables.roles.guesses import are_codes, judge, may_be_numeric
+from classifier.tables.roles.plan import CHOSEN, Choice, ColumnPlan, chosen_roles
 from classifier.tables.table import Column, Table, read_as_numbers
-from classifier.tables.texts import read_texts
 
 # With fewer rows to a value than this, a column may agree with the label by chance.
 ROWS_A_VALUE = 4
 # Most columns are cleared within this many rows, by a value with two labels or by values that never recur.
-PROBE_ROWS = 2000
+FIRST_ROWS = 2000
 # In a shorter table, one sample for each label may be just what is meant.
 LONE_LABEL_ROWS = 20
 
 
-def propose_roles(table: Table, options: RoleOptions) -> Plan:
+def propose_roles(table: Table, options: RoleOptions) -> ColumnPlan:
     """The user's choices stand. If they name no label, the likeliest column is proposed."""
     table.rename(headings.made_unique(headings.unwrapped(column.name) for column in table.columns))
     chosen, keys = chosen_roles(table, options)
     open_columns = [column for column in table.columns if column not in chosen]
     numeric = {
-        column for column in open_columns if column.declared != Role.NOMINAL and may_be_numeric(column)
+        column for column in open_columns if column.declared != ColumnRole.NOMINAL and may_be_numeric(column)
     }
     read_as_numbers(numeric, len(table))
     choices = {
@@ -33,48 +33,50 @@ def propose_roles(table: Table, options: RoleOptions) -> Plan:
         else judge(column, try_numbers=column in numeric)
         for column in table.columns
     }
-    choices |= {column: Choice(Role.KEY, CHOSEN) for column in keys if column not in chosen}
-    plan = Plan(table, choices, keys)
+    choices |= {column: Choice(ColumnRole.KEY, CHOSEN) for column in keys if column not in chosen}
+    plan = ColumnPlan(table, choices, keys)
     open_columns = [column for column in open_columns if column not in keys]
     _set_aside_index(plan, open_columns)
     _set_aside_annotations(plan, open_columns)
     _keep_one_name(plan, chosen)
-    if label := plan.only(Role.LABEL) or _propose_label(plan, open_columns):
+    if label := plan.only(ColumnRole.LABEL) or _propose_label(plan, open_columns):
         _compare_with_label(plan, label, chosen)
     _keep_a_feature(plan)
     return plan
 
 
-def _set_aside_index(plan: Plan, open_columns: list[Column]) -> None:
+def _set_aside_index(plan: ColumnPlan, open_columns: list[Column]) -> None:
     """pandas and R save the row numbers, in any order, under an empty heading."""
     first = plan.table.columns[0]
     unnamed = plan.table.has_header and not first.named and first in open_columns
-    if unnamed and plan.choices[first].role == Role.NUMERIC:
+    if unnamed and plan.choices[first].role == ColumnRole.NUMERIC:
         values = first.numbers.values
         if (values == np.floor(values)).all() and len(np.unique(values)) == len(values):
-            plan.choices[first] = Choice(Role.EXTRA, "row numbers, under an empty heading")
+            plan.choices[first] = Choice(ColumnRole.EXTRA, "row numbers, under an empty heading")
 
 
-def _set_aside_annotations(plan: Plan, open_columns: list[Column]) -> None:
+def _set_aside_annotations(plan: ColumnPlan, open_columns: list[Column]) -> None:
     columns = plan.table.columns
     answers = headings.earlier_answers([column.name for column in columns])
     last_named = max((column.position for column in columns if column.named), default=len(columns))
     for column in open_columns:
         if column.position - 1 in answers:
-            plan.choices[column] = Choice(Role.EXTRA, "answers from classifying this file")
+            plan.choices[column] = Choice(ColumnRole.EXTRA, "answers from classifying this file")
         elif column.position > last_named and 2 * pc.sum(pc.equal(column.trimmed, "")).as_py() > len(
             plan.table
         ):
-            plan.choices[column] = Choice(Role.EXTRA, "a few cells beside the table, under no heading")
+            plan.choices[column] = Choice(ColumnRole.EXTRA, "a few cells beside the table, under no heading")
 
 
-def _keep_one_name(plan: Plan, chosen: dict[Column, Role]) -> None:
-    names = sorted(plan.having(Role.NAME), key=lambda c: (c not in chosen, not headings.says_name(c.name)))
+def _keep_one_name(plan: ColumnPlan, chosen: dict[Column, ColumnRole]) -> None:
+    names = sorted(
+        plan.having(ColumnRole.NAME), key=lambda c: (c not in chosen, not headings.says_name(c.name))
+    )
     for column in names[1:]:
-        plan.choices[column] = Choice(Role.EXTRA, "names, but another column names the samples")
+        plan.choices[column] = Choice(ColumnRole.EXTRA, "names, but another column names the samples")
 
 
-def _propose_label(plan: Plan, open_columns: list[Column]) -> Column | None:
+def _propose_label(plan: ColumnPlan, open_columns: list[Column]) -> Column | None:
     features = [column for column in open_columns if plan.choices[column].role in FEATURE_ROLES]
     if not features:
         return None
@@ -83,7 +85,7 @@ def _propose_label(plan: Plan, open_columns: list[Column]) -> Column | None:
     label = next((c for c in reversed(named) if c in few), None) or (
         few[0] if few and few[-1] is not features[-1] else features[-1]
     )
-    plan.choices[label] = Choice(Role.LABEL, "a guess: check that this is what you want to predict")
+    plan.choices[label] = Choice(ColumnRole.LABEL, "a guess: check that this is what you want to predict")
     return label
 
 
@@ -97,25 +99,25 @@ def _point_out_lone_labels(choice: Choice, labels: np.ndarray) -> None:
         )
 
 
-def _compare_with_label(plan: Plan, label: Column, chosen: dict[Column, Role]) -> None:
+def _compare_with_label(plan: ColumnPlan, label: Column, chosen: dict[Column, ColumnRole]) -> None:
     labels = read_texts(label.cells).codes
     _point_out_lone_labels(plan.choices[label], labels)
     for column in plan.features:
         choice = plan.choices[column]
-        if choice.role == Role.NUMERIC:
+        if choice.role == ColumnRole.NUMERIC:
             values = column.numbers.values
         else:
             values = read_texts(column.cells).codes.astype(np.float64)
             values[values < 0] = np.nan
-        probe = _pairing(values[:PROBE_ROWS], labels[:PROBE_ROWS])
-        if probe is None or probe[1] > 0.9 * PROBE_ROWS:
+        first = _pairing(values[:FIRST_ROWS], labels[:FIRST_ROWS])
+        if first is None or first[1] > 0.9 * FIRST_ROWS:
             continue
         rows, different, label_count = _pairing(values, labels) or (0, 0, 0)
         if label_count < 2 or rows < ROWS_A_VALUE * different or 2 * rows < (labels >= 0).sum():
             continue
-        recoded = different == label_count and (choice.role == Role.NOMINAL or are_codes(column))
+        recoded = different == label_count and (choice.role == ColumnRole.NOMINAL or are_codes(column))
         if recoded and column not in chosen and len(plan.features) > 1:
-            plan.choices[column] = Choice(Role.EXTRA, "the label, recoded")
+            plan.choices[column] = Choice(ColumnRole.EXTRA, "the label, recoded")
         else:
             choice.warning = (
                 "gives the label away: each of its values goes with one label only. "
@@ -133,12 +135,12 @@ def _pairing(values: np.ndarray, labels: np.ndarray) -> tuple[int, int, int] | N
     return len(values), len(different), len(np.unique(labels))
 
 
-def _keep_a_feature(plan: Plan) -> None:
+def _keep_a_feature(plan: ColumnPlan) -> None:
     """In a table with nothing else, a column that counts upward is what was measured."""
     if not plan.features:
-        for column in plan.having(Role.EXTRA):
+        for column in plan.having(ColumnRole.EXTRA):
             if "counts upward" in plan.choices[column].reason and not _is_row_number(column):
-                plan.choices[column] = Choice(Role.NUMERIC, "numbers, and the table has no others")
+                plan.choices[column] = Choice(ColumnRole.NUMERIC, "numbers, and the table has no others")
 
 
 def _is_row_number(column: Column) -> bool:

@@ -12,33 +12,33 @@ from classifier.knn.sketches import NO_SKETCH
 from classifier.knn.stats import Stats
 
 
-class Plan:
+class Measure:
     def __init__(
         self, stats: Stats, nominal: np.ndarray, index: Index | None, settings: Settings, weights: np.ndarray
     ):
         self._stats, self._index = stats, index
         self.metric = METRICS.index(settings.metric)
-        self.ruler = _ruler(stats, nominal, settings.scaling, weights)
+        self.params = _gap_params(stats, nominal, settings.scaling, weights)
         self.direct = index.direct if index else NO_SKETCH
-        self.best = index.sketch_for(self.metric, self.ruler) if index else NO_SKETCH
+        self.best = index.sketch_for(self.metric, self.params) if index else NO_SKETCH
 
     @cached_property
     def index_suits(self) -> bool:
-        return self._index is not None and self._index.suits(self.metric, self.ruler, self._stats)
+        return self._index is not None and self._index.suits(self.metric, self.params, self._stats)
 
 
-def _ruler(stats: Stats, nominal: np.ndarray, scaling: str, weights: np.ndarray) -> np.ndarray:
+def _gap_params(stats: Stats, nominal: np.ndarray, scaling: str, weights: np.ndarray) -> np.ndarray:
     """[row, padded feature], with the rows that `kernels.distance` names."""
     width = len(nominal)
-    ruler = np.zeros((distance.RULER_ROWS, round_up(width, distance.LANES)))
-    rows = ruler[:, :width]
+    params = np.zeros((distance.PARAM_ROWS, round_up(width, distance.LANES)))
+    rows = params[:, :width]
     rows[distance.FACTOR] = weights / np.where(nominal, 1.0, _scales(stats, scaling))
     rows[distance.CAP] = np.where(nominal, weights, np.inf)
     rows[distance.LOW] = stats.low
     rows[distance.MEAN_ABOVE_LOW] = stats.mean_above_low
     rows[distance.VARIANCE] = np.where(nominal, 1.0, stats.variance)
     rows[distance.WEIGHT] = weights
-    return frozen(aligned(ruler), np.float64)
+    return frozen(aligned(params), np.float64)
 
 
 def _scales(stats: Stats, scaling: str) -> np.ndarray:

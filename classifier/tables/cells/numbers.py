@@ -31,7 +31,7 @@ _PLAIN_FORMS = str.maketrans(
     | dict.fromkeys("\u200b\u200e\u200f\ufeff", "")
     | {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in [*range(0xFF01, 0xFF5F), 0xFFE5]}
 )
-PROBE = 200
+FIRST_ROWS = 200
 
 
 @dataclass
@@ -65,7 +65,7 @@ def read_numbers(cells: pa.ChunkedArray, *, mark: str = "", blanks: Collection[s
     markers = pa.array([*BLANK_NUMBERS, *(marker.lower() for marker in blanks)])
     blank = pc.is_in(pc.utf8_lower(cells), markers)
     filled = pc.if_else(blank, None, cells)
-    numbers = (_plain(filled) if mark != "," else None) or _dressed(filled, mark)
+    numbers = (_plain(filled) if mark != "," else None) or _formatted(filled, mark)
     numbers.markers = [marker for marker in pc.unique(cells.filter(blank)).to_pylist() if marker]
     return numbers
 
@@ -73,14 +73,14 @@ def read_numbers(cells: pa.ChunkedArray, *, mark: str = "", blanks: Collection[s
 def _plain(cells: pa.ChunkedArray) -> Numbers | None:
     try:
         # A cast that fails is slow, as it goes on to the end.
-        pc.cast(cells[:PROBE], pa.float64())
+        pc.cast(cells[:FIRST_ROWS], pa.float64())
         values = _floats(cells)
     except pa.ArrowInvalid:
         return None
     numbers = _bounded(values, np.zeros(len(values), bool))
     if np.isnan(numbers.values).sum() > cells.null_count + len(numbers.bad):
         numbers.markers = ["NaN"]
-    head = cells[:PROBE]
+    head = cells[:FIRST_ROWS]
     numbers.proven = bool((matches(head, r"\.") & ~matches(head, _TWO_WAYS)).any())
     if not numbers.proven and pc.any(pc.match_substring(cells, ".")).as_py():
         two_ways = matches(cells, _TWO_WAYS)
@@ -103,7 +103,7 @@ def _bounded(values: np.ndarray, bad: np.ndarray) -> Numbers:
     return Numbers(values, rows)
 
 
-def _dressed(cells: pa.ChunkedArray, mark: str) -> Numbers:
+def _formatted(cells: pa.ChunkedArray, mark: str) -> Numbers:
     cells, signs, odd_sign = _without_signs(_in_plain_forms(cells))
     fits = {candidate: matches(cells, pattern) for candidate, pattern in _WRITTEN.items()}
     mark = mark or max(fits, key=lambda candidate: fits[candidate].sum())

@@ -5,7 +5,7 @@ from decimal import Decimal
 import numpy as np
 
 from classifier.errors import BadInput
-from classifier.tables.matching import KnownFeature
+from classifier.tables.roles.matching import KnownFeature
 from classifier.tables.table import Column
 from classifier.values import quote
 

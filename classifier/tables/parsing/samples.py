@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.errors import BadInput
-from classifier.tables.matching import Target
-from classifier.tables.numbers import flags
-from classifier.tables.options import Role
-from classifier.tables.parsing import Faults, Parsed, parse
-from classifier.tables.plan import Plan
+from classifier.tables.cells.numbers import flags
+from classifier.tables.cells.texts import Coded
+from classifier.tables.options import ColumnRole
+from classifier.tables.parsing.columns import Faults, Parsed, parse
+from classifier.tables.roles.matching import Destination
+from classifier.tables.roles.plan import ColumnPlan
 from classifier.tables.table import Column
-from classifier.tables.texts import Coded
 from classifier.tables.wording import on_lines
 from classifier.values import MAX_EXTRA_TEXT, MAX_TEXT, counted, quote, tidy
 
@@ -23,7 +23,7 @@ LISTED_FAULTS = 20
 COPIED_ROWS = 4096
 
 
-class Rows(Sequence[Any]):
+class LazyList(Sequence[Any]):
     """Arrow data that becomes Python's a slice at a time."""
 
     def __init__(self, data: pa.ChunkedArray | pa.Table) -> None:
@@ -37,15 +37,15 @@ class Rows(Sequence[Any]):
 
 
 @dataclass
-class Samples:
+class ParsedSamples:
     """`values` [n, features] is NaN for a blank; a nominal value indexes that column's `categories`."""
 
     values: np.ndarray
     categories: dict[int, list[str]]
     labels: Coded
-    names: Rows | None
-    keys: Rows | None
-    extras: Rows | None
+    names: LazyList | None
+    keys: LazyList | None
+    extras: LazyList | None
     lines: np.ndarray
     skipped: int
     blanks: list[str]
@@ -53,27 +53,27 @@ class Samples:
     messages: list[str]
 
 
-def read_samples(plan: Plan, target: Target | None, *, skip_bad_rows: bool) -> Samples:
+def read_samples(plan: ColumnPlan, destination: Destination | None, *, skip_bad_rows: bool) -> ParsedSamples:
     """Uses up the table: its numeric columns give up their text, to make room for the values."""
     if not plan.features:
         why = " ".join(plan.decisions())
         raise BadInput(f"No column is left to measure (options: numeric, nominal). {why}".strip())
-    parsed, name = parse(plan, target), plan.only(Role.NAME)
+    parsed, name = parse(plan, destination), plan.only(ColumnRole.NAME)
     if parsed.labels is None:
         raise BadInput(f"Say which column holds the labels. {plan.table.describe_columns()}", field="label")
     names = _checked(name, MAX_TEXT, parsed.faults) if name else None
     extras = {column.name: _checked(column, MAX_EXTRA_TEXT, parsed.faults) for column in plan.extras}
     keys = _keys(plan, parsed.faults, parsed.labels.codes >= 0) if plan.keys else None
     keep, messages = _rows_to_keep(plan, parsed, parsed.labels, skip_bad_rows=skip_bad_rows)
-    for column in plan.having(Role.NUMERIC):
+    for column in plan.having(ColumnRole.NUMERIC):
         column.release()
     pa.default_memory_pool().release_unused()
     kept = [each.of_rows(keep) if isinstance(each, Coded) else each for each in parsed.features]
 
-    def rows(data: pa.ChunkedArray | pa.Table | None) -> Rows | None:
-        return None if data is None else Rows(data if keep.all() else data.filter(keep))
+    def rows(data: pa.ChunkedArray | pa.Table | None) -> LazyList | None:
+        return None if data is None else LazyList(data if keep.all() else data.filter(keep))
 
-    return Samples(
+    return ParsedSamples(
         values=_matrix(kept, keep),
         categories={at: each.texts for at, each in enumerate(kept) if isinstance(each, Coded)},
         labels=parsed.labels.of_rows(keep),
@@ -118,7 +118,7 @@ def _checked(column: Column, limit: int, faults: Faults) -> pa.ChunkedArray:
     return texts
 
 
-def _keys(plan: Plan, faults: Faults, labelled: np.ndarray) -> pa.ChunkedArray:
+def _keys(plan: ColumnPlan, faults: Faults, labelled: np.ndarray) -> pa.ChunkedArray:
     parts = [_checked(column, MAX_TEXT, faults) for column in plan.keys]
     keys, first = parts[0], plan.keys[0]
     if len(parts) > 1:
@@ -141,7 +141,7 @@ def _repeated_keys(keys: pa.ChunkedArray, rows: np.ndarray, lines: np.ndarray) -
 
 
 def _rows_to_keep(
-    plan: Plan, parsed: Parsed, labels: Coded, *, skip_bad_rows: bool
+    plan: ColumnPlan, parsed: Parsed, labels: Coded, *, skip_bad_rows: bool
 ) -> tuple[np.ndarray, list[str]]:
     unlabelled = labels.codes < 0
     unlabelled[[*labels.refused, *plan.table.broken]] = False
@@ -151,7 +151,7 @@ def _rows_to_keep(
     keep = ~(bad | unlabelled)
     if described and not (skip_bad_rows and keep.any()):
         advice = "" if skip_bad_rows else " Correct the file, or leave such rows out (option: skip_bad_rows)."
-        if any(len(column.numbers.bad) > 1 for column in plan.having(Role.NUMERIC)):
+        if any(len(column.numbers.bad) > 1 for column in plan.having(ColumnRole.NUMERIC)):
             advice += " If a text there stands for no value, say so (option: blank)."
         total = f" {len(bad_rows):,} rows are bad in all." if len(bad_rows) > 3 else ""
         raise BadInput(f"{' '.join(described[:3])}{total} Nothing was stored.{advice}", field="file")

@@ -11,7 +11,7 @@ from clevercsv.detect_type import type_score
 from clevercsv.dialect import SimpleDialect
 
 from classifier.errors import BadInput
-from classifier.tables.grid import Row
+from classifier.tables.formats.grid import Row
 from classifier.tables.options import DELIMITERS
 from classifier.values import quote
 

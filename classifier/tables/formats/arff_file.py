@@ -8,8 +8,8 @@ import arff
 
 from classifier.errors import BadInput
 from classifier.limits import Limits
-from classifier.tables.grid import Grid, Row, blocks_of, join_blocks
-from classifier.tables.options import Role
+from classifier.tables.formats.grid import Grid, Row, blocks_of, join_blocks
+from classifier.tables.options import ColumnRole
 from classifier.values import quote
 
 _START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)
@@ -30,17 +30,17 @@ class _Lines:
         self.source = io.TextIOWrapper(io.BytesIO(utf8), encoding="utf-8")
         self.number = 0
         self.text = ""
-        self.kinds: list[Role | None] = []
+        self.kinds: list[ColumnRole | None] = []
 
     def __iter__(self) -> Iterator[str]:
         for self.number, self.text in enumerate(self.source, 1):  # noqa: B020
             if self.text.lstrip()[:10].lower() != "@attribute":
                 yield self.text.strip()
             elif typed := _TYPED.fullmatch(self.text):
-                self.kinds.append(Role.EXTRA if typed[2].lower() == "date" else Role.NUMERIC)
+                self.kinds.append(ColumnRole.EXTRA if typed[2].lower() == "date" else ColumnRole.NUMERIC)
                 yield " ".join([*typed[1].split(None, 1), "string"])
             else:
-                self.kinds.append(Role.NOMINAL if "{" in self.text else None)
+                self.kinds.append(ColumnRole.NOMINAL if "{" in self.text else None)
                 yield " ".join(re.sub(r"(?<=\S)\{", " {", self.text, count=1).strip().split(None, 1))
 
 

@@ -8,14 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.errors import BadInput
-from classifier.tables.dialect import usual
-from classifier.tables.grid import Grid
+from classifier.tables.cells.numbers import flags, read_numbers
+from classifier.tables.formats.dialect import usual
+from classifier.tables.formats.grid import Grid
+from classifier.tables.framing.layout import Head, Start, filled, is_figure
 from classifier.tables.headings import joined, made_unique, stand_in
-from classifier.tables.layout import Head, Start, filled, is_figure
-from classifier.tables.numbers import flags, read_numbers
 from classifier.tables.table import Column, Table
 from classifier.tables.wording import on_lines, quoted
-from classifier.tables.writers import unguarded
+from classifier.tables.writing.writers import unguarded
 from classifier.values import check_text, counted, quote, tidy
 
 HEAD_CELLS = 40_000
@@ -112,7 +112,7 @@ def _take_header(grid: Grid, header: bool | None, known: Collection[str]) -> lis
     if header is None and not head.figures and not known:
         grid.messages.append(f"Line {grid.lines[0]} was read as the header (option: header).")
     _drop(grid, np.arange(len(named)))
-    _leave_out(grid, np.arange(start.body - named[-1] - 1), "units, notes or a ruler below the header")
+    _leave_out(grid, np.arange(start.body - named[-1] - 1), "units, notes or an underline below the header")
     if head.figures:
         _leave_out(grid, _rows_like(grid, row), "the header again")
     return _names(grid, head, start, named)

@@ -6,9 +6,9 @@ from django.db import connection
 from django.test import Client, RequestFactory
 from django.test.utils import CaptureQueriesContext
 
-from classifier import traffic
 from classifier.services.people import throttle
 from classifier.services.people.tokens import create_token
+from classifier.web import traffic
 from knnsite.logs import NotAgain, WithoutSecrets
 
 

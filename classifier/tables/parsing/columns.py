@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from classifier.tables.marks import settle_marks
-from classifier.tables.matching import Target
-from classifier.tables.options import Role
-from classifier.tables.plan import Plan
+from classifier.tables.cells.texts import Coded, look_alikes, read_texts
+from classifier.tables.options import ColumnRole
+from classifier.tables.parsing.marks import settle_marks
+from classifier.tables.parsing.units import in_stored_unit
+from classifier.tables.roles.matching import Destination
+from classifier.tables.roles.plan import ColumnPlan
 from classifier.tables.table import Column, Table, read_as_numbers
-from classifier.tables.texts import Coded, look_alikes, read_texts
-from classifier.tables.units import in_stored_unit
 from classifier.tables.wording import quoted
 from classifier.values import BLANK_NUMBERS, listed, quote
 
@@ -63,10 +63,10 @@ class Parsed:
     messages: list[str] = field(default_factory=list)
 
 
-def parse(plan: Plan, target: Target | None) -> Parsed:
-    table, profile = plan.table, target.profile if target else {}
+def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
+    table, profile = plan.table, destination.profile if destination else {}
     given = {*table.columns[0].blanks, *profile.get("blanks", [])}
-    numeric = plan.having(Role.NUMERIC)
+    numeric = plan.having(ColumnRole.NUMERIC)
     for column in numeric:
         column.blanks = sorted(marker for marker in given if marker.lower() not in BLANK_NUMBERS)
     read_as_numbers(numeric, len(table))
@@ -76,26 +76,34 @@ def parse(plan: Plan, target: Target | None) -> Parsed:
     blanks = given | {"NA" for column in numeric if "NA" in column.numbers.markers}
     parsed = Parsed([], None, Faults(table), sorted(blanks), decimal or remembered)
     notes: defaultdict[str, list[str]] = defaultdict(list)
-    for column in plan.having(Role.NUMERIC, Role.NOMINAL, Role.LABEL):
+    for column in plan.having(ColumnRole.NUMERIC, ColumnRole.NOMINAL, ColumnRole.LABEL):
         choice = plan.choices[column]
-        if choice.role == Role.NUMERIC:
-            parsed.features.append(_numbers(column, plan, target, parsed, notes))
-        elif choice.role == Role.LABEL:
-            parsed.labels = _texts(column, target.labels if target else None, parsed, notes)
+        if choice.role == ColumnRole.NUMERIC:
+            parsed.features.append(_numbers(column, plan, destination, parsed, notes))
+        elif choice.role == ColumnRole.LABEL:
+            parsed.labels = _texts(column, destination.labels if destination else None, parsed, notes)
         else:
-            known = target.features[choice.feature].texts if target and choice.feature is not None else None
+            known = (
+                destination.features[choice.feature].texts
+                if destination and choice.feature is not None
+                else None
+            )
             parsed.features.append(_texts(column, known, parsed, notes))
     parsed.messages[:0] = [f"{note} in {quoted(names)}." for note, names in notes.items()]
     return parsed
 
 
 def _numbers(
-    column: Column, plan: Plan, target: Target | None, parsed: Parsed, notes: dict[str, list[str]]
+    column: Column,
+    plan: ColumnPlan,
+    destination: Destination | None,
+    parsed: Parsed,
+    notes: dict[str, list[str]],
 ) -> np.ndarray:
     numbers, choice = column.numbers, plan.choices[column]
     values, choice.sign, scaled = numbers.values, "".join(numbers.signs), ""
-    if target and choice.feature is not None:
-        feature = target.features[choice.feature]
+    if destination and choice.feature is not None:
+        feature = destination.features[choice.feature]
         values, choice.sign, scaled = in_stored_unit(column, feature, in_workbook=bool(plan.table.sheet))
     if len(numbers.bad):
         comma = " with a decimal comma" if numbers.mark == "," else ""

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from classifier.errors import TooLarge
 from classifier.limits import Limits
-from classifier.tables.options import Role
+from classifier.tables.options import ColumnRole
 
 # A line number, from 1, and the cells that start on that line.
 Row = tuple[int, list[str]]
@@ -38,7 +38,7 @@ class Grid(Block):
     # What the format itself settles, by column: a decimal mark, and for ARFF the names and kinds.
     marks: dict[int, str] = field(default_factory=dict)
     names: list[str] | None = None
-    kinds: dict[int, Role] = field(default_factory=dict)
+    kinds: dict[int, ColumnRole] = field(default_factory=dict)
     partial: bool = False
     messages: list[str] = field(default_factory=list)
 

@@ -15,8 +15,8 @@ import pyarrow.csv
 
 from classifier.errors import BadInput
 from classifier.limits import Limits
-from classifier.tables.dialect import Dialect, find_dialect, usual
-from classifier.tables.grid import Block, Grid, Row, blocks_of, check_size, join_blocks
+from classifier.tables.formats.dialect import Dialect, find_dialect, usual
+from classifier.tables.formats.grid import Block, Grid, Row, blocks_of, check_size, join_blocks
 
 HEAD_ROWS = 100
 _LINE_END = re.compile(rb"\r\n?|\n")

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from classifier.tables.matching import Target, missing_features
-from classifier.tables.plan import Plan
-from classifier.tables.samples import Samples
+from classifier.tables.parsing.samples import ParsedSamples
+from classifier.tables.roles.matching import Destination, missing_features
+from classifier.tables.roles.plan import ColumnPlan
 from classifier.tables.wording import quoted
 from classifier.values import counted, fold, number_text, quote
 
@@ -16,15 +16,15 @@ OWN_SPANS = 100
 MOST_EXTREMES = 10
 
 
-def news(plan: Plan, samples: Samples, target: Target) -> Iterator[str]:
-    if missing := [target.features[at].name for at in missing_features(plan, target)]:
+def news(plan: ColumnPlan, samples: ParsedSamples, destination: Destination) -> Iterator[str]:
+    if missing := [destination.features[at].name for at in missing_features(plan, destination)]:
         yield f"The file has no column for {quoted(missing, 50)}: new samples are blank there."
-    if target.key_size and not plan.keys:
+    if destination.key_size and not plan.keys:
         yield "The file lacks the dataset's key, so none of its rows can update a sample."
-    if target.labels and (labels := _unknown(samples.labels.texts, target.labels)):
+    if destination.labels and (labels := _unknown(samples.labels.texts, destination.labels)):
         yield f"New labels: {quoted(labels, 50)}."
     for at, texts in samples.categories.items():
-        feature = target.features[plan.choices[plan.features[at]].feature or 0]
+        feature = destination.features[plan.choices[plan.features[at]].feature or 0]
         if feature.texts and (values := _unknown(texts, feature.texts)):
             yield f"New values of {quote(feature.name)}: {quoted(values, 50)}."
 
@@ -33,7 +33,9 @@ def _unknown(texts: list[str], known: Collection[str]) -> list[str]:
     return [text for text in texts if fold(text) not in known]
 
 
-def extremes(plan: Plan, samples: Samples, stored: tuple[np.ndarray, np.ndarray] | None) -> list[str]:
+def extremes(
+    plan: ColumnPlan, samples: ParsedSamples, stored: tuple[np.ndarray, np.ndarray] | None
+) -> list[str]:
     """`stored` has the lowest and highest stored value for each of the plan's features."""
     values = samples.values
     low, high = _middle(values)

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.tables import headings
-from classifier.tables.numbers import matches, read_numbers
-from classifier.tables.options import Role
-from classifier.tables.plan import Choice
+from classifier.tables.cells.numbers import matches, read_numbers
+from classifier.tables.options import ColumnRole
+from classifier.tables.roles.plan import Choice
 from classifier.tables.table import Column
 from classifier.values import BLANK_NUMBERS, BLANK_TEXTS, MAX_TEXT, counted, fold, quote
 
@@ -44,18 +44,18 @@ def may_be_numeric(column: Column) -> bool:
 
 
 def judge(column: Column, *, try_numbers: bool) -> Choice:
-    if column.declared == Role.EXTRA:
-        return Choice(Role.EXTRA, "dates or times")
-    if column.declared == Role.NOMINAL and not headings.says_id(column.name):
-        return Choice(Role.NOMINAL, "declared nominal in the file")
+    if column.declared == ColumnRole.EXTRA:
+        return Choice(ColumnRole.EXTRA, "dates or times")
+    if column.declared == ColumnRole.NOMINAL and not headings.says_id(column.name):
+        return Choice(ColumnRole.NOMINAL, "declared nominal in the file")
     if try_numbers:
         values = column.numbers.values
         values = values[~np.isnan(values)] if np.isnan(values).any() else values
         if not len(values) and not len(column.numbers.bad):
-            return Choice(Role.IGNORED, "no values")
+            return Choice(ColumnRole.IGNORED, "no values")
         if column.numbers.grouped and _nearly_all(column, _ADDRESS):
-            return Choice(Role.EXTRA, "network addresses")
-        if column.declared == Role.NUMERIC or _is_mostly_numbers(column, values):
+            return Choice(ColumnRole.EXTRA, "network addresses")
+        if column.declared == ColumnRole.NUMERIC or _is_mostly_numbers(column, values):
             return _judge_numbers(column, values)
     return _judge_texts(column)
 
@@ -91,21 +91,21 @@ def _judge_numbers(column: Column, values: np.ndarray) -> Choice:
     name = column.name
     if len(values) and _are_whole(values):
         if headings.says_id(name):
-            return Choice(Role.EXTRA, "an id, by its name")
+            return Choice(ColumnRole.EXTRA, "an id, by its name")
         if headings.says_phone(name) and np.median(values) > 1e6:
-            return Choice(Role.EXTRA, "phone numbers")
+            return Choice(ColumnRole.EXTRA, "phone numbers")
         if _counts_upward(values) and not _are_years(column, values):
-            return Choice(Role.EXTRA, "a row number or counter: it counts upward")
+            return Choice(ColumnRole.EXTRA, "a row number or counter: it counts upward")
         if _is_row_heading(column) and len(values) > 1 and len(np.unique(values)) == len(values):
-            return Choice(Role.EXTRA, "an id, by its name")
+            return Choice(ColumnRole.EXTRA, "an id, by its name")
         if np.abs(values).max() >= 1e15 and matches(column.cells, r"^\s*\d{16,}\s*$").any():
-            return Choice(Role.EXTRA, "long ids, kept as text")
+            return Choice(ColumnRole.EXTRA, "long ids, kept as text")
         if not column.declared and _has_leading_zeros(column):
             choice = _judge_texts(column)
             return Choice(choice.role, f"codes with leading zeros, kept as text: {choice.reason}")
     if len(values) and _are_dates(column, values):
-        return Choice(Role.EXTRA, "dates or times")
-    choice = Choice(Role.NUMERIC, "numbers")
+        return Choice(ColumnRole.EXTRA, "dates or times")
+    choice = Choice(ColumnRole.NUMERIC, "numbers")
     if len(bad := column.numbers.bad):
         choice.reason += f", but for {counted(len(bad), 'cell')} such as {quote(column.text(bad[0]))}"
     return choice
@@ -154,36 +154,36 @@ def _judge_texts(column: Column) -> Choice:
     cells = [text.strip() for text in column.spread().to_pylist()]
     texts = [text for text in cells if text.lower() not in BLANK_NUMBERS] or list(set(cells) - BLANK_TEXTS)
     if headings.says_id(column.name):
-        return Choice(Role.EXTRA, "an id, by its name")
+        return Choice(ColumnRole.EXTRA, "an id, by its name")
     dated = _HAS_DIGIT if headings.says_date(column.name) else _DATE
     if 2 * sum(bool(dated.fullmatch(text)) for text in texts[:200]) > len(texts[:200]):
-        return Choice(Role.EXTRA, "dates or times")
+        return Choice(ColumnRole.EXTRA, "dates or times")
     counts = Counter(map(fold, texts))
     is_varied = len(counts) >= 0.9 * len(texts)
     fits_name = pc.max(pc.utf8_length(column.cells)).as_py() <= MAX_TEXT
     if is_varied and fits_name and headings.says_name(column.name):
-        return Choice(Role.NAME, "going by its heading")
+        return Choice(ColumnRole.NAME, "going by its heading")
     # Remarks are left on some rows or are all different. `Note` is also French and German for a grade.
     is_category = len(texts) == len(cells) and 4 * len(counts) <= min(len(texts), 4 * FEW)
     if (headings.says_remark(column.name) and not is_category) or _reads_as_prose(counts):
-        return Choice(Role.EXTRA, "free text")
+        return Choice(ColumnRole.EXTRA, "free text")
     if (is_varied and len(texts) >= 5) or len(counts) > max(20, len(texts) / 2):
         return _judge_varied(column, counts, may_name=is_varied and fits_name)
-    return Choice(Role.NOMINAL, counted(len(counts), "different text"))
+    return Choice(ColumnRole.NOMINAL, counted(len(counts), "different text"))
 
 
 def _judge_varied(column: Column, counts: Counter[str], *, may_name: bool) -> Choice:
     if 2 * sum(bool(_WITH_UNIT.fullmatch(text)) for text in counts) > len(counts):
         return Choice(
-            Role.EXTRA, "numbers with units: use one unit, and move it to the heading, to measure it"
+            ColumnRole.EXTRA, "numbers with units: use one unit, and move it to the heading, to measure it"
         )
     if may_name and column.position == 1 and 2 * sum(not re.search(r"\d", t) for t in counts) > len(counts):
-        return Choice(Role.NAME, "the first column, with a different text in each row")
+        return Choice(ColumnRole.NAME, "the first column, with a different text in each row")
     # A long column may have thousands of values that each recur, though seldom within the cells looked at.
     filled = column.cells.filter(pc.not_equal(column.cells, pa.scalar("")))
     if len(filled) > counts.total() and 10 * (different := pc.count_distinct(filled).as_py()) < len(filled):
-        return Choice(Role.NOMINAL, counted(different, "different text"))
-    return Choice(Role.EXTRA, "ids or free text: its values seldom recur")
+        return Choice(ColumnRole.NOMINAL, counted(different, "different text"))
+    return Choice(ColumnRole.EXTRA, "ids or free text: its values seldom recur")
 
 
 def _reads_as_prose(counts: Counter[str]) -> bool:

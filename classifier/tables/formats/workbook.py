@@ -11,7 +11,7 @@ import orjson
 
 from classifier.errors import BadInput, TooLarge
 from classifier.limits import MB, Limits
-from classifier.tables.grid import Grid, Row, blocks_of, check_size, join_blocks
+from classifier.tables.formats.grid import Grid, Row, blocks_of, check_size, join_blocks
 from classifier.tables.options import ReadOptions
 from classifier.tables.wording import quoted
 from classifier.values import quote
@@ -38,8 +38,13 @@ def read_workbook(path: Path, options: ReadOptions, *, mark: str, rows: int | No
         "memory": BASE_MEMORY + MEMORY_PER_BYTE * size,
         "seconds": BASE_SECONDS + size // MB,
     }
-    command = [sys.executable, "-m", "classifier.tables.workbook_child", orjson.dumps(request).decode()]
-    root = Path(__file__).parents[2]
+    command = [
+        sys.executable,
+        "-m",
+        "classifier.tables.formats.workbook_child",
+        orjson.dumps(request).decode(),
+    ]
+    root = Path(__file__).parents[3]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=root) as child:
         try:
             return _receive(map(orjson.loads, child.stdout or ()), mark, limits)

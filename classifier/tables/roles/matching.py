@@ -7,8 +7,8 @@ from typing import Any
 
 from classifier.errors import BadInput
 from classifier.tables.headings import find_own_heading, is_stand_in, loosely, made_unique, unwrapped
-from classifier.tables.options import FEATURE_ROLES, Role, RoleOptions
-from classifier.tables.plan import CHOSEN, Choice, Plan, chosen_roles
+from classifier.tables.options import FEATURE_ROLES, ColumnRole, RoleOptions
+from classifier.tables.roles.plan import CHOSEN, Choice, ColumnPlan, chosen_roles
 from classifier.tables.table import Column, Table
 from classifier.values import counted, fold, quote
 
@@ -24,7 +24,7 @@ class KnownFeature:
     """
 
     name: str
-    role: Role
+    role: ColumnRole
     slot: int
     texts: Collection[str] = ()
     sign: str = ""
@@ -32,7 +32,7 @@ class KnownFeature:
 
 
 @dataclass(frozen=True)
-class Target:
+class Destination:
     """A dataset, as far as reading a file for it goes. `labels` are folded."""
 
     label_name: str
@@ -56,7 +56,12 @@ class Target:
 
 
 def make_profile(
-    plan: Plan, slots: Sequence[int], earlier: list[dict[str, Any]], *, blanks: Sequence[str], decimal: str
+    plan: ColumnPlan,
+    slots: Sequence[int],
+    earlier: list[dict[str, Any]],
+    *,
+    blanks: Sequence[str],
+    decimal: str,
 ) -> dict[str, Any]:
     """Plain JSON. `slots` are those of the plan's features; `earlier` is what was remembered until now."""
     slot_of = dict(zip(plan.features, slots, strict=True))
@@ -84,41 +89,41 @@ def make_profile(
     }
 
 
-def _names_new_key(plan: Plan, earlier: list[dict[str, Any]]) -> bool:
+def _names_new_key(plan: ColumnPlan, earlier: list[dict[str, Any]]) -> bool:
     was_keyed = any(each["key"] is not None for each in earlier)
     return bool(plan.keys) and not (was_keyed and find_own_heading("key", [plan.keys[0].name]))
 
 
-def match_columns(table: Table, target: Target, options: RoleOptions) -> Plan:
+def match_columns(table: Table, destination: Destination, options: RoleOptions) -> ColumnPlan:
     chosen, keys = chosen_roles(table, options)
-    plan = Plan(table, {})
-    if not table.has_header or _only_places_can_match(table, target):
-        _name_by_place(plan, target)
-    _spell_as_stored(table, target)
-    free = [column for column in table.columns if chosen.get(column, Role.NUMERIC) in FEATURE_ROLES]
-    _match_features(plan, target, free)
+    plan = ColumnPlan(table, {})
+    if not table.has_header or _only_places_can_match(table, destination):
+        _name_by_place(plan, destination)
+    _spell_as_stored(table, destination)
+    free = [column for column in table.columns if chosen.get(column, ColumnRole.NUMERIC) in FEATURE_ROLES]
+    _match_features(plan, destination, free)
     for column, role in chosen.items():
         _apply_choice(plan, column, role)
-    _match_others(plan, target)
+    _match_others(plan, destination)
     for column in table.columns:
-        plan.choices.setdefault(column, Choice(Role.EXTRA, "not among the dataset's features"))
-    _match_key(plan, target, chosen, keys)
+        plan.choices.setdefault(column, Choice(ColumnRole.EXTRA, "not among the dataset's features"))
+    _match_key(plan, destination, chosen, keys)
     if not plan.features:
-        wanted = ", ".join(quote(feature.name) for feature in target.features[:5])
+        wanted = ", ".join(quote(feature.name) for feature in destination.features[:5])
         raise BadInput(
             f"The file has none of the dataset's features, such as {wanted}. {table.describe_columns()}"
         )
     return plan
 
 
-def missing_features(plan: Plan, target: Target) -> list[int]:
+def missing_features(plan: ColumnPlan, destination: Destination) -> list[int]:
     found = {choice.feature for choice in plan.choices.values()}
-    return [at for at in range(len(target.features)) if at not in found]
+    return [at for at in range(len(destination.features)) if at not in found]
 
 
-def _spell_as_stored(table: Table, target: Target) -> None:
+def _spell_as_stored(table: Table, destination: Destination) -> None:
     """So that `NOTE` does not start a second extra column beside `note`."""
-    stored = {fold(name): name for name in target.known_names}
+    stored = {fold(name): name for name in destination.known_names}
     names = [
         stored.get(fold(column.name)) or stored.get(fold(unwrapped(column.name)), column.name)
         for column in table.columns
@@ -126,20 +131,20 @@ def _spell_as_stored(table: Table, target: Target) -> None:
     table.rename(made_unique(names))
 
 
-def _only_places_can_match(table: Table, target: Target) -> bool:
+def _only_places_can_match(table: Table, destination: Destination) -> bool:
     """The dataset came from a file with no header, so its names mean nothing."""
-    names = [feature.name for feature in target.features]
+    names = [feature.name for feature in destination.features]
     return all(map(is_stand_in, names)) and not any(fold(name) in table.by_name for name in names)
 
 
-def _name_by_place(plan: Plan, target: Target) -> None:
+def _name_by_place(plan: ColumnPlan, destination: Destination) -> None:
     """Laid out like the remembered file or like the features, with the label or without it."""
-    names = {feature.slot: feature.name for feature in target.features}
-    layouts = [[*names.values(), target.label_name], list(names.values())]
-    last_file = [each for each in target.remembered if not each.get("absent")]
+    names = {feature.slot: feature.name for feature in destination.features}
+    layouts = [[*names.values(), destination.label_name], list(names.values())]
+    last_file = [each for each in destination.remembered if not each.get("absent")]
     if {each["slot"] for each in last_file} >= names.keys():
         earlier = [(names.get(each["slot"], each["name"]), each["role"]) for each in last_file]
-        unlabelled = [name for name, role in earlier if role != Role.LABEL]
+        unlabelled = [name for name, role in earlier if role != ColumnRole.LABEL]
         layouts = [[name for name, _ in earlier], unlabelled, *layouts]
     columns = plan.table.columns
     layout = next((layout for layout in layouts if len(layout) == len(columns)), None)
@@ -153,11 +158,11 @@ def _name_by_place(plan: Plan, target: Target) -> None:
     plan.messages.append("The columns were matched by position.")
 
 
-def _match_features(plan: Plan, target: Target, free: list[Column]) -> None:
+def _match_features(plan: ColumnPlan, destination: Destination, free: list[Column]) -> None:
     """By a feature's name, then by the name its column last had, then by either, loosely."""
-    earlier = {each["slot"]: each["name"] for each in reversed(target.remembered)}
-    spoken_for = {fold(name) for name in (target.label_name, *target.extra_columns)}
-    waiting = dict(enumerate(target.features))
+    earlier = {each["slot"]: each["name"] for each in reversed(destination.remembered)}
+    spoken_for = {fold(name) for name in (destination.label_name, *destination.extra_columns)}
+    waiting = dict(enumerate(destination.features))
     for form, remembered in ((fold, False), (fold, True), (loosely, False), (loosely, True)):
         columns = defaultdict(list)
         for column in free:
@@ -174,7 +179,7 @@ def _match_features(plan: Plan, target: Target, free: list[Column]) -> None:
                     )
 
 
-def _apply_choice(plan: Plan, column: Column, role: Role) -> None:
+def _apply_choice(plan: ColumnPlan, column: Column, role: ColumnRole) -> None:
     if role not in FEATURE_ROLES:
         plan.choices[column] = Choice(role, CHOSEN)
     elif column not in plan.choices or plan.choices[column].role != role:
@@ -184,45 +189,51 @@ def _apply_choice(plan: Plan, column: Column, role: Role) -> None:
         )
 
 
-def _match_others(plan: Plan, target: Target) -> None:
+def _match_others(plan: ColumnPlan, destination: Destination) -> None:
     free = {fold(column.name): column for column in plan.table.columns if column not in plan.choices}
 
-    def claim(name: str | None, role: Role, reason: str) -> None:
-        taken = role in (Role.LABEL, Role.NAME) and any(c.role == role for c in plan.choices.values())
+    def claim(name: str | None, role: ColumnRole, reason: str) -> None:
+        taken = role in (ColumnRole.LABEL, ColumnRole.NAME) and any(
+            c.role == role for c in plan.choices.values()
+        )
         if name and not taken and (column := free.pop(fold(name), None)):
             plan.choices[column] = Choice(role, reason)
 
-    claim(target.label_name, Role.LABEL, "the dataset's label")
-    for role in (Role.NAME, Role.KEY):
+    claim(destination.label_name, ColumnRole.LABEL, "the dataset's label")
+    for role in (ColumnRole.NAME, ColumnRole.KEY):
         heading = find_own_heading(role.value, [column.name for column in plan.table.columns])
-        if heading and not any(fold(each["name"]) == fold(heading) for each in target.remembered):
-            is_extra = heading in target.extra_columns
+        if heading and not any(fold(each["name"]) == fold(heading) for each in destination.remembered):
+            is_extra = heading in destination.extra_columns
             claim(None if is_extra else heading, role, "going by its heading")
-    for each in target.remembered:
+    for each in destination.remembered:
         if each["role"] not in FEATURE_ROLES:
-            claim(each["name"], Role(each["role"]), REMEMBERED)
-    for name in target.extra_columns:
-        claim(name, Role.EXTRA, REMEMBERED)
-    alike = [name for name, column in free.items() if loosely(name) == loosely(target.label_name) != ""]
-    claim(alike[0] if alike else "label", Role.LABEL, "the dataset's label")
+            claim(each["name"], ColumnRole(each["role"]), REMEMBERED)
+    for name in destination.extra_columns:
+        claim(name, ColumnRole.EXTRA, REMEMBERED)
+    alike = [name for name, column in free.items() if loosely(name) == loosely(destination.label_name) != ""]
+    claim(alike[0] if alike else "label", ColumnRole.LABEL, "the dataset's label")
 
 
-def _match_key(plan: Plan, target: Target, chosen: dict[Column, Role], keys: list[Column]) -> None:
-    dropped = {column for column, role in chosen.items() if role in (Role.EXTRA, Role.IGNORED)}
-    remembered = [column for column in _remembered_keys(plan.table, target) if column not in dropped]
-    plan.keys = keys or (remembered if len(remembered) == target.key_size else []) or _own_key(plan)
+def _match_key(
+    plan: ColumnPlan, destination: Destination, chosen: dict[Column, ColumnRole], keys: list[Column]
+) -> None:
+    dropped = {column for column, role in chosen.items() if role in (ColumnRole.EXTRA, ColumnRole.IGNORED)}
+    remembered = [column for column in _remembered_keys(plan.table, destination) if column not in dropped]
+    plan.keys = keys or (remembered if len(remembered) == destination.key_size else []) or _own_key(plan)
     for column, choice in plan.choices.items():
-        if choice.role in (Role.EXTRA, Role.KEY) and column not in chosen and column in plan.keys:
-            plan.choices[column] = Choice(Role.KEY, CHOSEN if keys else choice.reason)
-        elif choice.role == Role.KEY and column not in plan.keys:
-            plan.choices[column] = Choice(Role.EXTRA, "not the key, or only part of it")
+        if choice.role in (ColumnRole.EXTRA, ColumnRole.KEY) and column not in chosen and column in plan.keys:
+            plan.choices[column] = Choice(ColumnRole.KEY, CHOSEN if keys else choice.reason)
+        elif choice.role == ColumnRole.KEY and column not in plan.keys:
+            plan.choices[column] = Choice(ColumnRole.EXTRA, "not the key, or only part of it")
 
 
-def _remembered_keys(table: Table, target: Target) -> list[Column]:
-    parts = sorted((each["key"], fold(each["name"])) for each in target.remembered if each["key"] is not None)
+def _remembered_keys(table: Table, destination: Destination) -> list[Column]:
+    parts = sorted(
+        (each["key"], fold(each["name"])) for each in destination.remembered if each["key"] is not None
+    )
     return [table.by_name[name] for _, name in parts if name in table.by_name]
 
 
-def _own_key(plan: Plan) -> list[Column]:
+def _own_key(plan: ColumnPlan) -> list[Column]:
     """An export's `key` column. Part of a remembered key is no key."""
-    return [column for column in plan.having(Role.KEY) if find_own_heading("key", [column.name])][-1:]
+    return [column for column in plan.having(ColumnRole.KEY) if find_own_heading("key", [column.name])][-1:]

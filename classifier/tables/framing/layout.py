@@ -10,14 +10,14 @@ from classifier.tables.headings import loosely
 from classifier.values import BLANK_NUMBERS, fold
 
 TOP_ROWS = 40
-# A number, date or time in any usual dress.
+# A number, date or time in any usual format.
 _FIGURE = re.compile(r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[\d\s.,:/'’-]*([eE][-+]?\d+)? ?[%$€£)]?")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|\S{0,6}[%‰°µμ²³$€£]\S{0,6}|\w{1,5}/\w{1,5}|[kmcdnu]?(m|g|l|s|v|a|w|hz|pa|mol)[23]?"
     r"|h|k|c|f|min|sec|lbs?|oz|in|ft|px|ppm|bpm|mmhg|kcal|deg|usd|eur|yrs?|(year|day|hour|count|unit|pixel)s?",
     re.IGNORECASE,
 )
-_RULER = re.compile(r"[-=:+ ]{3,}")
+_UNDERLINE = re.compile(r"[-=:+ ]{3,}")
 # Starts the last of the rows that gradebooks and Qualtrics put between the header and the samples.
 _ABOUT_COLUMNS = re.compile(
     r'(points possible|max(imum|\.)? (points|marks?|score)|out of):?$|\{"ImportId"', re.I
@@ -195,11 +195,11 @@ class Head:
         return unlike > like or (not like and not expected and not any(map(is_figure, row)))
 
     def _is_subheading(self, at: int) -> bool:
-        """A ruler or a row of units, below the header."""
+        """An underline or a row of units, below the header."""
         if at + 1 >= len(self.rows):
             return False
         row = self.rows[at]
-        if filled(row) and all(_RULER.fullmatch(cell) for cell in filled(row)):
+        if filled(row) and all(_UNDERLINE.fullmatch(cell) for cell in filled(row)):
             return True
         if self._votes(at)[1] or any(cell[:1].isdigit() for cell in row):
             return False

@@ -13,8 +13,8 @@ from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponse
 
 from classifier.errors import Busy
-from classifier.middleware import refusal_response
 from classifier.services.people.throttle import Allowances
+from classifier.web.refusals import refusal_response
 
 logger = logging.getLogger(__name__)
 

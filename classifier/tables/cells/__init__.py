@@ -1,0 +1,1 @@
+"""A column's cells as numbers or as coded texts, for any stage that needs them."""

@@ -1,0 +1,1 @@
+"""The first stage: a file's bytes as a grid of texts."""

@@ -1,0 +1,1 @@
+"""The way back: columns as a file."""

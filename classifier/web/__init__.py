@@ -1,0 +1,1 @@
+"""What pages, the admin and the API share of HTTP: middleware and downloads."""
