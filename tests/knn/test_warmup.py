@@ -1,4 +1,6 @@
 import multiprocessing
+import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -12,6 +14,11 @@ from classifier.knn.kernels import compiler
 from classifier.knn.settings import Settings
 from classifier.knn.warmup import warm_up
 from tests.knn.tables import LABEL_RANK, Table, correlated, mixed, random_items
+from tests.server import ROOT
+
+
+def run_python(code, folder=ROOT, **env):
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=folder, env=os.environ | env)
 
 
 def test_warming_up_compiles_every_kernel_and_starts_no_thread():
@@ -23,7 +30,7 @@ warm_up()
 assert threading.active_count() == 1
 assert KERNELS and all(len(kernel.signatures) == 1 for kernel in KERNELS)
 """
-    subprocess.run([sys.executable, "-c", code], check=True)
+    run_python(code)
 
 
 @pytest.mark.parametrize("width", [1, 6, 40])
@@ -80,6 +87,31 @@ def test_cached_code_is_used_only_while_it_and_all_the_sources_are_unchanged(tmp
     stamp.update(b"an edit to another kernel's module")
     monkeypatch.setattr(compiler, "_STAMP", stamp)
     assert not came_from_the_cache()
+
+
+def test_the_learner_starts_with_an_empty_cache_file(tmp_path):
+    code = "from classifier.knn.quality import learner; learner.warm_up()"
+    run_python(code, NUMBA_CACHE_DIR=str(tmp_path))
+    (path,) = (path for path in tmp_path.rglob("*") if path.is_file())
+    path.write_bytes(b"")
+    run_python(code, NUMBA_CACHE_DIR=str(tmp_path))
+    run_python(f"{code}; assert learner._slope.stats.cache_hits", NUMBA_CACHE_DIR=str(tmp_path))
+
+
+def test_the_engine_needs_no_folder_that_it_can_write(tmp_path):
+    shutil.copytree(
+        ROOT / "classifier", tmp_path / "classifier", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    # Permissions do not stop root, but a file in the folder's place does.
+    for package in list(tmp_path.rglob("__init__.py")):
+        package.with_name("__pycache__").touch()
+    code = """
+from classifier.knn import KNNClassifier
+from classifier.knn.quality import learner
+learner.warm_up()
+assert learner._slope.stats.cache_path is None
+"""
+    run_python(code, tmp_path, NUMBA_CACHE_DIR="", HOME=os.devnull, XDG_CACHE_HOME=os.devnull)
 
 
 def meet_a_helper():

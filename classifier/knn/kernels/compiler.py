@@ -29,14 +29,14 @@ class CheckedFile:
     numba's own files would run damaged code, and miss a change to a function in another module.
     """
 
-    def __init__(self, path: Path):
-        self.path = path
+    def __init__(self, path: Path, own_source: bytes):
+        self.path, self.own_source = path, own_source
 
     def load(self, key: object) -> object:
         with suppress(OSError):
             content = self.path.read_bytes()
             checksum, payload = content[: _STAMP.digest_size], content[_STAMP.digest_size :]
-            if checksum == _checksum(payload):
+            if checksum == _checksum(self.own_source + payload):
                 stored_key, code = pickle.loads(payload)
                 return code if stored_key == key else None
         return None
@@ -46,7 +46,7 @@ class CheckedFile:
         draft = self.path.with_suffix(f".{uuid4().hex}")
         with suppress(OSError):
             try:
-                draft.write_bytes(_checksum(payload) + payload)
+                draft.write_bytes(_checksum(self.own_source + payload) + payload)
                 draft.replace(self.path)
             finally:
                 draft.unlink(missing_ok=True)
@@ -58,14 +58,20 @@ def _checksum(payload: bytes) -> bytes:
     return digest.digest()
 
 
+def cached(compiled: Any) -> Any:
+    """Keep a numba function's code on disk. If no folder can be written, each process compiles it anew."""
+    with suppress(RuntimeError):
+        cache: Any = FunctionCache(compiled.py_func)
+        own_source = Path(compiled.__code__.co_filename).read_bytes()
+        cache._cache_file = CheckedFile(Path(cache.cache_path) / f"{compiled.__name__}.kernel", own_source)
+        compiled._cache = cache
+    return compiled
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep the result on disk."""
-    compiled: Any = numba.njit(**_OPTIONS)(function)
-    cache: Any = FunctionCache(function)
-    cache._cache_file = CheckedFile(Path(cache.cache_path) / f"{function.__name__}.kernel")
-    compiled._cache = cache
-    KERNELS.append(compiled)
-    return compiled
+    KERNELS.append(cached(numba.njit(**_OPTIONS)(function)))
+    return KERNELS[-1]
 
 
 def step(function: Callable[..., Any]) -> Any:

@@ -8,6 +8,8 @@ vote decides whether they are used.
 import numpy as np
 from numba import njit
 
+from classifier.knn.kernels.compiler import cached
+
 # These sit on a plateau: in trials on some twenty public tables, nearby values moved the mean accuracy by
 # 0.1 or 0.2 points. Squared gaps lost about 0.7.
 MAX_REFERENCES = 4000
@@ -98,7 +100,8 @@ def _gap(item: np.float32, sample: np.float32, widest: np.float32, if_blank: np.
     return min(gap, widest) if gap == gap else if_blank
 
 
-@njit(fastmath=_FAST, nogil=True, cache=True, error_model="numpy")
+@cached
+@njit(fastmath=_FAST, nogil=True, error_model="numpy")
 def _slope(
     columns: np.ndarray,
     labels: np.ndarray,
@@ -135,7 +138,7 @@ def _slope(
     return slope
 
 
-@njit(fastmath=_FAST, nogil=True, cache=True, error_model="numpy")
+@njit(fastmath=_FAST, nogil=True, error_model="numpy")
 def _distances_to_slopes(line: np.ndarray, item: int, labels: np.ndarray, masses: np.ndarray) -> None:
     """Replace each distance from `item` by the slope of the item's loss against that distance."""
     line[item] = 1e30
