@@ -1,4 +1,4 @@
-"""What is committed, installed with pip into a new environment outside the checkout."""
+"""The site, installed with pip into a new environment outside the checkout."""
 
 import re
 import subprocess
@@ -12,15 +12,18 @@ from tests.server import ROOT, Server
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_installed_site_works(tmp_path, source):
-    clone, programs = tmp_path / "clone", tmp_path / "venv" / "bin"
-    subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
+    """The wheel gets the locked versions, and the install from git the newest that are allowed."""
+    programs = tmp_path / "venv" / "bin"
     subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
-    package = f"git+{clone.as_uri()}"
+    wanted = [f"git+{ROOT.as_uri()}"]
     if source == "wheel":
-        subprocess.run([programs / "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, clone], check=True)
-        (package,) = tmp_path.glob("*.whl")
-    subprocess.run([programs / "pip", "install", "--quiet", "--no-compile", package], check=True)
-    clone.rename(tmp_path / "out of reach")
+        subprocess.run([programs / "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, ROOT], check=True)
+        wanted = [*tmp_path.glob("*.whl"), "-c", ROOT / "constraints.txt"]
+    subprocess.run([programs / "pip", "install", "--quiet", "--no-compile", *wanted], check=True)
+    (packages,) = programs.parent.glob("lib/*/site-packages")
+    # pyarrow would import pandas in every process.
+    assert not (packages / "pandas").exists()
+    assert list(packages.glob("classifier/**/penguins.LICENSE.md"))
 
     unset = dict.fromkeys(("DATABASE_URL", "KNNSITE_DATA_DIR", "PYTHONPATH"), "")
     server = Server(
