@@ -1,5 +1,13 @@
 """The ways a request is turned down. Every door shows these to the user as they are."""
 
+from msgspec import Struct
+
+
+class Error(Struct):
+    code: str
+    message: str
+    fields: dict[str, str]
+
 
 class Refusal(Exception):
     """A message for the user. `field` names the input at fault; `fields` names several at once."""
@@ -12,8 +20,8 @@ class Refusal(Exception):
         self.message = message
         self.fields = fields or ({field: message} if field else {})
 
-    def as_json(self) -> dict[str, object]:
-        return {"code": self.code, "message": self.message, "fields": self.fields}
+    def describe(self) -> Error:
+        return Error(self.code, self.message, self.fields)
 
 
 class BadInput(Refusal, ValueError):

@@ -3,6 +3,7 @@
 import re
 import reprlib
 import unicodedata
+from numbers import Integral
 
 from classifier.errors import BadInput
 
@@ -15,7 +16,6 @@ BLANK_NUMBERS = BLANK_TEXTS | {"na", "n/a", "nan", "null", "-", "<na>", "#n/a", 
 # NFC makes one character of at most four, so a text this many times its limit is too long in any form.
 _MOST_COMPOSED = 4
 _NORMALISED_AT_ONCE = _MOST_COMPOSED * MAX_TEXT
-_NUMBER = re.compile(r"[+-]?([0-9]++\.?+[0-9]*+|\.[0-9]++)([eE][+-]?[0-9]++)?")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -64,11 +64,15 @@ def number_text(number: float) -> str:
     return str(int(number)) if number == int(number) and abs(number) < 1e16 else repr(float(number))
 
 
-def check_text(text: str, *, limit: int = MAX_TEXT) -> str:
-    """Refuse a text that a database cannot hold, or that is past the limit."""
+def check_length(text: str, limit: int = MAX_TEXT) -> str:
     if len(text) > limit:
         raise BadInput(f"{quote(text)} is longer than {limit:,} characters")
-    if _UNSTORABLE.search(text):
+    return text
+
+
+def check_text(text: str, *, limit: int = MAX_TEXT) -> str:
+    """Refuse a text that is past the limit, or that a database cannot hold."""
+    if _UNSTORABLE.search(check_length(text, limit)):
         raise BadInput(f"{quote(text)} holds a NUL or a broken character")
     return text
 
@@ -81,7 +85,7 @@ def parse_text(value: object, *, limit: int = MAX_TEXT) -> str:
         return str(value).lower()
     if isinstance(value, float):
         # JSON parsers round such numbers, so two different keys or labels would become one.
-        if abs(_check_number(value, value)) >= 2**53:
+        if abs(check_number(value, value)) >= 2**53:
             raise BadInput(f"{quote(value)} has too many digits to be kept exactly: put it in quotes")
         return number_text(value)
     if not isinstance(value, str | int):
@@ -90,30 +94,15 @@ def parse_text(value: object, *, limit: int = MAX_TEXT) -> str:
     return check_text(text if len(text) > _MOST_COMPOSED * limit else tidy(text), limit=limit)
 
 
-def parse_nominal(value: object) -> str | None:
-    """A label or nominal value, or None for a blank."""
-    text = parse_text(value)
-    return None if text in BLANK_TEXTS else text
+def check_count(name: str, count: object, low: int, high: int) -> int:
+    if isinstance(count, bool) or not isinstance(count, Integral) or not low <= int(count) <= high:
+        raise BadInput(
+            f"{name} must be a whole number from {low:,} to {high:,}, not {quote(count)}.", field=name
+        )
+    return int(count)
 
 
-def parse_number(value: object) -> float | None:
-    """A typed number, or None for a blank. Markers such as `NA` are blanks in files only."""
-    if value is None:
-        return None
-    if isinstance(value, str):
-        text = check_text(value.strip()).replace("\N{MINUS SIGN}", "-")
-        if text in BLANK_TEXTS:
-            return None
-        if _NUMBER.fullmatch(text):
-            return _check_number(float(text), value)
-        if "," in text:
-            raise BadInput(f"{quote(value)} is not a number: use a decimal point and no commas")
-    elif isinstance(value, int | float) and not isinstance(value, bool):
-        return _check_number(value, value)
-    raise BadInput(f"{quote(value)} is not a number")
-
-
-def _check_number(number: float, written: object) -> float:
+def check_number(number: float, written: object) -> float:
     if not abs(number) <= MAX_MAGNITUDE:
         raise BadInput(f"{quote(written)} is not a finite number of magnitude at most 1e100")
     return float(number)

@@ -187,7 +187,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["classifier.api.codec.LimitedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["classifier.api.codec.FastJSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "classifier.api.codec.AlwaysJSON",
-    "DEFAULT_SCHEMA_CLASS": "classifier.api.openapi.SchemaWithErrors",
+    "DEFAULT_SCHEMA_CLASS": "classifier.api.openapi.OptionalTokenSchema",
     "EXCEPTION_HANDLER": "classifier.api.errors.handle_exception",
 }
 
@@ -196,7 +196,8 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Keep labelled samples, and classify items by their k nearest neighbours.",
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
-    "COMPONENT_SPLIT_REQUEST": True,
+    "OAS_VERSION": "3.1.0",
+    "POSTPROCESSING_HOOKS": ["classifier.api.openapi.add_components"],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},

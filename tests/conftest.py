@@ -6,11 +6,13 @@ import hypothesis
 import pytest
 from rest_framework.test import APIClient
 
+from classifier.kinds import KINDS
 from classifier.models import Membership, Role
 from classifier.services.installation.examples import load_movies, load_penguins
 from classifier.services.people.tokens import create_token
 from classifier.services.store.datasets import create_dataset
 from classifier.services.store.samples import add_samples
+from tests.kinds.point import Point
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -89,6 +91,12 @@ def make_dataset(owner, editor, viewer):
         return dataset
 
     return make
+
+
+@pytest.fixture
+def point_kind(monkeypatch):
+    """Registers `point`, a kind of feature that takes two of the engine's columns."""
+    monkeypatch.setitem(KINDS, "point", Point)
 
 
 @pytest.fixture

@@ -1,7 +1,9 @@
 import pytest
 
 from classifier.errors import BadInput
-from classifier.values import fold, listed, parse_nominal, parse_number, parse_text, tidy
+from classifier.kinds.nominal import parse_nominal
+from classifier.kinds.numeric import parse_number
+from classifier.values import fold, listed, parse_text, tidy
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import re
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -9,12 +10,14 @@ from classifier.admin.stored_form import Shown, StoredForm, text_input
 from classifier.errors import BadInput
 from classifier.forms.errors import as_sentence
 from classifier.forms.settings import read_settings, setting_fields, setting_texts
+from classifier.kinds import KINDS
 from classifier.models import Dataset, Feature, Role
 from classifier.services.access import role_of
+from classifier.services.inputs import text_field
 from classifier.services.store.datasets import SETTING_NAMES, create_dataset, update_dataset
-from classifier.services.store.features import parse_features
+from classifier.services.store.features import parse_weight
 from classifier.services.store.schema import schema_of
-from classifier.values import number_text, tidy
+from classifier.values import number_text
 
 _NEW_ROW = re.compile(r"new[0-9]{1,6}(?=_name$)")
 
@@ -46,16 +49,20 @@ class FeatureRow:
 
     def complaint(self) -> tuple[str, str] | None:
         """The part that the service would refuse, and why."""
-        data = self.as_data()
-        for part, tried in (("name", data | {"weight": None}), ("weight", data)):
+        for part, parse in (
+            ("name", partial(text_field, field="name", required=True)),
+            ("weight", parse_weight),
+        ):
             try:
-                parse_features([tried])
+                parse(getattr(self, part))
             except BadInput as error:
-                return part, as_sentence(error.fields["features"].removeprefix(f"{tidy(self.name)}: "))
+                return part, as_sentence(error.fields.get(part, error.message))
         return None
 
 
 class DatasetForm(StoredForm):
+    kinds = KINDS
+
     def __init__(self, request: HttpRequest, dataset: Dataset | None = None, _row_id: int = 0):
         schema = schema_of(dataset) if dataset else None
         self.dataset, self.shown = dataset, schema.dataset if schema else Dataset()

@@ -9,7 +9,7 @@ from classifier.admin.stored_form import Shown, StoredForm, text_input
 from classifier.forms.features import SuggestingInput, feature_fields, field_name, read_values
 from classifier.models import Dataset, Sample
 from classifier.services.arrays import snapshots
-from classifier.services.store.browsing import describe_samples, get_sample
+from classifier.services.store.browsing import StoredSample, describe_samples, get_sample
 from classifier.services.store.samples import add_samples, update_sample
 from classifier.services.store.schema import Schema
 
@@ -33,24 +33,24 @@ class SampleForm(StoredForm):
         with snapshots.pinned(dataset) as snapshot:
             self.sample = get_sample(snapshot.schema.dataset, sample_id) if sample_id else None
         self.dataset, self.schema = dataset, snapshot.schema
-        shown: dict[str, Any] = {"label": request.GET.get("label"), "values": {}, "extra": {}}
+        shown = StoredSample(0, "", request.GET.get("label", ""), {}, None, {})
         if self.sample:
             (shown,) = describe_samples(self.schema, [self.sample])
-        columns = [*self.schema.dataset.extra_columns, *shown["extra"]]
+        columns = [*self.schema.dataset.extra_columns, *shown.extra]
         self.extra_columns = {f"extra_{quote(column, safe='')}": column for column in columns}
         fields = {
             "label": label_input(self.schema),
             "name": text_input("Name", "Optional."),
             "key": text_input("Key", _KEY_HINT if self.sample else _NEW_KEY_HINT),
             **feature_fields(snapshot),
-            **{name: _extra_input(column, shown["extra"]) for name, column in self.extra_columns.items()},
+            **{name: _extra_input(column, shown.extra) for name, column in self.extra_columns.items()},
         }
         super().__init__(request, fields, self._as_texts(shown))
 
-    def _as_texts(self, shown: dict[str, Any]) -> dict[str, Shown]:
-        stored = {name: shown.get(name) for name in ("label", "name", "key")}
-        stored |= {field_name(feature): shown["values"].get(feature.name) for feature in self.schema.features}
-        stored |= {name: shown["extra"].get(column) for name, column in self.extra_columns.items()}
+    def _as_texts(self, shown: StoredSample) -> dict[str, Shown]:
+        stored = {name: getattr(shown, name) for name in ("label", "name", "key")}
+        stored |= {field_name(feature): shown.values.get(feature.name) for feature in self.schema.features}
+        stored |= {name: shown.extra.get(column) for name, column in self.extra_columns.items()}
         return {name: "" if value is None else str(value) for name, value in stored.items()}
 
     def feature_inputs(self) -> list[forms.BoundField]:
@@ -66,12 +66,12 @@ class SampleForm(StoredForm):
     def save(self) -> Sample:
         typed = self.cleaned_data
         data = {name: typed[name] for name in ("label", "name", "key")} | {
-            "values": dict(zip(self.schema.names, self.values or (), strict=True)),
+            "values": self.values,
             "extra": {column: typed[name] for name, column in self.extra_columns.items()},
         }
         if self.sample is None:
             (added,) = add_samples(user=self.user, dataset=self.dataset, samples=[data])
-            return Sample(pk=added["id"])
+            return Sample(pk=added.id)
         update_sample(
             user=self.user,
             dataset=self.dataset,

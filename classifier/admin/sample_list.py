@@ -13,7 +13,7 @@ from classifier.admin.lists import Filter, PlainList, chosen_dataset, dataset_fi
 from classifier.models import Dataset, Label, Sample
 from classifier.services.display.marks import marks_of
 from classifier.services.inputs import text_field, whole_field
-from classifier.services.store.browsing import describe_samples, find_samples
+from classifier.services.store.browsing import StoredSample, describe_samples, find_samples
 from classifier.services.store.schema import Schema, schema_of
 from classifier.templatetags.pages import cell
 from classifier.values import fold, listed
@@ -43,8 +43,8 @@ class SampleList(PlainList):
         self.dataset = chosen_dataset(request)
         self.label = text_field(request.GET.get("label"), "label")
         self.first_feature = whole_field(request.GET.get("features", 0), "features")
-        # By sample id, as the API describes them, with each label's colour and shape.
-        self.shown: dict[int, dict[str, Any]] = {}
+        # By sample id, with the label's colour and shape and the dataset's name.
+        self.shown: dict[int, tuple[StoredSample, str, str]] = {}
         super().__init__(request, *args)
 
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Sample]:
@@ -111,27 +111,31 @@ class SampleList(PlainList):
     def _describe(self, schema: Schema, samples: list[Sample]) -> None:
         marks = marks_of(schema)
         for each in describe_samples(schema, samples):
-            self.shown[each["id"]] = each | {"mark": marks[each["label"]], "dataset": schema.dataset.name}
+            self.shown[each.id] = each, marks[each.label], schema.dataset.name
 
-    def _column(self, title: str, read: Callable[[dict[str, Any]], str], kind: str = "text") -> Any:
+    def _column(self, title: str, read: Callable[[StoredSample], str], kind: str = "text") -> Any:
         def column(sample: Sample) -> str:
-            return read(self.shown[sample.pk])
+            return read(self.shown[sample.pk][0])
 
         # The tag keeps Django from capitalising a feature's name, and the name becomes the cells' class.
         column.short_description = format_html("<span>{}</span>", title)  # type: ignore[attr-defined]
         column.__name__ = kind
         return column
 
-    @staticmethod
-    def _label(shown: dict[str, Any]) -> str:
-        return format_html('<span class="label {}">{}</span>', shown["mark"], shown["label"])
+    def _label(self, sample: StoredSample) -> str:
+        return format_html('<span class="label {}">{}</span>', self.shown[sample.id][1], sample.label)
 
     def _value_columns(self) -> list[Any]:
         if self.dataset is None:
-            return [self._column("Dataset", lambda shown: shown["dataset"]), self._column("Values", _summary)]
+            return [
+                self._column("Dataset", lambda each: self.shown[each.id][2]),
+                self._column("Values", _summary),
+            ]
         features = schema_of(self.dataset).features[self.first_feature :][:FEATURES_SHOWN]
         return [
-            self._column(feature.name, _value_of(feature.name), "text" if feature.nominal else "number")
+            self._column(
+                feature.name, _value_of(feature.name), "number" if feature.kind == "numeric" else "text"
+            )
             for feature in features
         ]
 
@@ -160,9 +164,9 @@ class SampleList(PlainList):
         )
 
 
-def _value_of(name: str) -> Callable[[dict[str, Any]], str]:
-    return lambda shown: cell(shown["values"][name])
+def _value_of(name: str) -> Callable[[StoredSample], str]:
+    return lambda shown: cell(shown.values[name])
 
 
-def _summary(shown: dict[str, Any]) -> str:
-    return listed([f"{name} {cell(value)}" for name, value in shown["values"].items()], _FEATURES_SUMMARISED)
+def _summary(shown: StoredSample) -> str:
+    return listed([f"{name} {cell(value)}" for name, value in shown.values.items()], _FEATURES_SUMMARISED)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
+import msgspec
 import orjson
 from django.conf import settings
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -61,7 +62,7 @@ class FastJSONRenderer(BaseRenderer):
         accepted_media_type: str | None = None,
         renderer_context: Mapping[str, Any] | None = None,
     ) -> bytes:
-        return b"" if data is None else orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY)
+        return b"" if data is None else msgspec.json.encode(data)
 
 
 class AlwaysJSON(DefaultContentNegotiation):

@@ -1,20 +1,24 @@
-from dataclasses import asdict
-from typing import Any
-
 from django.db.models import Prefetch, QuerySet
-from drf_spectacular.utils import extend_schema
+from msgspec import Struct
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from classifier.api import paging, shapes
-from classifier.api.jobs import started
+from classifier.api import paging
+from classifier.api.jobs import JobState, started
+from classifier.api.openapi import documented
+from classifier.api.paging import Listing
 from classifier.models import Dataset, Label, Role
 from classifier.services.access import datasets_for, get_dataset, no_such_dataset, require_sign_in
 from classifier.services.copying import start_copy
 from classifier.services.database import consistent_read
-from classifier.services.inputs import object_with
-from classifier.services.store.datasets import create_dataset, delete_dataset, update_dataset
+from classifier.services.inputs import Text, object_with
+from classifier.services.store.datasets import (
+    DatasetDefinition,
+    create_dataset,
+    delete_dataset,
+    update_dataset,
+)
 
 
 def _with_parts(datasets: QuerySet[Dataset]) -> QuerySet[Dataset]:
@@ -22,19 +26,14 @@ def _with_parts(datasets: QuerySet[Dataset]) -> QuerySet[Dataset]:
     return datasets.defer("import_profile").prefetch_related("features", labels)
 
 
-def _describe(dataset: Dataset) -> dict[str, Any]:
-    return {
-        "slug": dataset.slug,
-        "name": dataset.name,
-        "description": dataset.description,
-        "public": dataset.public,
-        "label_name": dataset.label_name,
-        "features": [each.definition for each in dataset.features.all()],
-        "settings": asdict(dataset.settings),
-        "revision": dataset.revision,
-        "sample_count": dataset.sample_count,
-        "labels": {label.text: label.sample_count for label in dataset.labels.all()},
-    }
+class Copy(Struct):
+    name: Text | None = None
+
+
+def _describe(dataset: Dataset) -> DatasetDefinition:
+    described = DatasetDefinition.of(dataset)
+    described.labels = {label.text: label.sample_count for label in dataset.labels.all()}
+    return described
 
 
 def _reply(dataset: Dataset, status: int = 200) -> Response:
@@ -45,14 +44,14 @@ def _reply(dataset: Dataset, status: int = 200) -> Response:
 
 
 class Datasets(APIView):
-    @extend_schema(operation_id="datasets_list", parameters=paging.PARAMETERS, responses=shapes.DatasetPage)
+    @documented(Listing[DatasetDefinition], operation_id="datasets_list", parameters=paging.PARAMETERS)
     def get(self, request: Request) -> Response:
         """The datasets that the caller may see."""
         with consistent_read():
             page, link = paging.paginate(request, _with_parts(datasets_for(request.user)))
-        return Response({"results": [_describe(dataset) for dataset in page], "next": link})
+        return Response(Listing([_describe(dataset) for dataset in page], link))
 
-    @extend_schema(request=shapes.Dataset, responses={201: shapes.Dataset})
+    @documented(DatasetDefinition, request=DatasetDefinition, status=201)
     def post(self, request: Request) -> Response:
         """Create an empty dataset, private unless `public` is true."""
         require_sign_in(request.user)
@@ -60,18 +59,18 @@ class Datasets(APIView):
 
 
 class OneDataset(APIView):
-    @extend_schema(responses=shapes.Dataset)
+    @documented(DatasetDefinition)
     def get(self, request: Request, slug: str) -> Response:
         """A dataset's features, settings and label counts."""
         return _reply(get_dataset(user=request.user, slug=slug))
 
-    @extend_schema(request=shapes.Dataset, responses=shapes.Dataset)
+    @documented(DatasetDefinition, request=DatasetDefinition)
     def patch(self, request: Request, slug: str) -> Response:
         """Change the keys given. `features` is the whole list: one that is left out is removed."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
         return _reply(update_dataset(user=request.user, dataset=dataset, data=request.data))
 
-    @extend_schema(responses={204: None})
+    @documented(None, status=204)
     def delete(self, request: Request, slug: str) -> Response:
         """Delete the dataset with its samples and history. This cannot be undone."""
         delete_dataset(user=request.user, dataset=get_dataset(user=request.user, slug=slug))
@@ -79,9 +78,9 @@ class OneDataset(APIView):
 
 
 class CopyDataset(APIView):
-    @extend_schema(request=shapes.Copy, responses={202: shapes.JobState})
+    @documented(JobState, request=Copy, status=202)
     def post(self, request: Request, slug: str) -> Response:
         """Make a private copy. The job's result has its slug in `dataset`."""
         dataset = get_dataset(user=request.user, slug=slug)
-        name = object_with(request.data, ["name"], what="The request").get("name")
+        name = object_with(request.data, Copy, what="The request").get("name")
         return started(start_copy(user=request.user, dataset=dataset, name=name))

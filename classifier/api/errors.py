@@ -4,13 +4,14 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-import orjson
+import msgspec
 from django.core.exceptions import SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import APIException, UnsupportedMediaType
 
 from classifier.errors import BadInput, NotFound, Refusal
+from classifier.services.answering.results import Failure
 from classifier.services.outages import as_refusal
 
 logger = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ def with_retry_hint(response: HttpResponse) -> HttpResponse:
 
 
 def error_response(refusal: Refusal) -> HttpResponse:
-    body = orjson.dumps({"error": refusal.as_json()})
+    body = msgspec.json.encode(Failure(refusal.describe()))
     response = HttpResponse(body, content_type="application/json", status=refusal.status)
     if refusal.status == 401:
         response["WWW-Authenticate"] = "Bearer"

@@ -4,14 +4,14 @@ from uuid import UUID
 from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from classifier.api import file_shapes, shapes
-from classifier.api.jobs import started
+from classifier.api.jobs import JobState, started
+from classifier.api.openapi import documented
 from classifier.errors import BadInput
 from classifier.models import Role
 from classifier.services.access import get_dataset, require_sign_in
@@ -36,7 +36,7 @@ def _file_and_options(request: Request) -> tuple[Any, dict[str, Any]]:
 class Imports(APIView):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=file_shapes.Import, responses={202: shapes.JobState})
+    @documented(JobState, form=dict[str, Any], status=202)
     def post(self, request: Request) -> Response:
         """Import a table: give `label` to start a dataset, or `dataset` to add to one.
 
@@ -52,7 +52,7 @@ class Imports(APIView):
 class ClassifyFile(APIView):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=file_shapes.ClassifyFile, responses={202: shapes.JobState})
+    @documented(JobState, form=dict[str, Any], status=202)
     def post(self, request: Request, slug: str) -> Response:
         """Classify every row of a table.
 
@@ -68,16 +68,14 @@ class ClassifyFile(APIView):
 
 
 class Export(APIView):
-    @extend_schema(
-        parameters=[OpenApiParameter("type", enum=list(FILE_TYPES), default="csv")], responses=_A_FILE
-    )
+    @documented(_A_FILE, parameters=[OpenApiParameter("type", enum=list(FILE_TYPES), default="csv")])
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:
         """All samples, as a file that imports as the same samples."""
         return export_response(get_dataset(user=request.user, slug=slug), request.query_params.get("type"))
 
 
 class Download(APIView):
-    @extend_schema(responses=_A_FILE)
+    @documented(_A_FILE)
     def get(self, request: Request, id: UUID) -> FileResponse:
         """The file that a classify-file job wrote."""
         return download_response(request.user, id)

@@ -1,29 +1,44 @@
+from typing import Annotated, Any
 from uuid import UUID
 
-from drf_spectacular.utils import extend_schema
+from msgspec import Meta, Struct
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from classifier.api import shapes
+from classifier.api.openapi import documented
+from classifier.errors import Error
 from classifier.models import Job
-from classifier.services.work.jobs import cancel_job, describe_job, get_job
+from classifier.services.work.jobs import cancel_job, get_job
+
+
+class JobState(Struct):
+    id: UUID
+    kind: str
+    state: Annotated[str, Meta(extra_json_schema={"enum": Job.State.values})]
+    progress: Annotated[float, Meta(ge=0, le=1)]
+    result: dict[str, Any] | None
+    error: Error | None
+
+
+def _describe(job: Job) -> JobState:
+    return JobState(job.pk, job.kind, job.state, job.progress, job.result, job.error and Error(**job.error))
 
 
 def started(job: Job) -> Response:
     """The reply of every route that starts a job."""
-    return Response(describe_job(job), 202)
+    return Response(_describe(job), 202)
 
 
 class OneJob(APIView):
-    @extend_schema(responses=shapes.JobState)
+    @documented(JobState)
     def get(self, request: Request, id: UUID) -> Response:
         """A job's progress and, once it has ended, its result or error."""
-        return Response(describe_job(get_job(user=request.user, job_id=id)))
+        return Response(_describe(get_job(user=request.user, job_id=id)))
 
 
 class CancelJob(APIView):
-    @extend_schema(request=None, responses=shapes.JobState)
+    @documented(JobState)
     def post(self, request: Request, id: UUID) -> Response:
         """Stop a job that has not ended."""
-        return Response(describe_job(cancel_job(user=request.user, job_id=id)))
+        return Response(_describe(cancel_job(user=request.user, job_id=id)))

@@ -1,9 +1,13 @@
+"""The OpenAPI schema, made from the types that replies are encoded from and requests are checked by."""
+
 from typing import Any
 
+import msgspec
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiResponse, extend_schema
 
-from classifier.api.shapes import ErrorReply
+from classifier.services.answering.results import Failure
 
 _ERRORS = {
     400: "The input cannot be used",
@@ -15,18 +19,34 @@ _ERRORS = {
     429: "Too much at once: wait for Retry-After seconds",
     503: "The server's disk is full, or its database is down",
 }
+_components: dict[str, Any] = {}
 
 
-class SchemaWithErrors(AutoSchema):
-    """Any route may answer with any of the errors."""
+def json_schema(shape: Any) -> Any:
+    """Of a type, or of any one of a tuple of types."""
+    shapes = shape if isinstance(shape, tuple) else [shape]
+    schemas, components = msgspec.json.schema_components(shapes, ref_template="#/components/schemas/{name}")
+    _components.update(components)
+    return schemas[0] if len(schemas) == 1 else {"anyOf": list(schemas)}
 
-    def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
-        errors = {
-            str(status): self._get_response_for_code(ErrorReply, status) | {"description": description}
-            for status, description in _ERRORS.items()
-        }
-        return super()._get_response_bodies(direction) | errors
 
+_ERROR_REPLIES = {status: OpenApiResponse(json_schema(Failure), why) for status, why in _ERRORS.items()}
+
+
+def documented(reply: Any, *, request: Any = None, status: int = 200, form: Any = None, **more: Any) -> Any:
+    """`request` is the type of a JSON body, `form` of a multipart one. A dict of replies stays as it is."""
+    replies = reply if isinstance(reply, dict) else {status: reply and json_schema(reply)}
+    bodies = {"application/json": request, "multipart/form-data": form}
+    body = {media: json_schema(shape) for media, shape in bodies.items() if shape}
+    return extend_schema(request=body or None, responses=replies | _ERROR_REPLIES, **more)
+
+
+def add_components(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    result["components"]["schemas"] = dict(sorted(_components.items()))
+    return result
+
+
+class OptionalTokenSchema(AutoSchema):
     def get_auth(self) -> list[Any]:
         """The empty requirement says that public datasets need no token."""
         return [*super().get_auth(), {}]

@@ -1,7 +1,10 @@
 """The `page_size`, `cursor` and `next` of every list."""
 
+from typing import Generic, TypeVar
+
 from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiParameter
+from msgspec import Struct
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
@@ -12,6 +15,12 @@ PARAMETERS = [
     OpenApiParameter("page_size", {"type": "integer", "minimum": 1, "maximum": 1000, "default": 100}),
     OpenApiParameter("cursor", str, description="Taken from the `next` link"),
 ]
+T = TypeVar("T")
+
+
+class Listing(Struct, Generic[T]):
+    results: list[T]
+    next: str | None
 
 
 def page_size(request: Request) -> int:

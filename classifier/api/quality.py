@@ -1,10 +1,14 @@
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from typing import Any
+
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from classifier.api import paging, quality_shapes, shapes
-from classifier.api.jobs import started
+from classifier.api import paging
+from classifier.api.jobs import JobState, started
+from classifier.api.openapi import documented
+from classifier.api.paging import Listing
 from classifier.models import Role, Tuning
 from classifier.services.access import get_dataset
 from classifier.services.database import consistent_read
@@ -13,7 +17,7 @@ from classifier.services.quality.doubts import describe_doubt, keep_sample, open
 from classifier.services.quality.evaluation import start_evaluation
 from classifier.services.quality.evaluation_report import cell_samples, evaluated_revision, quality_report
 from classifier.services.quality.tuning import start_tuning
-from classifier.services.store.browsing import describe_samples
+from classifier.services.store.browsing import StoredSample, describe_samples
 from classifier.services.store.schema import schema_of
 
 _CELL = [
@@ -23,7 +27,7 @@ _CELL = [
 
 
 class Tune(APIView):
-    @extend_schema(request=quality_shapes.TuningGoal, responses={202: shapes.JobState})
+    @documented(JobState, request=dict[str, str], status=202)
     def post(self, request: Request, slug: str) -> Response:
         """Find and apply the best settings and weights, as one change that can be undone."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
@@ -32,14 +36,14 @@ class Tune(APIView):
 
 
 class Evaluate(APIView):
-    @extend_schema(request=None, responses={202: shapes.JobState})
+    @documented(JobState, status=202)
     def post(self, request: Request, slug: str) -> Response:
         """Classify each sample by the others. The job's result is the `evaluation` that quality/ returns."""
         return started(start_evaluation(user=request.user, dataset=get_dataset(user=request.user, slug=slug)))
 
 
 class Quality(APIView):
-    @extend_schema(responses=quality_shapes.QualityReport)
+    @documented(dict[str, Any])
     def get(self, request: Request, slug: str) -> Response:
         """The last evaluation, and what the last tuning changed."""
         with consistent_read():
@@ -47,19 +51,17 @@ class Quality(APIView):
 
 
 class CellSamples(APIView):
-    @extend_schema(parameters=_CELL + paging.PARAMETERS, responses=shapes.SamplePage)
+    @documented(Listing[StoredSample], parameters=_CELL + paging.PARAMETERS)
     def get(self, request: Request, slug: str) -> Response:
         """The samples in one cell of the confusion matrix."""
         with consistent_read():
             schema = schema_of(get_dataset(user=request.user, slug=slug))
             page, cursor = cell_samples(schema, request.query_params, size=paging.page_size(request))
-        return Response(
-            {"results": describe_samples(schema, page), "next": paging.next_link(request, cursor)}
-        )
+        return Response(Listing(describe_samples(schema, page), paging.next_link(request, cursor)))
 
 
 class Doubts(APIView):
-    @extend_schema(parameters=paging.PARAMETERS, responses=quality_shapes.DoubtPage)
+    @documented(Listing[dict[str, Any]], parameters=paging.PARAMETERS)
     def get(self, request: Request, slug: str) -> Response:
         """Samples that deserve a second look, most doubtful first, from the last evaluation."""
         with consistent_read():
@@ -72,13 +74,13 @@ class Doubts(APIView):
 
 
 class KeepSample(APIView):
-    @extend_schema(request=None, responses={204: None})
+    @documented(None, status=204)
     def post(self, request: Request, slug: str, id: int) -> Response:
         """Vouch for a sample: it stays out of the doubts while it has its present label."""
         keep_sample(user=request.user, dataset=get_dataset(user=request.user, slug=slug), sample_id=id)
         return Response(status=204)
 
-    @extend_schema(responses={204: None})
+    @documented(None, status=204)
     def delete(self, request: Request, slug: str, id: int) -> Response:
         """Let a kept sample be doubted again."""
         unkeep_sample(user=request.user, dataset=get_dataset(user=request.user, slug=slug), sample_id=id)

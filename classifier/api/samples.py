@@ -1,21 +1,26 @@
-from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from classifier.api import paging, shapes
+from classifier.api import paging
 from classifier.api.codec import limited_list
+from classifier.api.openapi import documented
+from classifier.api.paging import Listing
 from classifier.models import Role
 from classifier.services.access import get_dataset
 from classifier.services.database import consistent_read
-from classifier.services.store.browsing import describe_samples, find_samples, get_sample, read_sample
+from classifier.services.store.browsing import (
+    StoredSample,
+    describe_samples,
+    find_samples,
+    get_sample,
+    read_sample,
+)
 from classifier.services.store.curation import delete_samples
-from classifier.services.store.samples import add_samples, update_sample
+from classifier.services.store.samples import SampleInput, add_samples, update_sample
 from classifier.services.store.schema import schema_of
 
-_ONE_OR_MANY = PolymorphicProxySerializer(
-    "OneOrManySamples", [shapes.Sample, shapes.Sample(many=True)], resource_type_field_name=None, many=False
-)
 _FILTERS = [
     OpenApiParameter("label", str),
     OpenApiParameter("search", str, description="A text within the name, key or label"),
@@ -23,10 +28,8 @@ _FILTERS = [
 
 
 class SampleList(APIView):
-    @extend_schema(
-        operation_id="datasets_samples_list",
-        parameters=_FILTERS + paging.PARAMETERS,
-        responses=shapes.SamplePage,
+    @documented(
+        Listing[StoredSample], operation_id="datasets_samples_list", parameters=_FILTERS + paging.PARAMETERS
     )
     def get(self, request: Request, slug: str) -> Response:
         """The samples, in the order of their ids."""
@@ -35,9 +38,9 @@ class SampleList(APIView):
             schema = schema_of(get_dataset(user=user, slug=slug))
             samples = find_samples(schema, label=query.get("label", ""), search=query.get("search", ""))
             page, link = paging.paginate(request, samples)
-        return Response({"results": describe_samples(schema, page), "next": link})
+        return Response(Listing(describe_samples(schema, page), link))
 
-    @extend_schema(request=_ONE_OR_MANY, responses={201: _ONE_OR_MANY})
+    @documented(StoredSample | list[StoredSample], request=SampleInput | list[SampleInput], status=201)
     def post(self, request: Request, slug: str) -> Response:
         """Add one sample or a list, all or nothing. One whose `key` exists updates that sample."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
@@ -48,18 +51,18 @@ class SampleList(APIView):
 
 
 class OneSample(APIView):
-    @extend_schema(responses=shapes.Sample)
+    @documented(StoredSample)
     def get(self, request: Request, slug: str, id: int) -> Response:
         """One sample."""
         return Response(read_sample(get_dataset(user=request.user, slug=slug), id))
 
-    @extend_schema(request=shapes.Sample, responses=shapes.Sample)
+    @documented(StoredSample, request=SampleInput)
     def patch(self, request: Request, slug: str, id: int) -> Response:
         """Change the keys given, and within `values` the features given."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
         return Response(update_sample(user=request.user, dataset=dataset, sample_id=id, data=request.data))
 
-    @extend_schema(responses={204: None})
+    @documented(None, status=204)
     def delete(self, request: Request, slug: str, id: int) -> Response:
         """Delete the sample. Its id is never given to another."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)

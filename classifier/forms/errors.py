@@ -13,5 +13,5 @@ def show_refusal(form: BaseForm, refusal: Refusal) -> None:
 
 
 def as_sentence(problem: str) -> str:
-    capitalised = problem if problem.startswith("k ") else problem[:1].upper() + problem[1:]
-    return capitalised.removesuffix(".") + "."
+    """A whole sentence stays as it is: it may start with a name, such as k, whose case matters."""
+    return problem if problem.endswith(".") else f"{problem[:1].upper()}{problem[1:]}."

@@ -1,9 +1,8 @@
 """One typed field for each feature, for an item to classify or a sample to edit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from django import forms
 from django.forms.utils import flatatt
 from django.utils.html import format_html, format_html_join
@@ -13,9 +12,9 @@ from classifier.errors import BadInput
 from classifier.forms.errors import as_sentence
 from classifier.models import Feature
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.services.display.overview import commonest_values
-from classifier.services.store.cells import parse_values
-from classifier.services.store.schema import Schema, Value
+from classifier.services.display.overview import value_counts
+from classifier.services.store.cells import ParsedValues, parse_values
+from classifier.services.store.schema import Schema
 from classifier.values import fold, number_text
 
 _MOST_CHOICES_A_FIELD = 200
@@ -72,38 +71,28 @@ def field_name(feature: Feature) -> str:
     return f"f{feature.slot}"
 
 
-def feature_fields(
-    snapshot: Snapshot, *, initial: Mapping[str, Value] | None = None, new_values: bool = True
-) -> dict[str, forms.Field]:
-    """By `field_name`. `initial` goes by feature name. Without `new_values`, short lists are closed."""
+def feature_fields(snapshot: Snapshot, *, new_values: bool = True) -> dict[str, forms.Field]:
+    """By `field_name`. Without `new_values`, short lists are closed."""
     schema = snapshot.schema
-    most = min(_MOST_CHOICES_A_FIELD, _MOST_CHOICES_A_FORM // max(1, len(schema.nominal_columns)))
     fields = {}
-    for column, feature in enumerate(schema.features):
-        widget: forms.Widget
-        if feature.nominal:
-            texts = sorted(commonest_values(snapshot, column, most)[0], key=fold)
-            count = np.count_nonzero(snapshot.samples.code_counts(column))
-            widget = SuggestingInput(texts) if new_values or not 0 < count <= most else KeepingSelect(texts)
-            hint = f"Any of {count:,} values" if count > most else ""
-        else:
-            widget, hint = SuggestingInput(), _range_hint(snapshot, column)
+    for place, feature in enumerate(schema.features):
+        widget, hint = _WIDGETS.get(feature.kind, _text_widget)(snapshot, place, new_values)
         fields[field_name(feature)] = forms.Field(
             label=feature.name,
             label_suffix="",
             required=False,
             widget=widget,
             help_text=hint if feature.weight else "Not counted: its weight is 0",
-            initial=(initial or {}).get(feature.name),
         )
     return fields
 
 
-def read_values(form: forms.BaseForm, schema: Schema) -> list[Value] | None:
-    """For a form's `clean`: the values in feature order, or None after putting errors beside fields."""
+def read_values(form: forms.BaseForm, schema: Schema) -> ParsedValues | None:
+    """For a form's `clean`: the values, or None after putting errors beside fields."""
     names = {feature.name: field_name(feature) for feature in schema.features}
     try:
-        return parse_values(schema, [form.cleaned_data.get(name) for name in names.values()])
+        values = parse_values(schema, [form.cleaned_data.get(name) for name in names.values()])
+        return ParsedValues(zip((feature.pk for feature in schema.features), values, strict=True))
     except BadInput as error:
         for feature, problem in error.fields.items():
             form.add_error(names[feature], as_sentence(problem))
@@ -116,9 +105,24 @@ def rounded(number: float, digits: int = 4) -> str:
     return number_text(round(number) if whole else float(f"{number:.{digits}g}"))
 
 
-def _range_hint(snapshot: Snapshot, column: int) -> str:
-    stats = snapshot.samples.stats
-    if not stats.count[column]:
-        return "A number"
+def _text_widget(snapshot: Snapshot, place: int, new_values: bool) -> tuple[forms.Widget, str]:
+    return SuggestingInput(), ""
+
+
+def _number_widget(snapshot: Snapshot, place: int, new_values: bool) -> tuple[forms.Widget, str]:
+    stats, column = snapshot.samples.stats, snapshot.schema.layout.starts[place]
     low, high = rounded(stats.low[column], 7), rounded(stats.high[column], 7)
-    return f"Always {low}" if stats.constant[column] else f"{low} to {high}"
+    hint = f"Always {low}" if stats.constant[column] else f"{low} to {high}"
+    return SuggestingInput(), hint if stats.count[column] else "A number"
+
+
+def _choice_widget(snapshot: Snapshot, place: int, new_values: bool) -> tuple[forms.Widget, str]:
+    most = min(_MOST_CHOICES_A_FIELD, _MOST_CHOICES_A_FORM // len(snapshot.schema.layout.coded))
+    commonest, others = value_counts(snapshot, place, most)
+    texts = sorted((text for text, _ in commonest), key=fold)
+    widget = SuggestingInput(texts) if new_values or others or not texts else KeepingSelect(texts)
+    return widget, f"Any of {len(texts) + others:,} values" if others else ""
+
+
+# By kind: a feature's widget, and the hint below it.
+_WIDGETS = {"numeric": _number_widget, "nominal": _choice_widget}

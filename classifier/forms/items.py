@@ -9,10 +9,12 @@ from django import forms
 from classifier.forms import links
 from classifier.forms.features import SuggestingInput, feature_fields, field_name, read_values
 from classifier.forms.settings import read_settings, setting_fields, setting_texts
+from classifier.kinds.base import Value
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.services.display.salience import leading_columns
+from classifier.services.display.salience import leading_features
+from classifier.services.store.cells import ParsedValues
 from classifier.services.store.datasets import SETTING_NAMES
-from classifier.services.store.schema import Schema, Value
+from classifier.services.store.schema import Schema
 from classifier.values import listed, quote
 
 # Mail programs and other sites add their own keys to the links that people share.
@@ -40,14 +42,14 @@ class ItemForm(forms.Form):
         fields = feature_fields(snapshot, new_values=False) | setting_fields(self.schema.settings)
         given = links.unpack(data["item"]) if "item" in data else {}
         for key, text in data.items():
-            if key not in fields and key != "item" and (column := self.schema.column(key)) is not None:
-                given[field_name(self.schema.features[column])] = text
+            if key not in fields and key != "item" and (place := self.schema.place(key)) is not None:
+                given[field_name(self.schema.features[place])] = text
             elif not _NOT_OF_THE_ITEM.fullmatch(key):
                 given[key] = text
         self._unknown = [key for key, text in given.items() if text and key not in fields]
         super().__init__(self._defaults | given if given else None)
         self.fields = fields
-        self.values: list[Value] | None = None
+        self.values: ParsedValues | None = None
         self.settings = self.schema.settings
 
     def clean(self) -> None:
@@ -63,21 +65,16 @@ class ItemForm(forms.Form):
         """By feature name."""
         return {feature.name: field_name(feature) for feature in self.schema.features}
 
-    @property
-    def named_values(self) -> dict[str, Value]:
-        """By name, so that a feature added or removed meanwhile cannot shift them."""
-        return dict(zip(self.schema.names, self.values or (), strict=True))
-
     @cached_property
     def _leading(self) -> set[int]:
-        return set(leading_columns(self.snapshot, _MOST_UNFOLDED))
+        return set(leading_features(self.snapshot, _MOST_UNFOLDED))
 
     def leading_fields(self) -> list[forms.BoundField]:
-        return [self[field_name(self.schema.features[column])] for column in sorted(self._leading)]
+        return [self[field_name(self.schema.features[place])] for place in sorted(self._leading)]
 
     def other_fields(self) -> list[forms.BoundField]:
         features = enumerate(self.schema.features)
-        return [self[field_name(feature)] for column, feature in features if column not in self._leading]
+        return [self[field_name(feature)] for place, feature in features if place not in self._leading]
 
     def has_long_names(self) -> bool:
         """As a survey's questions are, which need the form's whole width."""

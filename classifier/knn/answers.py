@@ -66,13 +66,10 @@ class Answers:
         order = np.lexsort((self._search.poll.label_rank[labels], -shares, labels != self.labels[item]))
         return labels[order], shares[order]
 
-    def neighbours(self, item: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Ids, label codes, distances and votes, by distance and then id."""
-        count = (
-            min(self.voter_count[item], MAX_SHOWN)
-            if self._show is None
-            else self._results.neighbours.shape[1]
-        )
+    def neighbours(self, item: int) -> np.ndarray:
+        """NEIGHBOUR records, by distance and then id."""
+        shown = self._results.neighbours.shape[1]
+        count = min(self.voter_count[item], MAX_SHOWN) if self._show is None else shown
         listed = self._results.neighbours[item, :count]
         if len(listed) < count:
             listed = self._again(item, neighbours=count).neighbours[0]
@@ -80,7 +77,7 @@ class Answers:
             listed = listed[:0]
         elif count == len(self._search.samples) and self._leave_out is not None:
             listed = listed[: count - int(self._search.samples.rows_of(self._leave_out[[item]])[0] >= 0)]
-        return listed["id"], listed["label"], listed["distance"], listed["vote"]
+        return listed
 
     def nearest(self) -> tuple[np.ndarray, np.ndarray]:
         """Ids and distances [item, show] at once. Every item must have that many neighbours."""

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from classifier.errors import BadInput
-from classifier.knn.settings import check_count
-from classifier.values import MAX_MAGNITUDE, fold, parse_nominal, parse_number
-
-UNSEEN = -1
+from classifier.kinds.nominal import parse_nominal
+from classifier.kinds.numeric import parse_number
+from classifier.kinds.vocabulary import UNSEEN, comparable
+from classifier.values import MAX_MAGNITUDE, check_count
 
 
 def _is_blank(value: object) -> bool:
@@ -25,7 +25,7 @@ def _key(value: object) -> str | None:
     if _is_blank(value):
         return None
     text = parse_nominal(value if isinstance(value, float | int) else str(value))
-    return None if text is None else fold(text)
+    return None if text is None else comparable(text)
 
 
 def _distinct(column: np.ndarray) -> tuple[list[object], np.ndarray]:

@@ -10,7 +10,8 @@ from classifier.errors import BadInput
 from classifier.knn.answers import Answers, classify
 from classifier.knn.encoding import Encoder, Labels, share_equal
 from classifier.knn.samples import Samples
-from classifier.knn.settings import Settings, check_count, check_weight
+from classifier.knn.settings import Settings, check_weight
+from classifier.values import check_count
 
 _PARAMETERS = ("k", "metric", "scaling", "vote", "balanced", "nominal", "weights")
 

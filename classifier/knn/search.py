@@ -11,6 +11,7 @@ from classifier.knn.arrays import aligned_empty, frozen, round_up
 from classifier.knn.kernels import vote
 from classifier.knn.kernels.nearest import Found
 from classifier.knn.kernels.search import MAX_LEVELS, Group, ItemBatch, answer_items, locate_places
+from classifier.knn.kernels.seats import NEIGHBOUR
 from classifier.knn.kernels.sketch import CUTOFF, FAN, QUERY_ROWS, Sketch
 from classifier.knn.kernels.split import ROW_BITS
 from classifier.knn.samples import Samples
@@ -69,7 +70,7 @@ class Search:
         results = vote.Results(
             np.zeros((count, len(self.poll.rules)), vote.OUTCOME),
             np.empty((count, votes), vote.VOTE),
-            np.empty((count, neighbours), vote.NEIGHBOUR),
+            np.empty((count, neighbours), NEIGHBOUR),
         )
         for sketch, chosen in self._routes(items):
             places = place(sketch, items)

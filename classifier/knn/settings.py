@@ -1,10 +1,13 @@
 """The choices that shape an answer, and their allowed values."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
+from typing import Annotated
+
+from msgspec import Meta
 
 from classifier.errors import BadInput
-from classifier.values import quote
+from classifier.values import check_count, quote
 
 METRICS = ("euclidean", "manhattan", "chebyshev")
 SCALINGS = ("standard", "range", "none")
@@ -15,12 +18,18 @@ MIN_WEIGHT = 1e-6
 MAX_WEIGHT = 1e6
 
 
+K = Annotated[int, Meta(ge=1, le=MAX_K)]
+Metric = Annotated[str, Meta(extra_json_schema={"enum": list(METRICS)})]
+Scaling = Annotated[str, Meta(extra_json_schema={"enum": list(SCALINGS)})]
+VoteRule = Annotated[str, Meta(extra_json_schema={"enum": list(VOTES)})]
+
+
 @dataclass(frozen=True)
 class Settings:
-    k: int = 5
-    metric: str = "euclidean"
-    scaling: str = "standard"
-    vote: str = "uniform"
+    k: K = 5
+    metric: Metric = "euclidean"
+    scaling: Scaling = "standard"
+    vote: VoteRule = "uniform"
     balanced: bool = False
 
     def __post_init__(self) -> None:
@@ -31,12 +40,6 @@ class Settings:
                 raise BadInput(f"{name} must be one of {', '.join(choices)}, not {quote(value)}", field=name)
         if not isinstance(self.balanced, bool):
             raise BadInput(f"balanced must be true or false, not {quote(self.balanced)}", field="balanced")
-
-
-def check_count(name: str, count: object, low: int, high: int) -> int:
-    if isinstance(count, bool) or not isinstance(count, Integral) or not low <= int(count) <= high:
-        raise BadInput(f"{name} must be a whole number from {low} to {high}, not {quote(count)}", field=name)
-    return int(count)
 
 
 def check_weight(weight: float) -> float:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, Any
 
-import orjson
+import msgspec
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser, OutputWrapper
 from django.db import OperationalError
@@ -70,7 +70,7 @@ class SiteCommand(BaseCommand):
             if refusal is None:
                 raise
             if self.json:
-                self.report({"error": refusal.as_json()}, "")
+                self.report({"error": refusal.describe()}, "")
             raise CommandError(refusal.message) from error
 
     def _hold_data_folder(self) -> IO[str]:
@@ -84,9 +84,7 @@ class SiteCommand(BaseCommand):
 
     def report(self, data: Any, text: str) -> None:
         """Print `data` under --json, and `text` otherwise."""
-        self.stdout.write(
-            orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY).decode() if self.json else text
-        )
+        self.stdout.write(msgspec.json.encode(data).decode() if self.json else text)
         self.stdout.flush()
 
     def run_job(

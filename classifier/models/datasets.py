@@ -6,6 +6,7 @@ from django.conf import settings as site_settings
 from django.db import models
 from django.urls import reverse
 
+from classifier.kinds import KINDS
 from classifier.knn.settings import METRICS, SCALINGS, VOTES, Settings
 from classifier.values import MAX_TEXT
 
@@ -84,15 +85,12 @@ class PresentFeatures(models.Manager["Feature"]):
 
 
 class Feature(models.Model):
-    class Kind(models.TextChoices):
-        NUMERIC = "numeric"
-        NOMINAL = "nominal"
-
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="features")
-    # Its permanent place in a sample's packed values: adding or removing a feature rewrites no sample.
+    # Where its numbers start in a sample's packed values, for good: adding a feature rewrites no sample.
     slot = models.PositiveIntegerField()
     name = models.CharField(max_length=MAX_TEXT)
-    kind = models.CharField(max_length=10, choices=Kind, default=Kind.NUMERIC)
+    kind = models.CharField(max_length=10, default="numeric")
+    options = models.JSONField(default=dict, db_default={})
     weight = models.FloatField(default=1.0)
     removed = models.BooleanField(default=False)
 
@@ -107,13 +105,8 @@ class Feature(models.Model):
         return self.name
 
     @property
-    def nominal(self) -> bool:
-        return self.kind == "nominal"
-
-    @property
-    def definition(self) -> dict[str, object]:
-        """As the API shows it and takes it."""
-        return {"name": self.name, "kind": self.kind, "weight": self.weight}
+    def slots(self) -> range:
+        return range(self.slot, self.slot + KINDS[self.kind](self.options).width)
 
 
 class Category(models.Model):

@@ -7,7 +7,7 @@ from classifier.models.datasets import Dataset, Label
 from classifier.values import MAX_TEXT
 
 
-def sample_title(sample_id: int, name: str, key: str) -> str:
+def sample_title(sample_id: int, name: str, key: str | None) -> str:
     return name or key or f"Sample {sample_id}"
 
 

@@ -1,18 +1,18 @@
 """Copying a dataset, for a user who wants their own to change."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import orjson
+from msgspec import to_builtins
+from msgspec.structs import replace
 
 from classifier.models import Dataset, Feature, Job
 from classifier.services.access import Actor
 from classifier.services.arrays import snapshots
 from classifier.services.inputs import text_field
 from classifier.services.store.browsing import stream_samples
-from classifier.services.store.datasets import stage_dataset
-from classifier.services.store.schema import Schema
+from classifier.services.store.datasets import DatasetDefinition, stage_dataset
 from classifier.services.store.staging import SampleTable, staging
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import require_disk_space, start_job
@@ -32,16 +32,20 @@ def start_copy(*, user: Actor, dataset: Dataset, name: object = None) -> Job:
 def run_copy(run: Run) -> dict[str, Any]:
     with snapshots.pinned(run.dataset) as snapshot:
         schema, source = snapshot.schema, run.dataset
+        definition = DatasetDefinition.of(schema.dataset)
         values, labels = snapshot.samples.take(snapshot.samples.ids())
         texts = [row[1:] for rows in stream_samples(schema, "name", "key", "extra_json") for row in rows]
     names, keys, extras = zip(*texts, strict=True) if texts else ((), (), ())
-    copy = stage_dataset(user=run.user, data=_definition(schema, run.options["name"]))
+    definition = replace(definition, name=run.options["name"], public=False)
+    copy = stage_dataset(user=run.user, data=to_builtins(definition))
     table = SampleTable(
         features=list(copy.features.all()),
         values=values,
-        categories={column: schema.vocabulary(column).texts for column in schema.nominal_columns},
+        categories={
+            schema.layout.starts[at]: schema.kinds[at].vocabulary.texts for at in schema.layout.coded
+        },
         labels=labels,
-        label_texts=schema.label_texts,
+        label_texts=schema.label_kind.texts,
         names=names,
         keys=keys,
         extras=[orjson.loads(extra or "{}") for extra in extras] if any(extras) else None,
@@ -70,13 +74,3 @@ def _drop_unused_labels(table: SampleTable) -> None:
     """An old spelling that has no samples must not stand in for the present one."""
     used, table.labels = np.unique(table.labels, return_inverse=True)
     table.label_texts = [table.label_texts[code] for code in used]
-
-
-def _definition(schema: Schema, name: str) -> dict[str, Any]:
-    return {
-        "name": name,
-        "description": schema.dataset.description,
-        "label_name": schema.dataset.label_name,
-        "features": [each.definition for each in schema.features],
-        "settings": asdict(schema.settings),
-    }

@@ -2,10 +2,14 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
 
 from classifier.errors import BadInput
-from classifier.values import MAX_TEXT, listed, parse_text, quote
+from classifier.values import MAX_TEXT, check_count, listed, parse_text, quote
+
+Text = Annotated[str, Meta(max_length=MAX_TEXT)]
 
 
 @contextmanager
@@ -17,7 +21,9 @@ def about(field: str) -> Iterator[None]:
         raise BadInput(f"{field}: {error.message}", fields={field: error.message}) from None
 
 
-def object_with(data: object, keys: Collection[str], *, what: str) -> Mapping[str, Any]:
+def object_with(data: object, shape: type[Struct] | Collection[str], *, what: str) -> Mapping[str, Any]:
+    """`shape` is the one that the API's schema shows, or else the keys."""
+    keys = shape.__struct_fields__ if isinstance(shape, type) else shape
     if not isinstance(data, Mapping):
         raise BadInput(f"{what} must be an object with the keys {listed(list(keys), most=12)}.")
     for key in data:
@@ -45,7 +51,4 @@ def whole_field(value: object, field: str, *, low: int = 0, high: int = 2**63 - 
     """A whole number, from JSON or from a query string."""
     if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 20:
         value = int(value)
-    if isinstance(value, bool) or not isinstance(value, int) or not low <= value <= high:
-        message = f"{field} must be a whole number from {low:,} to {high:,}, not {quote(value)}."
-        raise BadInput(message, field=field)
-    return value
+    return check_count(field, value, low, high)

@@ -15,6 +15,8 @@ DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
 class ColumnRole(StrEnum):
+    """The name of any kind of feature is a role too. These two have rules of their own in files."""
+
     LABEL = "label"
     NAME = "name"
     KEY = "key"
@@ -22,9 +24,6 @@ class ColumnRole(StrEnum):
     NOMINAL = "nominal"
     EXTRA = "extra"
     IGNORED = "ignored"
-
-
-FEATURE_ROLES = (ColumnRole.NUMERIC, ColumnRole.NOMINAL)
 
 
 @dataclass(frozen=True, kw_only=True)

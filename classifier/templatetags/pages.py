@@ -1,6 +1,7 @@
 """What many pages show alike: labels, values, shares and a dataset's tabs."""
 
 import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django import template
@@ -15,6 +16,7 @@ from classifier.forms.files import ClassifyFileForm
 from classifier.forms.importing import ImportForm
 from classifier.models import Dataset, Role
 from classifier.services.access import role_of
+from classifier.services.answering.results import Part
 from classifier.services.display.marks import marks_of
 from classifier.services.store.schema import schema_of
 from classifier.values import counted, listed
@@ -84,6 +86,16 @@ def label(context: RequestContext, dataset: Dataset, text: str) -> str:
 def cell(value: object) -> str:
     """A stored value, in full, with a dash for a blank."""
     return "–" if value is None else str(value)
+
+
+@register.filter
+def named(values: Mapping[str, object], name: str) -> object:
+    return values.get(name)
+
+
+@register.filter
+def total_share(parts: Iterable[Part]) -> float:
+    return sum(part.share for part in parts)
 
 
 @register.filter

@@ -11,7 +11,7 @@ from classifier.services.access import get_dataset, role_of
 from classifier.services.arrays import snapshots
 from classifier.services.database import consistent_read
 from classifier.services.display.overview import HISTOGRAM_SAMPLES, feature_spreads, label_sizes
-from classifier.services.display.salience import leading_columns
+from classifier.services.display.salience import leading_features
 from classifier.services.display.snippets import snippets_for
 from classifier.services.store.browsing import describe_samples, find_samples
 from classifier.services.store.schema import current_schema
@@ -30,17 +30,13 @@ def samples(request: HttpRequest, slug: str) -> HttpResponse:
     with snapshots.pinned(dataset) as snapshot:
         schema = snapshot.schema
         page = page_of(request, find_samples(schema, label=label, search=search))
-    names = [schema.names[column] for column in leading_columns(snapshot, _MOST_COLUMNS)]
+    names = [schema.names[place] for place in leading_features(snapshot, _MOST_COLUMNS)]
     extras = schema.dataset.extra_columns[:_MOST_EXTRA_COLUMNS]
-    rows = describe_samples(schema, page.rows)
-    for row in rows:
-        row["cells"] = [row["values"][name] for name in names]
-        row["extra_cells"] = [row["extra"].get(name, "") for name in extras]
     labels = [each.text for each in schema.used_labels[:_MOST_LABELS]]
     context = {
         "dataset": schema.dataset,
         "page": page,
-        "rows": rows,
+        "rows": describe_samples(schema, page.rows),
         "columns": names,
         "extras": extras,
         "hidden_columns": len(schema.names) + len(schema.dataset.extra_columns) - len(names) - len(extras),
@@ -61,7 +57,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "dataset": schema.dataset,
         "labels": label_sizes(schema, _MOST_LABELS),
         "label_count": len(schema.used_labels),
-        "blanks": len(snapshot.samples) * len(schema.features) - int(snapshot.samples.stats.count.sum()),
+        "blanks": int((len(snapshot.samples) - snapshot.samples.stats.count[schema.layout.starts]).sum()),
         "page": page,
         "spreads": feature_spreads(snapshot, range(page.start_index() - 1, page.end_index())),
         "histogram_samples": HISTOGRAM_SAMPLES,

@@ -14,11 +14,12 @@ from classifier.errors import BadInput, TooLarge
 from classifier.forms.errors import show_refusal
 from classifier.forms.features import field_name
 from classifier.forms.items import ItemForm, PasteForm, SaveForm, texts_of
+from classifier.kinds import KINDS
 from classifier.models import Dataset, Role
 from classifier.services.access import get_dataset, role_of
 from classifier.services.answering.items import example_item, split_row
 from classifier.services.arrays import snapshots
-from classifier.services.display.plots import counted_columns, default_axes, plot_data
+from classifier.services.display.plots import counted_features, default_axes, plot_data
 from classifier.services.inputs import whole_field
 from classifier.services.store.browsing import read_sample
 from classifier.services.store.samples import add_samples
@@ -37,7 +38,7 @@ def classify(request: HttpRequest, slug: str) -> HttpResponse:
     data = request.POST if request.method == "POST" else request.GET
     if "sample" in data:
         sample = read_sample(dataset, whole_field(data["sample"], "sample"))
-        values = [sample["values"].get(name) for name in snapshot.schema.names]
+        values = [sample.values.get(name) for name in snapshot.schema.names]
         return _page(request, ItemForm(snapshot, texts_of(snapshot.schema, values)), origin=sample)
     form = ItemForm(snapshot, data.dict())
     if request.method == "POST" and "HX-Request" in request.headers:
@@ -71,15 +72,15 @@ def save(request: HttpRequest, slug: str) -> HttpResponse:
     form = ItemForm(snapshots.current(dataset), {"item": request.POST.get("item", "")})
     if not form.is_valid():
         return _page(request, form)
-    sample = {key: request.POST.get(key, "") for key in ("label", "name")} | {"values": form.named_values}
+    sample = {key: request.POST.get(key, "") for key in ("label", "name")} | {"values": form.values}
     try:
         (saved,) = add_samples(user=request.user, dataset=dataset, samples=[sample])
     except (BadInput, TooLarge) as error:
         save_form = SaveForm(form.schema, request.POST)
         show_refusal(save_form, error)
         return _page(request, form, save_form=save_form)
-    messages.success(request, f"Saved as a sample of {quote(saved['label'])}. It counts from now on.")
-    return redirect(f"{dataset.get_absolute_url()}?sample={saved['id']}")
+    messages.success(request, f"Saved as a sample of {quote(saved.label)}. It counts from now on.")
+    return redirect(f"{dataset.get_absolute_url()}?sample={saved.id}")
 
 
 @require_POST
@@ -87,17 +88,19 @@ def plot(request: HttpRequest, slug: str) -> HttpResponse:
     """Posted to, since a wide item does not fit in an address."""
     with snapshots.pinned(get_dataset(user=request.user, slug=slug)) as snapshot:
         form = ItemForm(snapshot, request.POST.dict())
-        given = form.is_valid() and any(value is not None for value in form.values or ())
+        values = list((form.values or {}).values()) if form.is_valid() else []
         axes = _axes(form, request.GET)
-        data = plot_data(snapshot, form.settings, form.values if given else None, axes)
-    data["fields"] = [field_name(form.schema.features[column]) for column in axes or ()]
+        data = plot_data(
+            snapshot, form.settings, values if any(each is not None for each in values) else None, axes
+        )
+    data["fields"] = [field_name(form.schema.features[place]) for place in axes or ()]
     return HttpResponse(orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY), "application/json")
 
 
 def _axes(form: ItemForm, data: Mapping[str, Any]) -> list[int] | None:
     if data.get("view") == "projection":
         return None
-    columns = {name: column for column, name in enumerate(form.field_names.values())}
+    columns = {name: place for place, name in enumerate(form.field_names.values())}
     chosen = [columns[data[axis]] for axis in "xy" if data.get(axis) in columns]
     return list(dict.fromkeys(chosen)) or default_axes(form.snapshot)
 
@@ -119,7 +122,7 @@ def answer_context(request: HttpRequest, form: ItemForm) -> dict[str, Any]:
     result, may_edit = result_of(form), role_of(request.user, dataset) >= Role.EDITOR
     context = {"dataset": dataset, "form": form, "result": result, "may_edit": may_edit}
     if result and may_edit:
-        context["save_form"] = SaveForm(form.schema, label=result["label"])
+        context["save_form"] = SaveForm(form.schema, label=result.answer.label)
         context["way_back"] = (
             link if len(link := form.link()) <= _LONGEST_WAY_BACK else dataset.get_absolute_url()
         )
@@ -128,12 +131,13 @@ def answer_context(request: HttpRequest, form: ItemForm) -> dict[str, Any]:
 
 def plot_context(form: ItemForm) -> dict[str, Any]:
     """The choice of what to draw, which there is only with more than two features."""
-    features = [form.schema.features[column] for column in counted_columns(form.schema)]
+    features = [form.schema.features[place] for place in counted_features(form.schema)]
     if len(features) <= 2:
         return {}
-    x, y = (field_name(form.schema.features[column]) for column in default_axes(form.snapshot))
+    x, y = (field_name(form.schema.features[place]) for place in default_axes(form.snapshot))
     return {
         "plot_choices": [(field_name(feature), feature.name) for feature in features],
         "plot_axes": [("x", "Across", x), ("y", "Up", y)],
-        "projected": len(features) > _WIDEST_ALONG_FEATURES or all(each.nominal for each in features),
+        "projected": len(features) > _WIDEST_ALONG_FEATURES
+        or all(KINDS[each.kind].coded for each in features),
     }

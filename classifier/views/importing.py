@@ -15,12 +15,12 @@ from classifier.errors import BadInput, TooLarge
 from classifier.forms.errors import show_refusal
 from classifier.forms.files import FileForm
 from classifier.forms.importing import ROLE_OPTIONS, ImportForm, choices_from, without_roles
+from classifier.kinds import KINDS
 from classifier.models import Dataset, Role
 from classifier.services.access import get_dataset, require_sign_in
 from classifier.services.files.drafts import ImportDraft, get_draft, make_draft
 from classifier.services.files.file_options import IMPORT_OPTIONS, READ_OPTIONS, parse_options
 from classifier.services.files.uploads import import_options, start_import
-from classifier.tables.options import FEATURE_ROLES
 
 if TYPE_CHECKING:
     from classifier.services.files.previews import Preview
@@ -118,7 +118,7 @@ def _context(
     draft: ImportDraft, dataset: Dataset | None, form: ImportForm, shown: "Preview"
 ) -> dict[str, Any]:
     chosen = form.roles()
-    roles = [role for role in ROLE_OPTIONS if not (dataset and role in FEATURE_ROLES)]
+    roles = [role for role in ROLE_OPTIONS if not (dataset and role in KINDS)]
     return {
         "dataset": dataset,
         "draft": draft,

@@ -85,14 +85,10 @@ def cell(request: HttpRequest, slug: str) -> HttpResponse:
         "truth": request.GET["label"],
         "answered": request.GET["answered"],
         "features": features,
-        "samples": [with_cells(sample, features) for sample in describe_samples(schema, page)],
+        "samples": describe_samples(schema, page),
         "cursor": cursor,
     }
     return render(request, "quality/cell.html", context)
-
-
-def with_cells(sample: dict[str, Any], features: list[str]) -> dict[str, Any]:
-    return sample | {"cells": [sample["values"][name] for name in features]}
 
 
 @require_POST

@@ -17,7 +17,6 @@ from classifier.services.inputs import whole_field
 from classifier.services.quality.doubts import RULINGS, lay_out, open_doubts, rule_on, unkeep_sample
 from classifier.services.quality.evaluation_report import evaluated_revision, examined_if_not_all
 from classifier.services.store.history import undo
-from classifier.views.quality import with_cells
 
 LISTED_NEIGHBOURS = 10
 LISTED_EXTRAS = 8
@@ -62,11 +61,11 @@ def _case(snapshot: Snapshot, doubt: Doubt) -> dict[str, Any]:
         "extras": list(doubt.sample.extra.items())[:LISTED_EXTRAS],
         "features": features,
         "other_features": len(snapshot.schema.features) - len(features),
-        "sample": with_cells(case["sample"], features),
-        "neighbours": [with_cells(each, features) for each in neighbours[:LISTED_NEIGHBOURS]],
+        "sample": case["sample"],
+        "neighbours": neighbours[:LISTED_NEIGHBOURS],
         "voters": len(neighbours),
-        "agreeing": sum(each["label"] == doubt.label.text for each in neighbours),
-        "suggesting": sum(each["label"] == doubt.suggested.text for each in neighbours),
+        "agreeing": sum(each.label == doubt.label.text for each, _ in neighbours),
+        "suggesting": sum(each.label == doubt.suggested.text for each, _ in neighbours),
         "labels": [label.text for label in snapshot.schema.used_labels if label.pk != doubt.label_id],
     }
 

@@ -4,6 +4,7 @@ from urllib.parse import urlencode, urljoin
 
 from bs4 import BeautifulSoup
 from django.urls import reverse
+from msgspec import to_builtins
 
 from classifier.models import Dataset
 from classifier.services.store.browsing import describe_samples, samples_of
@@ -17,7 +18,7 @@ def url(name, /, *args, **query):
 def stored(dataset):
     """Its samples, as the API describes them."""
     schema = current_schema(dataset.pk)
-    return describe_samples(schema, list(samples_of(schema.dataset)))
+    return to_builtins(describe_samples(schema, list(samples_of(schema.dataset))))
 
 
 def fresh(dataset):

@@ -1,4 +1,5 @@
 import pytest
+from msgspec import to_builtins
 
 from classifier.services.store.curation import relabel_samples, rename_label
 from classifier.services.store.datasets import update_dataset
@@ -122,7 +123,7 @@ def test_an_edit_to_another_sample_is_no_conflict(visit, fruit, apple, owner):
 def test_untouched_values_are_kept_exactly(visit, fruit, apple, owner):
     extra = {"note & more": "one\ntwo", "year": "2007"}
     data = {"name": "two\nlines", "values": [0.1 + 0.2, "a\r\nb"], "extra": extra}
-    before = update_sample(user=owner, dataset=fruit, sample_id=apple, data=data)
+    before = to_builtins(update_sample(user=owner, dataset=fruit, sample_id=apple, data=data))
     page = visit(url("sample_change", apple))
     assert "Nothing needed changing" in page.submit().text
     page.submit({page.field("year"): "", page.field("note & more"): "one\r\nthree"})

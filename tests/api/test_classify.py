@@ -95,3 +95,14 @@ def test_a_value_whose_samples_are_gone_is_unseen(api, fruit, owner):
         "code": "unseen_value",
         "message": "No sample has “Green” for “colour”, so the item differs from all of them there.",
     }
+
+
+def test_neighbours_extra_text_counts_toward_the_limit_on_a_reply(api, owner, fruit, limit):
+    client, body = api(owner), {"items": [[150, "red"]] * 10, "show": 1}
+    limit(reply_values=1000)
+    assert client.post("/api/v1/datasets/fruit/classify-batch/", body).status_code == 200
+
+    apple = fruit.samples.order_by("pk").first()
+    client.patch(f"/api/v1/datasets/fruit/samples/{apple.pk}/", {"extra": {"note": "x" * 10_000}})
+
+    assert client.post("/api/v1/datasets/fruit/classify-batch/", body).status_code == 413

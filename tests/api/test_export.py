@@ -11,7 +11,7 @@ from classifier.values import fold
 from tests.tables.doors import fetch, import_file, stored
 
 AWKWARD = [
-    *("=1+1", "'=1+1", "+1", "-1", "-", "@a", "'a", "NA", "null", "007", "1.0", "1", "1,5", "TRUE", "Total"),
+    *("=1+1", "'=1+1", "+1", "-1", "-", "@a", "'a", "NA", "null", "007", "1.0", "2", "1,5", "TRUE", "Total"),
     *(
         "<r>a</r>",
         "_x0041_",

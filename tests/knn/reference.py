@@ -16,6 +16,7 @@ class Answer:
     votes: dict  # by the row of each voter
     distances: np.ndarray  # by row
     reach: float
+    seats: dict[int, float]
 
 
 def level(a: float, b: float) -> bool:
@@ -77,7 +78,7 @@ def answer(
     reach = sorted(rows.values())[k - 1]
     tied = [row for row, distance in rows.items() if level(distance, reach)]
     nearer = [row for row, distance in rows.items() if distance < reach and not level(distance, reach)]
-    votes = dict.fromkeys(nearer, 1.0) | dict.fromkeys(tied, (k - len(nearer)) / len(tied))
+    votes = seats = dict.fromkeys(nearer, 1.0) | dict.fromkeys(tied, (k - len(nearer)) / len(tied))
     if settings.vote == "distance":
         at_zero = {row: vote for row, vote in votes.items() if rows[row] == 0}
         votes = at_zero or {row: vote / rows[row] for row, vote in votes.items()}
@@ -99,4 +100,6 @@ def answer(
     common = [label for label in near if sizes[label] == most]
     stages = {"NONE": leaders, "NEAREST": near, "COMMONEST": common, "ALPHABET": [min(common, key=alphabet)]}
     rule, (label,) = next(stage for stage in stages.items() if len(stage[1]) == 1)
-    return Answer(label, rule, dict(shares), {row: v / everything for row, v in votes.items()}, apart, reach)
+    return Answer(
+        label, rule, dict(shares), {row: v / everything for row, v in votes.items()}, apart, reach, seats
+    )

@@ -149,7 +149,7 @@ def assert_same_vote(answers, number, expected):
 
 
 def assert_same_neighbours(neighbours, table, expected, show, own):
-    ids, labels, distances, votes = neighbours
+    ids, labels, distances, seats, votes = (neighbours[part] for part in neighbours.dtype.names)
     rows = table.ids.searchsorted(ids)
     nearest = np.sort(np.delete(expected.distances, [] if own is None else own))
     nearest = nearest[: min(len(expected.votes), 100) if show is None else show]
@@ -157,5 +157,6 @@ def assert_same_neighbours(neighbours, table, expected, show, own):
     assert (table.ids[rows] == ids).all() and (table.labels[rows] == labels).all()
     assert np.allclose(distances, nearest, rtol=1e-11, atol=0)
     assert np.allclose(distances, expected.distances[rows], rtol=1e-11, atol=0)
+    assert np.allclose(seats, [expected.seats.get(row, 0) for row in rows], rtol=1e-10, atol=0)
     assert np.allclose(votes, [expected.votes.get(row, 0) for row in rows], rtol=1e-10, atol=0)
     assert (np.lexsort((ids, distances)) == np.arange(len(ids))).all()

@@ -29,7 +29,9 @@ def ask(samples, item, *, rank=None, weights=None, show=None, **settings):
 def test_the_unknown_movie_is_a_romance():
     movies = samples_of([[3, 104], [2, 100], [1, 81], [101, 10], [99, 5], [98, 2]], [1, 1, 1, 0, 0, 0])
     answers = ask(movies, [18, 90], k=3, show=6)
-    ids, labels, distances, votes = answers.neighbours(0)
+    ids, labels, distances, votes = (
+        answers.neighbours(0)[part] for part in ("id", "label", "distance", "vote")
+    )
     assert (answers.labels[0], answers.voter_count[0], answers.tie_rule[0]) == (1, 3, TieRule.NONE)
     assert (ids.tolist(), labels.tolist()) == ([1, 2, 0, 3, 4, 5], [1, 1, 1, 0, 0, 0])
     assert distances == approx([18.868, 19.235, 20.518, 115.278, 117.414, 118.929], abs=5e-4)
@@ -38,7 +40,7 @@ def test_the_unknown_movie_is_a_romance():
 
 def test_samples_level_with_the_kth_share_the_seats_left():
     answers = ask(samples_of([0.5, 2, -2, 2, 9], [0, 1, 1, 2, 2]), [0], k=2)
-    assert answers.neighbours(0)[3] == approx([1 / 2, 1 / 6, 1 / 6, 1 / 6])
+    assert answers.neighbours(0)["vote"] == approx([1 / 2, 1 / 6, 1 / 6, 1 / 6])
     labels, shares = answers.votes(0)
     assert labels.tolist() == [0, 1, 2] and shares == approx([1 / 2, 1 / 3, 1 / 6])
 
@@ -60,7 +62,11 @@ def test_level_votes(values, labels, rank, winner, rule):
 
 def test_only_exact_matches_vote_by_distance():
     answers = ask(samples_of([5, 5.001, 5.002], [1, 0, 0]), [5], vote="distance")
-    assert (answers.labels[0], answers.voter_count[0], answers.neighbours(0)[2].tolist()) == (1, 1, [0])
+    assert (answers.labels[0], answers.voter_count[0], answers.neighbours(0)["distance"].tolist()) == (
+        1,
+        1,
+        [0],
+    )
 
 
 def test_no_samples_is_an_error():
@@ -72,7 +78,7 @@ def test_no_samples_is_an_error():
 def test_an_item_with_nothing_to_measure_gets_no_label(item, weights):
     answers = ask(samples_of([[1, 2]], [0]), item, weights=weights, show=1)
     assert answers.labels[0] == -1
-    assert not answers.votes(0)[0].size and not answers.neighbours(0)[0].size
+    assert not answers.votes(0)[0].size and not answers.neighbours(0).size
 
 
 def test_when_every_feature_is_left_out_all_samples_tie_at_zero():
@@ -107,7 +113,7 @@ def test_ties_among_ten_thousand_labels_stay_in_bounded_memory():
     assert peak < 300 * 10_000 * 4
     assert (answers.labels == 9999).all() and (answers.voter_count == 20_000).all()
     assert answers.votes(7)[0].tolist() == list(range(9999, -1, -1))
-    assert answers.neighbours(7)[0].tolist() == list(range(100))
+    assert answers.neighbours(7)["id"].tolist() == list(range(100))
 
 
 def test_a_large_batch_gives_every_vote_of_a_wide_tie():

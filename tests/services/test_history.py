@@ -24,12 +24,12 @@ def state(dataset):
     schema = current_schema(dataset.pk)
     samples = describe_samples(schema, list(samples_of(schema.dataset)))
     counts = {label.text: label.sample_count for label in schema.used_labels}
-    labels, keys = [each["label"] for each in samples], [each["key"] for each in samples if each["key"]]
+    labels, keys = [each.label for each in samples], [each.key for each in samples if each.key]
     assert counts == {label: labels.count(label) for label in labels}
     assert schema.dataset.sample_count == len(samples) == Sample.objects.filter(dataset=dataset).count()
     assert len(keys) == len(set(keys))
     live, loaded = snapshots.current(schema.dataset).samples, load_samples(schema)
-    assert live.ids().tolist() == [each["id"] for each in samples]
+    assert live.ids().tolist() == [each.id for each in samples]
     np.testing.assert_equal(live.take(live.ids()), loaded.take(loaded.ids()))
     return samples, [(each.name, each.weight) for each in schema.features], schema.settings
 
@@ -42,11 +42,12 @@ def random_change(dice, user, dataset):
 
     def values():
         return [
-            dice.choice(["red", "blue", None] if each.nominal else [1, 2.5, None]) for each in schema.features
+            dice.choice(["red", "blue", None] if each.kind == "nominal" else [1, 2.5, None])
+            for each in schema.features
         ]
 
     def store_table(replace):
-        features = [each for each in schema.features if not each.nominal][:1]
+        features = [each for each in schema.features if each.kind == "numeric"][:1]
         numbers = np.full((3, len(features)), dice.random())
         table = SampleTable(features, numbers, {}, np.array([0, 1, 1]), [label, "fig"], keys=keys)
         with staging(**who, table=table, replace=replace) as staged, staged.showing("a table"):

@@ -3,12 +3,12 @@ import pytest
 from sklearn.decomposition import PCA
 
 from classifier.knn.settings import Settings
-from classifier.services.answering.answers import classify_items
+from classifier.services.answering.answers import AnswerOptions, classify_items
 from classifier.services.arrays import snapshots
 from classifier.services.display import plots
 from classifier.services.display.overview import feature_spreads
 from classifier.services.display.projection import project
-from classifier.services.display.salience import ranked_columns
+from classifier.services.display.salience import ranked_features
 
 
 def plot(dataset, item, axes, settings=None):
@@ -31,19 +31,21 @@ def test_regions_are_the_answers_at_their_points(movies, options):
     cells = np.random.default_rng(0).integers(side, size=(300, 2))
     low, high = np.transpose([data["x"]["range"], data["y"]["range"]])
     answers = classify_items(
-        dataset=movies, items=(low + (cells + 0.5) / side * (high - low)).tolist(), options=options
+        dataset=movies,
+        items=(low + (cells + 0.5) / side * (high - low)).tolist(),
+        options=AnswerOptions(**options),
     )
-    assert [texts[data["regions"][y, x]] for x, y in cells] == [each["label"] for each in answers]
-    assert {each["label"] for each in answers} == {"Action", "Romance"}
+    assert [texts[data["regions"][y, x]] for x, y in cells] == [each.label for each in answers]
+    assert {each.label for each in answers} == {"Action", "Romance"}
 
 
 def test_thinning_keeps_the_voters(cloud, monkeypatch):
     dataset, values = cloud
     monkeypatch.setattr(plots, "MOST_DRAWN", 10)
     data = plot(dataset, values[0].tolist(), [0, 1])
-    (answer,) = classify_items(dataset=dataset, items=[values[0].tolist()], options={"show": 5})
+    (answer,) = classify_items(dataset=dataset, items=[values[0].tolist()], options=AnswerOptions(show=5))
     drawn = {data["x"]["places"][row] for row in data["voters"]}
-    assert drawn == {each["values"]["x0"] for each in answer["neighbours"]}
+    assert drawn == {each.values["x0"] for each in answer.neighbours}
     assert len(data["samples"]["names"]) <= 15
     assert "of the 300 samples are drawn" in data["notes"][-1]
     assert "This is a projection" in data["notes"][0]
@@ -59,10 +61,10 @@ def test_the_projection_is_the_principal_one(cloud):
 
 
 def test_the_feature_that_decides_the_label_matters_most(cloud, make_dataset):
-    assert ranked_columns(snapshots.current(cloud[0]))[0] == 4
+    assert ranked_features(snapshots.current(cloud[0]))[0] == 4
     rows = [(f"id{n}", n % 3, n % 2, n % 2) for n in range(60)]
     coded = make_dataset(dict.fromkeys(["serial", "noise", "telling"], "nominal"), rows)
-    assert ranked_columns(snapshots.current(coded))[0] == 2
+    assert ranked_features(snapshots.current(coded))[0] == 2
 
 
 @pytest.mark.parametrize(
@@ -88,7 +90,7 @@ def test_every_place_is_finite_and_in_range(make_dataset, kinds, rows, item):
 
 def test_spreads_count_blanks_and_values(fruit):
     grams, colour = feature_spreads(snapshots.current(fruit), range(2))
-    assert (grams["low"], grams["high"], grams["blanks"]) == (120, 170, 1)
-    assert (grams["mean"], grams["deviation"]) == pytest.approx((440 / 3, np.std([150, 170, 120])))
-    assert np.flatnonzero(grams["histogram"]).tolist() in ([0, 11, 19], [0, 12, 19])
-    assert (colour["commonest"][0], colour["blanks"]) == (("yellow", 2), 0)
+    assert (grams.values.low, grams.values.high, grams.blanks) == (120, 170, 1)
+    assert (grams.values.mean, grams.values.deviation) == pytest.approx((440 / 3, np.std([150, 170, 120])))
+    assert np.flatnonzero(grams.values.histogram).tolist() in ([0, 11, 19], [0, 12, 19])
+    assert (colour.values.commonest[0], colour.blanks) == (("yellow", 2), 0)

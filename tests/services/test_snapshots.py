@@ -5,15 +5,15 @@ from django.db import transaction
 
 from classifier.services.access import OPERATOR
 from classifier.services.answering import answers
-from classifier.services.answering.answers import classify_item
+from classifier.services.answering.answers import AnswerOptions, classify_item
 from classifier.services.arrays import loading, snapshots
 from classifier.services.recent import Recent
 from classifier.services.store.samples import add_samples, update_sample
 
 
 def nearest(dataset):
-    answer = classify_item(dataset=dataset, values=[18, 90], options={"k": 1})
-    return answer["neighbours"][0]["name"], answer["label"], answer["revision"]
+    answer = classify_item(dataset=dataset, values=[18, 90], options=AnswerOptions(k=1))
+    return answer.neighbours[0].name, answer.label, answer.revision
 
 
 def add(dataset, name):
@@ -92,16 +92,16 @@ def test_a_restored_database_never_meets_another_historys_cache(movies, restart,
 
 
 def test_an_edit_during_an_answer_does_not_mix_revisions(movies, monkeypatch):
-    dudes, read = movies.samples.get(name__contains="Dudes").pk, answers.stored_neighbours
+    dudes, read = movies.samples.get(name__contains="Dudes").pk, answers.sample_columns
 
-    def edit_then_read(ids):
-        monkeypatch.setattr(answers, "stored_neighbours", read)
+    def edit_then_read(*query):
+        monkeypatch.setattr(answers, "sample_columns", read)
         update_sample(
             user=OPERATOR, dataset=movies, sample_id=dudes, data={"name": "Renamed", "label": "Comedy"}
         )
-        return read(ids)
+        return read(*query)
 
-    monkeypatch.setattr(answers, "stored_neighbours", edit_then_read)
+    monkeypatch.setattr(answers, "sample_columns", edit_then_read)
 
     assert nearest(movies) == ("Renamed", "Comedy", 3)
 

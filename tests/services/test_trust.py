@@ -8,7 +8,7 @@ def test_the_page_has_plausible_labels_as_soon_as_the_api_does(api, client, owne
     client.force_login(owner)
 
     def on_page():
-        return client.get(dataset.get_absolute_url(), item).context["result"]["plausible_labels"]
+        return client.get(dataset.get_absolute_url(), item).context["result"].answer.plausible_labels
 
     assert on_page() is None
     evaluate_dataset(dataset, lambda share: None)

@@ -9,7 +9,7 @@ PAGES = ["", "?f0=1&f1=red", "samples/", "samples/?label=apple", "overview/", "h
 
 
 def names(page):
-    return [row["name"] for row in page.context["rows"]]
+    return [row.name for row in page.context["rows"]]
 
 
 def test_samples_page_forwards_and_back(client, penguins):

@@ -4,12 +4,14 @@ import re
 from urllib.parse import urlsplit
 
 import pytest
+from django.core.management import call_command
 
 from classifier.forms import links
 from classifier.models import Change, Dataset, Sample
 from classifier.services.access import OPERATOR
 from classifier.services.store.curation import delete_samples
 from classifier.services.store.datasets import delete_dataset, update_dataset
+from classifier.services.store.samples import add_samples
 
 MOVIES = "/datasets/movies/"
 IN_PLACE = {"HX-Request": "true"}
@@ -20,12 +22,12 @@ def shared_link(page):
 
 
 def distances(page):
-    return [round(each["distance"], 3) for each in page.context["result"]["neighbours"]]
+    return [round(each.distance, 3) for each in page.context["result"].answer.neighbours]
 
 
 def test_the_home_page_classifies_the_unknown_movie(client, movies):
     page = client.get("/")
-    assert page.context["result"]["label"] == "Romance"
+    assert page.context["result"].answer.label == "Romance"
     assert all(distance in page.text for distance in ("18.868", "19.235", "20.518"))
 
 
@@ -58,7 +60,7 @@ def test_the_form_leads_to_a_link_with_all_six_movies(client, movies):
 def test_a_link_keeps_the_settings_and_the_dataset_keeps_its_own(client, movies):
     page = client.post(MOVIES, {"f0": "18", "f1": "90", "k": "5", "metric": "manhattan"}, headers=IN_PLACE)
     again = client.get(shared_link(page))
-    assert (distances(again)[0], again.context["result"]["voter_count"]) == (26, 5)
+    assert (distances(again)[0], again.context["result"].answer.voter_count) == (26, 5)
     assert Dataset.objects.get().k == 3
 
 
@@ -112,12 +114,13 @@ def test_a_tie_names_its_rule_and_lists_all_who_share_a_seat(client, make_datase
 
 
 def test_parts_of_the_distance_come_largest_first(client, movies):
-    parts = client.get(f"{MOVIES}?f0=18&f1=90").context["result"]["voters"][2]["parts"]
-    assert [(each["feature"], each["item"], each["sample"]) for each in parts] == [
+    result = client.get(f"{MOVIES}?f0=18&f1=90").context["result"]
+    parts, values = result.voters[2].parts, result.voters[2].values
+    assert [(each.feature, result.typed[each.feature], values[each.feature]) for each in parts] == [
         ("fights", "18", 3),
         ("kisses", "90", 104),
     ]
-    assert parts[0]["share"] == pytest.approx(15**2 / (15**2 + 14**2))
+    assert parts[0].share == pytest.approx(15**2 / (15**2 + 14**2))
 
 
 def test_a_deleted_value_is_no_longer_a_choice(client, fruit, owner):
@@ -169,7 +172,7 @@ def test_pasting_fills_the_form_or_keeps_the_row(client, movies):
 
 
 def test_an_example_gives_an_answer(client, penguins):
-    assert client.get("/datasets/penguins/example/", follow=True).context["result"]["voter_count"] >= 5
+    assert client.get("/datasets/penguins/example/", follow=True).context["result"].answer.voter_count >= 5
 
 
 def test_a_stored_sample_fills_the_form_only_for_its_own_dataset(client, movies, fruit):
@@ -184,7 +187,7 @@ def test_an_editor_saves_the_item(client, fruit, editor):
     assert "A sample needs a label" in refused.text
     assert 'value="Small one"' in refused.text
     page = client.post("/datasets/fruit/save/", {"item": item, "label": "grape"}, follow=True)
-    assert (page.context["result"]["label"], distances(page)[0]) == ("grape", 0)
+    assert (page.context["result"].answer.label, distances(page)[0]) == ("grape", 0)
     assert Change.objects.last().user == editor
 
 
@@ -194,3 +197,15 @@ def test_only_editors_save(client, fruit, viewer, outsider):
         assert "Save as a sample" not in client.get("/datasets/fruit/?f0=5").text
         assert client.post("/datasets/fruit/save/", {"f0": "5", "label": "grape"}).status_code == status
     assert Sample.objects.count() == 4
+
+
+def test_a_neighbour_has_its_key_and_extra_and_one_title(client, api, movies, capsys):
+    sample = {"label": "Romance", "values": [18, 90], "key": "P-17", "extra": {"note": "checked"}}
+    add_samples(user=OPERATOR, dataset=movies, samples=[sample])
+
+    nearest = api().post("/api/v1/datasets/movies/classify/", {"values": [18, 90]}).json()["neighbours"][0]
+    call_command("classify", "movies", "fights=18", "kisses=90")
+
+    assert (nearest["key"], nearest["extra"], nearest["seat"]) == ("P-17", {"note": "checked"}, 1)
+    for shown in (client.get(f"{MOVIES}?f0=18&f1=90").text, capsys.readouterr().out):
+        assert "P-17" in shown and f"ample {nearest['id']}" not in shown

@@ -65,7 +65,7 @@ def test_a_viewer_sees_the_figures_but_cannot_tune_or_review(client, viewer, mak
 def test_a_cell_opens_its_samples_and_names_stay_text(as_editor, make_dataset):
     dataset, wrong = mislabelled(make_dataset, texts=("a&b", MARKUP), names=["x", MARKUP])
     cell = as_editor.get(at("quality-cell", dataset), {"label": MARKUP, "answered": "a&b"})
-    assert [sample["id"] for sample in cell.context["samples"]] == wrong
+    assert [sample.id for sample in cell.context["samples"]] == wrong
     quality = as_editor.get(at("quality", dataset))
     assert "answered=a%26b" in quality.text
     for page in (cell, quality, as_editor.get(at("review", dataset))):

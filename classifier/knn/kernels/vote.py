@@ -1,11 +1,12 @@
-"""From the nearest samples to a label. Every vote in an answer is counted here."""
+"""From seats to a label. Every vote is counted here, within the search, so no neighbour need be listed."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from classifier.knn.kernels.compiler import Record, step
-from classifier.knn.kernels.nearest import LEVEL, Found, SampleArrays, id_of, insert, label_of
+from classifier.knn.kernels.compiler import step
+from classifier.knn.kernels.nearest import Found, SampleArrays, label_of
+from classifier.knn.kernels.seats import Seating, are_level, assign_seats, list_neighbours, seat_at
 
 NO_TIE, BY_NEAREST, BY_COMMONEST, BY_ALPHABET = range(4)
 NO_LABEL, UNFINISHED = -1, -2
@@ -24,7 +25,6 @@ OUTCOME = np.dtype(
     align=True,
 )
 VOTE = np.dtype([("label", "i4"), ("share", "f8")], align=True)
-NEIGHBOUR = np.dtype([("id", "i8"), ("label", "i4"), ("distance", "f8"), ("vote", "f8")], align=True)
 TALLY = np.dtype([("total", "f8"), ("nearest", "f8"), ("voted", "i4")], align=True)
 
 
@@ -42,70 +42,41 @@ class Results(NamedTuple):
     neighbours: np.ndarray  # NEIGHBOUR[item, place]
 
 
-class Seating(NamedTuple):
-    reach: float  # the k-th distance
-    level_share: float  # the part of a seat that each sample level with it holds
-    end: int  # no entry from here on has a seat
+class Ballot(NamedTuple):
+    seating: Seating
     only_zero: bool
     by_distance: bool
     balanced: bool
-    own_label: int  # that of the sample left out
+    own_label: np.int64  # that of the sample left out
 
 
 @step
-def _level(a: float, b: float) -> bool:
-    return abs(a - b) <= LEVEL * (a if a > b else b)
+def _size_of(poll: Poll, ballot: Ballot, label: int) -> int:
+    return poll.label_counts[label] - (label == ballot.own_label)
 
 
 @step
-def _seating(found: Found, slot: int, rule: Record, own_label: int) -> Seating:
-    count = found.entries[slot]
-    k = min(np.int64(rule.k), count)
-    reach = found.distances[slot, k - 1]
-    nearer = level = end = 0
-    while end < count:
-        distance = found.distances[slot, end]
-        if _level(distance, reach):
-            level += 1
-        elif distance < reach:
-            nearer += 1
-        elif end < found.wanted:
-            break
-        end += 1
-    only_zero = rule.by_distance and found.distances[slot, 0] == 0
-    return Seating(reach, (k - nearer) / level, end, only_zero, rule.by_distance, rule.balanced, own_label)
-
-
-@step
-def _size_of(poll: Poll, seating: Seating, label: int) -> int:
-    return poll.label_counts[label] - (label == seating.own_label)
-
-
-@step
-def _vote_of(poll: Poll, seating: Seating, distance: float, label: int) -> float:
-    if _level(distance, seating.reach):
-        vote = seating.level_share
-    elif distance < seating.reach:
-        vote = 1.0
-    else:
+def _vote_of(poll: Poll, ballot: Ballot, distance: float, label: int) -> float:
+    vote = seat_at(ballot.seating, distance)
+    if vote == 0:
         return 0.0
-    if seating.only_zero:
+    if ballot.only_zero:
         vote = vote if distance == 0 else 0.0
-    elif seating.by_distance:
+    elif ballot.by_distance:
         vote /= distance
-    return vote / _size_of(poll, seating, label) if seating.balanced else vote
+    return vote / _size_of(poll, ballot, label) if ballot.balanced else vote
 
 
 @step
 def _count(
-    samples: SampleArrays, found: Found, slot: int, poll: Poll, seating: Seating, tally: np.ndarray
+    samples: SampleArrays, found: Found, slot: int, poll: Poll, ballot: Ballot, tally: np.ndarray
 ) -> tuple[int, int, float]:
     """Add up `tally[label]`, and list the labels in its `voted`. Gives the labels, voters and all votes."""
     labels = voters = 0
     all_votes = 0.0
-    for place in range(seating.end):
+    for place in range(ballot.seating.end):
         distance, label = found.distances[slot, place], label_of(samples, found.rows[slot, place])
-        vote = _vote_of(poll, seating, distance, label)
+        vote = _vote_of(poll, ballot, distance, label)
         if vote > 0:
             entry = tally[label]
             if entry.total == 0:
@@ -121,7 +92,7 @@ def _count(
 
 
 @step
-def _winner(poll: Poll, seating: Seating, tally: np.ndarray, labels: int) -> tuple[int, int]:
+def _winner(poll: Poll, ballot: Ballot, tally: np.ndarray, labels: int) -> tuple[int, int]:
     """The label, and the last rule that it took to single it out."""
     if labels == 1:
         return tally[0].voted, NO_TIE
@@ -132,14 +103,14 @@ def _winner(poll: Poll, seating: Seating, tally: np.ndarray, labels: int) -> tup
     leaders = 0
     for place in range(labels):
         entry = tally[tally[place].voted]
-        if _level(entry.total, highest):
+        if are_level(entry.total, highest):
             leaders += 1
             nearest = entry.nearest if entry.nearest < nearest else nearest
     winner, most, rule = NO_LABEL, 0, NO_TIE if leaders == 1 else BY_NEAREST
     for place in range(labels):
         label = tally[place].voted
-        if _level(tally[label].total, highest) and _level(tally[label].nearest, nearest):
-            size = _size_of(poll, seating, label)
+        if are_level(tally[label].total, highest) and are_level(tally[label].nearest, nearest):
+            size = _size_of(poll, ballot, label)
             if winner != NO_LABEL and (size > most or rule != BY_ALPHABET):
                 rule = BY_COMMONEST
             if size == most:
@@ -147,26 +118,6 @@ def _winner(poll: Poll, seating: Seating, tally: np.ndarray, labels: int) -> tup
             if size > most or (size == most and poll.label_rank[label] < poll.label_rank[winner]):
                 winner, most = label, size
     return winner, rule
-
-
-@step
-def _list_neighbours(
-    samples: SampleArrays,
-    found: Found,
-    slot: int,
-    poll: Poll,
-    seating: Seating,
-    all_votes: float,
-    listed: np.ndarray,
-) -> None:
-    if len(listed) > found.wanted:
-        for end in range(found.wanted, found.entries[slot]):
-            insert(samples, found, slot, len(listed), end, found.distances[slot, end], found.rows[slot, end])
-    for place in range(min(len(listed), found.entries[slot])):
-        row, neighbour = found.rows[slot, place], listed[place]
-        neighbour.id, neighbour.label = id_of(samples, row), label_of(samples, row)
-        neighbour.distance = found.distances[slot, place]
-        neighbour.vote = _vote_of(poll, seating, neighbour.distance, neighbour.label) / all_votes
 
 
 @step
@@ -182,9 +133,14 @@ def decide(
             outcome.label = NO_LABEL if found.entries[slot] == 0 else UNFINISHED
             outcome.reach = np.nan
             continue
-        seating = _seating(found, slot, poll.rules[number], own_label)
-        labels, voters, all_votes = _count(samples, found, slot, poll, seating, tally)
-        outcome.label, outcome.tie_rule = _winner(poll, seating, tally, labels)
+        rule = poll.rules[number]
+        seating, only_zero = (
+            assign_seats(found, slot, rule.k),
+            rule.by_distance and found.distances[slot, 0] == 0,
+        )
+        ballot = Ballot(seating, only_zero, rule.by_distance, rule.balanced, own_label)
+        labels, voters, all_votes = _count(samples, found, slot, poll, ballot, tally)
+        outcome.label, outcome.tie_rule = _winner(poll, ballot, tally, labels)
         outcome.voter_count, outcome.label_count, outcome.reach = voters, labels, seating.reach
         for place in range(labels):
             label = tally[place].voted
@@ -196,4 +152,7 @@ def decide(
             if place < results.votes.shape[1]:
                 results.votes[item, place].label, results.votes[item, place].share = label, share
         if results.neighbours.shape[1] > 0:
-            _list_neighbours(samples, found, slot, poll, seating, all_votes, results.neighbours[item])
+            listed = results.neighbours[item]
+            for place in range(list_neighbours(samples, found, slot, seating, listed)):
+                neighbour = listed[place]
+                neighbour.vote = _vote_of(poll, ballot, neighbour.distance, neighbour.label) / all_votes

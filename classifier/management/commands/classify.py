@@ -11,7 +11,8 @@ from classifier.management.base import SiteCommand
 from classifier.management.files import add_options, given_options, readable
 from classifier.models import Dataset
 from classifier.services.access import OPERATOR, get_dataset
-from classifier.services.answering.answers import classify_item
+from classifier.services.answering.answers import AnswerOptions, classify_item
+from classifier.services.answering.results import Answer
 from classifier.services.files.file_options import CLASSIFY_OPTIONS
 from classifier.services.files.uploads import classify_options, download_path
 from classifier.services.store.datasets import SETTING_NAMES
@@ -47,8 +48,8 @@ class Command(SiteCommand):
         if is_file:
             self._classify_file(dataset, first, options)
         else:
-            given = given_options(options, _ITEM_OPTIONS)
-            answer = classify_item(dataset=dataset, values=_values(dataset, options["input"]), options=given)
+            chosen = AnswerOptions.parse(given_options(options, _ITEM_OPTIONS))
+            answer = classify_item(dataset=dataset, values=_values(dataset, options["input"]), options=chosen)
             self.report(answer, _answer_text(answer))
 
     def _classify_file(self, dataset: Dataset, file: str, options: dict[str, Any]) -> None:
@@ -101,15 +102,12 @@ def _values(dataset: Dataset, pairs: list[str]) -> dict[str, str]:
     return values
 
 
-def _answer_text(answer: dict[str, Any]) -> str:
-    votes = ", ".join(f"{vote['label']} {vote['share']:.0%}" for vote in answer["votes"])
-    neighbours = [
-        f"{each['distance']:12.3f}  {each['label']}  {each['name'] or 'sample ' + str(each['id'])}"
-        for each in answer["neighbours"]
-    ]
-    lines = [answer["label"], f"Vote: {votes}" + (" (a tie)" if answer["tie"] else "")]
+def _answer_text(answer: Answer) -> str:
+    votes = ", ".join(f"{vote.label} {vote.share:.0%}" for vote in answer.votes)
+    neighbours = [f"{each.distance:12.3f}  {each.label}  {each.title}" for each in answer.neighbours or ()]
+    lines = [answer.label, f"Vote: {votes}" + (" (a tie)" if answer.tie else "")]
     lines += ["Nearest samples:", *neighbours] if neighbours else []
-    return "\n".join(lines + [note["message"] for note in answer["notes"]])
+    return "\n".join(lines + [note.message for note in answer.notes])
 
 
 def _summary_text(result: dict[str, Any]) -> str:

@@ -1,41 +1,41 @@
 """Why these neighbours, and why this label."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from classifier.knn.answers import TieRule, gaps
-from classifier.knn.settings import Settings
+from classifier.services.answering.results import Answer, Note, Part
 from classifier.services.arrays.snapshots import Snapshot
 
 _TIE_RULES = {
-    TieRule.NEAREST: ("nearest_voter", "The vote was level, so the label with the nearest voter won."),
-    TieRule.COMMONEST: (
+    TieRule.NEAREST: Note("nearest_voter", "The vote was level, so the label with the nearest voter won."),
+    TieRule.COMMONEST: Note(
         "more_samples",
         "The vote was level, and so were the nearest voters, so the label with more samples won.",
     ),
-    TieRule.ALPHABET: (
+    TieRule.ALPHABET: Note(
         "alphabet",
         "The vote, the nearest voters and the labels' sizes were level, so the first in the alphabet won.",
     ),
 }
 
 
-def explain(
-    answer: dict[str, Any], snapshot: Snapshot, settings: Settings, item: NDArray[np.float64], tie_rule: int
-) -> None:
+# How the gaps of a feature's columns make its one gap.
+_COMBINED: dict[str, np.ufunc] = {"euclidean": np.hypot, "manhattan": np.add, "chebyshev": np.maximum}
+
+
+def explain(answer: Answer, snapshot: Snapshot, item: NDArray[np.float64], tie_rule: int) -> None:
     """Add `tie_rule` to the answer, and to each neighbour its `parts`, largest first."""
-    rule = _TIE_RULES.get(TieRule(tie_rule))
-    answer["tie_rule"] = rule and {"code": rule[0], "message": rule[1]}
-    schema, neighbours = snapshot.schema, answer["neighbours"]
-    values, _ = snapshot.samples.take(np.array([each["id"] for each in neighbours], np.int64))
-    counted = np.flatnonzero((schema.weights > 0) & ~np.isnan(item))
-    weighted = gaps(snapshot.samples, item, values, settings, schema.weights)[:, counted]
-    for neighbour, row in zip(neighbours, weighted, strict=True):
+    answer.tie_rule = _TIE_RULES.get(TieRule(tie_rule))
+    schema, neighbours, settings = snapshot.schema, answer.neighbours or [], answer.settings
+    values, _ = snapshot.samples.take(np.array([each.id for each in neighbours], np.int64))
+    counted = np.flatnonzero(((schema.weights > 0) & ~np.isnan(item))[schema.layout.starts])
+    by_column = gaps(snapshot.samples, item, values, settings, schema.weights)
+    by_feature = _COMBINED[settings.metric].reduceat(by_column, schema.layout.starts, axis=1)
+    for neighbour, row in zip(neighbours, by_feature[:, counted], strict=True):
         shares = _shares(row, settings.metric)
-        neighbour["parts"] = [
-            {"feature": schema.names[counted[at]], "gap": float(row[at]), "share": float(shares[at])}
+        neighbour.parts = [
+            Part(schema.names[counted[at]], float(row[at]), float(shares[at]))
             for at in np.argsort(-row, kind="stable")
         ]
 

@@ -7,9 +7,9 @@ import re
 import numpy as np
 
 from classifier.errors import BadInput
-from classifier.knn.answers import classify
+from classifier.kinds.base import Value
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.services.store.schema import Schema, Value
+from classifier.services.store.schema import Schema
 from classifier.values import BLANK_NUMBERS, counted, listed, quote
 
 
@@ -20,9 +20,8 @@ def example_item(snapshot: Snapshot) -> list[Value]:
         raise BadInput("This dataset has no samples yet to make an example from.")
     drawn, _ = samples.take(samples.pick(8, seed=random.getrandbits(32)))
     start = drawn[[random.randrange(len(drawn))]]
-    answers = classify(samples, start, schema.settings, schema.weights, schema.label_rank, show=3)
-    near, _ = samples.take(answers.neighbours(0)[0])
-    columns = zip(*schema.decode(np.concatenate([start, near])), strict=True)
+    near, _ = samples.take(snapshot.classify(start, schema.settings, show=3).neighbours(0)["id"])
+    columns = zip(*schema.layout.decode(np.concatenate([start, near])), strict=True)
     return [random.choice([value for value in each if value is not None] or [None]) for each in columns]
 
 
@@ -33,7 +32,7 @@ def split_row(schema: Schema, text: str) -> list[str]:
         raise BadInput("Paste one row, or the headings and one row. For more rows, classify a file.")
     readings = [[_cells(line, separator) for line in lines] for separator in _separators_in(lines[0])]
     cells = _by_heading(schema, readings) if len(lines) == 2 else _by_position(schema, readings)
-    return ["" if _is_blank(schema, column, cell) else cell for column, cell in enumerate(cells)]
+    return ["" if _is_blank(schema, place, cell) else cell for place, cell in enumerate(cells)]
 
 
 def _separators_in(line: str) -> str:
@@ -53,17 +52,17 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _by_heading(schema: Schema, readings: list[list[list[str]]]) -> list[str]:
-    headings, row = max(readings, key=lambda each: sum(schema.column(name) is not None for name in each[0]))
-    columns = [schema.column(heading) for heading in headings]
-    known = [column for column in columns if column is not None]
+    headings, row = max(readings, key=lambda each: sum(schema.place(name) is not None for name in each[0]))
+    places = [schema.place(heading) for heading in headings]
+    known = [place for place in places if place is not None]
     if not known:
         raise BadInput(f"The first of two lines must name features: {listed(schema.names)}.")
     if len(set(known)) < len(known):
         raise BadInput(f"The headings name {quote(schema.names[max(known, key=known.count)])} twice.")
     if len(row) != len(headings):
         raise BadInput(f"The row has {counted(len(row), 'value')} for {counted(len(headings), 'heading')}.")
-    cells = dict(zip(columns, row, strict=True))
-    return [cells.get(column, "") for column in range(len(schema.features))]
+    cells = dict(zip(places, row, strict=True))
+    return [cells.get(place, "") for place in range(len(schema.features))]
 
 
 def _by_position(schema: Schema, readings: list[list[list[str]]]) -> list[str]:
@@ -82,5 +81,5 @@ def _by_position(schema: Schema, readings: list[list[list[str]]]) -> list[str]:
     )
 
 
-def _is_blank(schema: Schema, column: int, cell: str) -> bool:
-    return cell.lower() in BLANK_NUMBERS and schema.vocabulary(column).code(cell) < 0
+def _is_blank(schema: Schema, place: int, cell: str) -> bool:
+    return cell.lower() in BLANK_NUMBERS and schema.kinds[place].vocabulary.code(cell) < 0

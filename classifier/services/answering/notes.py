@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from classifier.knn.answers import Answers, left_out_as_constant
 from classifier.knn.settings import Settings
+from classifier.services.answering.results import Note
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.values import counted, listed, number_text, quote
 
@@ -33,7 +34,7 @@ class Notes:
         of_features = (self._blank | self._unseen | self._constant).any(axis=1)
         self._any = of_features | answers.many_tied | self._few_samples
 
-    def of(self, item: int) -> list[dict[str, str]]:
+    def of(self, item: int) -> list[Note]:
         if not self._any[item]:
             return []
         sentences = {
@@ -43,13 +44,13 @@ class Notes:
             "few_samples": self._few_samples and self._all_vote(),
             "many_tied": self._answers.many_tied[item] and self._many_tied(item),
         }
-        return [{"code": code, "message": message} for code, message in sentences.items() if message]
+        return [Note(code, message) for code, message in sentences.items() if message]
 
     def _name(self, column: int) -> str:
-        return quote(self._snapshot.schema.names[column])
+        return quote(self._snapshot.schema.feature_at(column))
 
     def _blank_feature(self, item: int) -> str:
-        names = listed([self._name(column) for column in np.flatnonzero(self._blank[item]).tolist()])
+        names = listed([*dict.fromkeys(map(self._name, np.flatnonzero(self._blank[item]).tolist()))])
         return names and f"Left blank, and so left out of the distances: {names}."
 
     def _unseen_value(self, item: int) -> str:
@@ -84,7 +85,7 @@ class Notes:
 def _unseen(snapshot: Snapshot, items: NDArray[np.float64]) -> NDArray[np.bool_]:
     """[m, d]: nominal values that no present sample has. One whose samples were deleted is unseen too."""
     unseen = np.zeros(items.shape, np.bool_)
-    for column in snapshot.schema.nominal_columns:
+    for column in snapshot.schema.layout.starts[snapshot.schema.layout.coded]:
         if snapshot.schema.weights[column] > 0:
             counts, codes = snapshot.samples.code_counts(column), items[:, column]
             unseen[:, column] = (codes < 0) | (codes >= len(counts))

@@ -54,13 +54,13 @@ def unusual_notes(
     schema, stats = snapshot.schema, snapshot.samples.stats
 
     def oddity(item: int, column: int) -> str:
-        name = quote(schema.names[column])
-        if schema.nominal[column]:
+        name = quote(schema.feature_at(column))
+        if schema.layout.nominal[column]:
             return f"{name} is {quote(text_of(item, column))}, which no sample has"
         value, low, high = (number_text(each[column]) for each in (items[item], stats.low, stats.high))
         return f"{name} is {value} (samples run from {low} to {high})"
 
-    counting = [quote(schema.names[column]) for column in np.flatnonzero(schema.weights).tolist()]
+    counting = [quote(feature) for feature in schema.features if feature.weight]
     together = f"few samples have values like these for {listed(counting, most=4)}"
     odd = odd_features(snapshot.samples, items[places], settings, schema.weights)
     return {

@@ -33,12 +33,12 @@ def load_samples(schema: Schema) -> Samples:
     """Call it in the `consistent_read` that gave the schema."""
     count = schema.dataset.sample_count
     ids, labels = np.empty(count, np.int64), np.empty(count, np.int32)
-    values = np.empty((count, len(schema.features)))
+    values = np.empty((count, len(schema.slots)))
     done = 0
     for rows in stream_samples(schema, "label_id", "packed"):
         part = slice(done, done := done + len(rows))
         ids[part], values[part], labels[part] = _as_arrays(schema, rows)
-    return Samples.from_arrays(values[:done], labels[:done], ids[:done], schema.nominal)
+    return Samples.from_arrays(values[:done], labels[:done], ids[:done], schema.layout.nominal)
 
 
 def cache_new_dataset(staged: Staged) -> None:
@@ -53,7 +53,9 @@ def cache_new_dataset(staged: Staged) -> None:
         in_one_run = found["count"] == len(values) == found["last"] - found["first"] + 1
         if not in_one_run or schema.revision != dataset.revision:
             return
-        samples = Samples.from_arrays(values, labels, np.arange(len(values)) + found["first"], schema.nominal)
+        samples = Samples.from_arrays(
+            values, labels, np.arange(len(values)) + found["first"], schema.layout.nominal
+        )
         if samples.needs_rebuild(schema.settings, schema.weights):
             samples = samples.indexed(schema.settings, schema.weights)
         cache_files.write(dataset.pk, Version(dataset.revision, dataset.stamp, samples))

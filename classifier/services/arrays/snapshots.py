@@ -10,11 +10,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock, Thread
+from typing import Any
 
 from django.db import connection
+from numpy.typing import ArrayLike
 
 from classifier.errors import NotFound
+from classifier.knn.answers import Answers, classify
 from classifier.knn.samples import Samples
+from classifier.knn.settings import Settings
 from classifier.models import Dataset
 from classifier.services.arrays import cache_files
 from classifier.services.arrays.cache_files import Version
@@ -34,6 +38,11 @@ class Snapshot:
     @property
     def version(self) -> Version:
         return Version(self.schema.revision, self.schema.dataset.stamp, self.samples)
+
+    def classify(self, items: ArrayLike, settings: Settings, **options: Any) -> Answers:
+        """The engine's `classify`, under the dataset's weights."""
+        schema = self.schema
+        return classify(self.samples, items, settings, schema.weights, schema.label_kind.rank, **options)
 
     @property
     def needs_rebuild(self) -> bool:

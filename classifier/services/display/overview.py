@@ -1,10 +1,10 @@
 """What a dataset holds: the sizes of its labels, and each feature's spread and blanks."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from classifier.models import Feature
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.store.schema import Schema
 
@@ -13,59 +13,62 @@ _BINS = 20
 _COMMONEST = 4
 
 
-def label_sizes(schema: Schema, most: int) -> list[dict[str, Any]]:
+class LabelSize(NamedTuple):
+    text: str
+    samples: int
+    share: float
+    of_largest: float
+
+
+class ValueCounts(NamedTuple):
+    commonest: list[tuple[str, int]]
+    others: int
+
+
+class NumberRange(NamedTuple):
+    low: float
+    high: float
+    mean: float
+    deviation: float
+    histogram: list[int]
+
+
+class Spread(NamedTuple):
+    feature: Feature
+    blanks: int
+    values: ValueCounts | NumberRange | None
+
+
+def label_sizes(schema: Schema, most: int) -> list[LabelSize]:
     """The largest labels first."""
-    labels = sorted(schema.used_labels, key=lambda label: -label.sample_count)[:most]
-    return [
-        {
-            "text": label.text,
-            "count": label.sample_count,
-            "share": label.sample_count / schema.dataset.sample_count,
-            "of_largest": label.sample_count / labels[0].sample_count,
-        }
-        for label in labels
-    ]
+    sizes = sorted(((each.text, each.sample_count) for each in schema.used_labels), key=lambda pair: -pair[1])
+    total = schema.dataset.sample_count
+    return [LabelSize(text, size, size / total, size / sizes[0][1]) for text, size in sizes[:most]]
 
 
-def feature_spreads(snapshot: Snapshot, columns: range) -> list[dict[str, Any]]:
-    """The figures are of all the samples; histograms are of at most HISTOGRAM_SAMPLES."""
-    samples = snapshot.samples
+def feature_spreads(snapshot: Snapshot, places: range) -> list[Spread]:
+    """Of each one's first column. The figures are of all the samples; histograms of HISTOGRAM_SAMPLES."""
+    schema, samples, spreads = snapshot.schema, snapshot.samples, []
     drawn, _ = samples.take(samples.pick(HISTOGRAM_SAMPLES))
-    spreads = []
-    for column in columns:
-        feature, given = snapshot.schema.features[column], int(samples.stats.count[column])
-        spread = {"feature": feature, "given": given, "blanks": len(samples) - given}
-        if given and feature.nominal:
-            spread |= _nominal_spread(snapshot, column)
-        elif given:
-            spread |= _numeric_spread(snapshot, column, drawn[:, column])
-        spreads.append(spread)
+    for place in places:
+        column = schema.layout.starts[place]
+        given, coded = int(samples.stats.count[column]), schema.kinds[place].coded
+        values = value_counts(snapshot, place, _COMMONEST) if coded else _range(snapshot, column, drawn)
+        spreads.append(Spread(schema.features[place], len(samples) - given, values if given else None))
     return spreads
 
 
-def _nominal_spread(snapshot: Snapshot, column: int) -> dict[str, Any]:
-    texts, counts = commonest_values(snapshot, column, _COMMONEST)
-    distinct = np.count_nonzero(snapshot.samples.code_counts(column))
-    return {"commonest": list(zip(texts, counts, strict=True)), "others": distinct - len(texts)}
-
-
-def commonest_values(snapshot: Snapshot, column: int, most: int) -> tuple[list[str], list[int]]:
-    """Of a nominal feature, and how many samples have each. A value that none has is left out."""
-    counts, texts = snapshot.samples.code_counts(column), snapshot.schema.vocabulary(column).texts
-    present = np.flatnonzero(counts)
+def value_counts(snapshot: Snapshot, place: int, most: int) -> ValueCounts:
+    """A nominal feature's commonest values, and how many samples have each. One that none has is left out."""
+    counts = snapshot.samples.code_counts(snapshot.schema.layout.starts[place])
+    texts, present = snapshot.schema.kinds[place].vocabulary.texts, np.flatnonzero(counts)
     kept = present[np.argsort(-counts[present], kind="stable")[:most]]
-    return [texts[code] for code in kept], counts[kept].tolist()
+    return ValueCounts([(texts[code], int(counts[code])) for code in kept], len(present) - len(kept))
 
 
-def _numeric_spread(snapshot: Snapshot, column: int, drawn: NDArray[np.float64]) -> dict[str, Any]:
-    stats = snapshot.samples.stats
+def _range(snapshot: Snapshot, column: int, drawn: np.ndarray) -> NumberRange:
+    stats, values = snapshot.samples.stats, drawn[:, column]
     low, high = stats.low[column], stats.high[column]
-    places = (drawn[~np.isnan(drawn)] - low) / (high - low or 1)
-    counts = np.histogram(places, _BINS, (0, 1))[0]
-    return {
-        "low": low,
-        "high": high,
-        "mean": stats.mean[column],
-        "deviation": np.sqrt(stats.variance[column]),
-        "histogram": np.ceil(100 * counts / max(1, counts.max())).astype(int).tolist(),
-    }
+    counts = np.histogram((values[~np.isnan(values)] - low) / (high - low or 1), _BINS, (0, 1))[0]
+    heights = np.ceil(100 * counts / max(1, counts.max())).astype(int).tolist()
+    return NumberRange(low, high, stats.mean[column], np.sqrt(stats.variance[column]), heights)

@@ -1,24 +1,23 @@
 """All that the browser needs to draw a dataset's samples, an item and its voters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from classifier.errors import BadInput
-from classifier.knn.answers import classify
+from classifier.kinds.base import Value
+from classifier.kinds.layout import Layout
 from classifier.knn.settings import Settings
-from classifier.models.samples import sample_title
-from classifier.services.answering.verdicts import stored_neighbours
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.display.marks import marks_of
 from classifier.services.display.projection import project
 from classifier.services.display.regions import decision_regions
-from classifier.services.display.salience import leading_columns, ranked_columns
-from classifier.services.store.cells import encode_items
-from classifier.services.store.schema import Schema, Value
+from classifier.services.display.salience import leading_features, ranked_features
+from classifier.services.store.browsing import sample_titles
+from classifier.services.store.schema import Schema
 from classifier.values import counted
 
 MOST_DRAWN = 1500
@@ -41,30 +40,30 @@ class _Axis:
         return [low - margin, high + margin]
 
 
-def counted_columns(schema: Schema) -> list[int]:
-    return np.flatnonzero(schema.weights > 0).tolist()
+def counted_features(schema: Schema) -> list[int]:
+    return [place for place, feature in enumerate(schema.features) if feature.weight]
 
 
 def default_axes(snapshot: Snapshot) -> list[int]:
     """The features that count if there are only two; otherwise the two that matter most, numeric first."""
-    columns = counted_columns(snapshot.schema)
-    if 1 <= len(columns) <= 2:
-        return columns
-    weighty = [column for column in ranked_columns(snapshot) if snapshot.schema.weights[column] > 0]
-    return sorted(weighty, key=lambda column: snapshot.schema.nominal[column])[:2] or [0]
+    schema = snapshot.schema
+    if 1 <= len(places := counted_features(schema)) <= 2:
+        return places
+    weighty = [place for place in ranked_features(snapshot) if schema.features[place].weight]
+    return sorted(weighty, key=lambda place: schema.kinds[place].coded)[:2] or [0]
 
 
 def plot_data(
     snapshot: Snapshot, settings: Settings, item: Sequence[Value] | None, axes: Sequence[int] | None
 ) -> dict[str, Any]:
-    """`axes` are one or two columns, or None for a projection. Call it inside `snapshots.pinned`.
+    """`axes` are one or two features' places, or None for a projection. Call it inside `snapshots.pinned`.
 
     The places of the item, if there is one, follow those of the samples.
     """
     schema, samples = snapshot.schema, snapshot.samples
     if not len(samples):
         raise BadInput("This dataset has no samples to draw.")
-    items = encode_items(schema, [item] if item else [])
+    items = schema.layout.encode([item] if item else [])
     voters, voter_count = _voters(snapshot, settings, items)
     drawn = samples.pick(MOST_DRAWN)
     ids = np.concatenate([drawn, np.setdiff1d(voters, drawn)])
@@ -100,17 +99,16 @@ def plot_data(
 def _voters(snapshot: Snapshot, settings: Settings, items: NDArray[np.float64]) -> tuple[np.ndarray, int]:
     if not len(items):
         return np.empty(0, np.int64), 0
-    schema = snapshot.schema
-    answers = classify(snapshot.samples, items, settings, schema.weights, schema.label_rank)
-    return answers.neighbours(0)[0], int(answers.voter_count[0])
+    answers = snapshot.classify(items, settings)
+    return answers.neighbours(0)["id"], int(answers.voter_count[0])
 
 
 def _is_whole_picture(schema: Schema, axes: Sequence[int]) -> bool:
     """Whether a point of the plot is a whole item."""
     return (
         len(axes) == 2
-        and sorted(axes) == counted_columns(schema)
-        and not schema.nominal[list(axes)].any()
+        and sorted(axes) == counted_features(schema)
+        and set(axes).isdisjoint(schema.layout.converted)
         and len(schema.features) <= _WIDEST_WITH_REGIONS
     )
 
@@ -119,7 +117,7 @@ def _projected(
     snapshot: Snapshot, settings: Settings, rows: NDArray[np.float64], fitted: int
 ) -> tuple[_Axis, _Axis, list[str]]:
     places, kept = project(snapshot, settings, rows, fitted)
-    features = counted(len(counted_columns(snapshot.schema)), "feature")
+    features = counted(len(counted_features(snapshot.schema)), "feature")
     note = (
         f"This is a projection of {features} that keeps {kept:.0%} of their spread, "
         "so the voters may not look the nearest."
@@ -132,27 +130,33 @@ def _along_features(
     snapshot: Snapshot, axes: Sequence[int], rows: NDArray[np.float64], labels: NDArray[np.int32]
 ) -> tuple[_Axis, _Axis, list[str]]:
     schema, notes = snapshot.schema, []
-    drawn = [_feature_axis(snapshot, column, rows[:, column], len(labels)) for column in axes]
+    # A feature of several columns is drawn by its first.
+    rows = rows[:, schema.layout.starts]
+    drawn = [_feature_axis(snapshot, place, rows[:, place], len(labels)) for place in axes]
     if len(drawn) == 1:
         codes = np.concatenate([labels, np.full(len(rows) - len(labels), np.nan)])
-        drawn.append(_nominal_axis(schema.dataset.label_name, codes, schema.label_texts, len(labels), "?"))
-    counting = counted_columns(schema)
+        drawn.append(
+            _nominal_axis(schema.dataset.label_name, codes, schema.label_kind.texts, len(labels), "?")
+        )
+    counting = counted_features(schema)
     if hidden := len(set(counting) - set(axes)):
         notes.append(
             f"This is a projection that leaves out {hidden:,} of the {counted(len(counting), 'feature')}, "
             "so the voters may not look the nearest."
         )
-    if any(np.isnan(rows[:, column]).any() for column in axes if not schema.nominal[column]):
+    if any(np.isnan(rows[:, place]).any() for place in axes if not schema.kinds[place].coded):
         notes.append("A blank is drawn at the feature's mean.")
     return drawn[0], drawn[1], notes
 
 
-def _feature_axis(snapshot: Snapshot, column: int, values: NDArray[np.float64], sample_count: int) -> _Axis:
-    schema = snapshot.schema
-    if schema.nominal[column]:
-        texts = schema.vocabulary(column).texts
-        return _nominal_axis(schema.names[column], values, texts, sample_count, "(other or blank)")
-    return _Axis(schema.names[column], np.nan_to_num(values, nan=snapshot.samples.stats.mean[column]))
+def _feature_axis(snapshot: Snapshot, place: int, values: NDArray[np.float64], sample_count: int) -> _Axis:
+    schema, kind = snapshot.schema, snapshot.schema.kinds[place]
+    if kind.coded:
+        return _nominal_axis(
+            schema.names[place], values, kind.vocabulary.texts, sample_count, "(other or blank)"
+        )
+    mean = snapshot.samples.stats.mean[schema.layout.starts[place]]
+    return _Axis(schema.names[place], np.nan_to_num(values, nan=mean))
 
 
 def _nominal_axis(
@@ -174,13 +178,13 @@ def _nominal_axis(
 def _describe(
     snapshot: Snapshot, ids: NDArray[np.int64], values: NDArray[np.float64], axes: Sequence[int]
 ) -> dict[str, Any]:
-    schema, stored = snapshot.schema, stored_neighbours(ids.tolist())
-    columns = list(dict.fromkeys([*axes, *leading_columns(snapshot, _MOST_HOVERED)]))
-    hovered = replace(schema, features=[schema.features[column] for column in columns])
+    schema, titles = snapshot.schema, sample_titles(ids.tolist())
+    places = list(dict.fromkeys([*axes, *leading_features(snapshot, _MOST_HOVERED)]))
+    columns = [column for place in places for column in schema.layout.span(place)]
     return {
-        "names": [sample_title(pk, stored[pk].name, stored[pk].key) for pk in ids.tolist()],
-        "features": hovered.names,
-        "values": hovered.decode(values[:, columns]),
+        "names": [titles[pk] for pk in ids.tolist()],
+        "features": [schema.names[place] for place in places],
+        "values": Layout([schema.kinds[place] for place in places]).decode(values[:, columns]),
     }
 
 

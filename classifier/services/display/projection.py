@@ -31,13 +31,14 @@ def project(
 def _as_measured(snapshot: Snapshot, settings: Settings, values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Scaled and weighted as distances are. A blank is the mean; each common nominal value is a column."""
     schema, samples = snapshot.schema, snapshot.samples
-    factors = samples.gap_params(settings, schema.weights)[FACTOR, : len(schema.features)]
-    numeric = np.nan_to_num((values - samples.stats.mean) * factors)[:, ~schema.nominal]
-    most = min(_MOST_VALUES, max(2, _MOST_VALUE_COLUMNS // max(1, len(schema.nominal_columns))))
+    factors = samples.gap_params(settings, schema.weights)[FACTOR, : len(schema.slots)]
+    coded = np.flatnonzero(schema.layout.nominal).tolist()
+    numeric = np.nan_to_num((values - samples.stats.mean) * factors)[:, ~schema.layout.nominal]
+    most = min(_MOST_VALUES, max(2, _MOST_VALUE_COLUMNS // max(1, len(coded))))
     nominal = [
         (values[:, [column]] == np.argsort(-samples.code_counts(column), kind="stable")[:most])
         * (factors[column] / np.sqrt(2))
-        for column in schema.nominal_columns
+        for column in coded
     ]
     return np.hstack([numeric, *nominal, np.zeros((len(values), 2))])
 

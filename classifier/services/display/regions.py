@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.knn.answers import classify
 from classifier.knn.settings import Settings
 from classifier.services.arrays.snapshots import Snapshot
 
@@ -15,7 +14,7 @@ _SECONDS = 0.6
 
 
 def decision_regions(
-    snapshot: Snapshot, settings: Settings, columns: Sequence[int], ranges: Sequence[Sequence[float]]
+    snapshot: Snapshot, settings: Settings, places: Sequence[int], ranges: Sequence[Sequence[float]]
 ) -> NDArray[np.int32] | None:
     """Label codes [y, x] at the cells' centres, as fine as time allows. None if that is too coarse to use.
 
@@ -23,7 +22,7 @@ def decision_regions(
     """
     for side, finer in zip(_SIDES, (*_SIDES[1:], np.inf), strict=True):
         began = time.monotonic()
-        codes = _answer_grid(snapshot, settings, columns, ranges, side)
+        codes = _answer_grid(snapshot, settings, places, ranges, side)
         # A short run's time is mostly noise and set-up, so it foretells nothing.
         took = time.monotonic() - began
         if took > _SECONDS / 10 and took * (finer / side) ** 2 > _SECONDS:
@@ -34,13 +33,12 @@ def decision_regions(
 def _answer_grid(
     snapshot: Snapshot,
     settings: Settings,
-    columns: Sequence[int],
+    places: Sequence[int],
     ranges: Sequence[Sequence[float]],
     side: int,
 ) -> NDArray[np.int32]:
     schema, centres = snapshot.schema, (np.arange(side) + 0.5) / side
-    items = np.full((side * side, len(schema.features)), np.nan)
+    items = np.full((side * side, len(schema.slots)), np.nan)
     grid = np.meshgrid(*(low + centres * (high - low) for low, high in ranges))
-    items[:, columns] = np.stack(grid, axis=-1).reshape(-1, 2)
-    answers = classify(snapshot.samples, items, settings, schema.weights, schema.label_rank, show=0)
-    return answers.labels.reshape(side, side)
+    items[:, schema.layout.starts[list(places)]] = np.stack(grid, axis=-1).reshape(-1, 2)
+    return snapshot.classify(items, settings, show=0).labels.reshape(side, side)

@@ -10,25 +10,28 @@ _JUDGED_SAMPLES = 1000
 _recent: Recent[list[int]] = Recent(share=0.01)
 
 
-def ranked_columns(snapshot: Snapshot) -> list[int]:
-    """By a feature's weight times the share of its spread that lies between the labels."""
+def ranked_features(snapshot: Snapshot) -> list[int]:
+    """Their places, by a feature's weight times the share of its spread that lies between the labels."""
     schema = snapshot.schema
     key = (schema.dataset.pk, schema.dataset.stamp)
     if (ranked := _recent.get(key)) is None:
         values, labels = snapshot.samples.take(snapshot.samples.pick(_JUDGED_SAMPLES))
-        told = [_told_apart(*each, labels) for each in zip(values.T.copy(), schema.nominal, strict=True)]
-        ranked = np.lexsort((-schema.weights, -schema.weights * told)).tolist()
+        told = [
+            _told_apart(*each, labels) for each in zip(values.T.copy(), schema.layout.nominal, strict=True)
+        ]
+        worth = np.maximum.reduceat(schema.weights * told, schema.layout.starts)
+        ranked = np.lexsort((-schema.weights[schema.layout.starts], -worth)).tolist()
         _recent.put(key, ranked, 40 * len(ranked))
     return ranked
 
 
-def leading_columns(snapshot: Snapshot, most: int) -> list[int]:
-    """At most `most` columns, in the dataset's order."""
+def leading_features(snapshot: Snapshot, most: int) -> list[int]:
+    """At most `most` places, in the dataset's order."""
     width = len(snapshot.schema.features)
-    return list(range(width)) if width <= most else sorted(ranked_columns(snapshot)[:most])
+    return list(range(width)) if width <= most else sorted(ranked_features(snapshot)[:most])
 
 
-def _told_apart(values: NDArray[np.float64], nominal: bool, labels: NDArray[np.int32]) -> float:
+def _told_apart(values: NDArray[np.float64], nominal: np.bool_, labels: NDArray[np.int32]) -> float:
     """A nominal feature counts as one column of 0 and 1 for each of its values."""
     given = ~np.isnan(values)
     values, labels = values[given], labels[given]

@@ -3,7 +3,7 @@
 import json
 import pprint
 import shlex
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from classifier.services.store.browsing import describe_samples, samples_of
 from classifier.services.store.schema import Schema
@@ -58,12 +58,10 @@ def snippets_for(schema: Schema, url: str, *, may_edit: bool) -> list[Snippet]:
 def _example(schema: Schema) -> tuple[object, str]:
     """The fullest of the first few samples or, for an empty dataset, a stand-in."""
     stored = describe_samples(schema, list(samples_of(schema.dataset)[:5]))
-    stand_in = {"values": {each.name: "a" if each.nominal else 0 for each in schema.features}, "label": "a"}
-    sample: dict[str, Any] = min(
-        stored, key=lambda each: list(each["values"].values()).count(None), default=stand_in
-    )
-    values = sample["values"]
-    return values if len(values) <= _WIDEST_BY_NAME else list(values.values()), sample["label"]
+    sample = min(stored, key=lambda each: list(each.values.values()).count(None), default=None)
+    stand_in = {name: kind.example for name, kind in zip(schema.names, schema.kinds, strict=True)}
+    values, label = (sample.values, sample.label) if sample else (stand_in, "a")
+    return values if len(values) <= _WIDEST_BY_NAME else list(values.values()), label
 
 
 def _curl(url: str, with_token: bool, body: object = None) -> str:

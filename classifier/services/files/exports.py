@@ -54,14 +54,7 @@ def _batch(schema: Schema, rows: list[tuple[Any, ...]], extra_columns: list[str]
     extras = [orjson.loads(text or "{}") for text in extra_texts] if extra_columns else []
     return [
         *(pa.array(texts, pa.string()) for texts in own),
-        *(_feature(schema, column, values[:, column]) for column in range(values.shape[1])),
-        pa.array([schema.labels_by_id[label_id].text for label_id in label_ids], pa.string()),
+        *(kind.export(values[:, schema.layout.span(place)]) for place, kind in enumerate(schema.kinds)),
+        schema.label_kind.export(np.array([schema.labels_by_id[label_id].code for label_id in label_ids])),
         *(pa.array([extra.get(name) for extra in extras], pa.string()) for name in extra_columns),
     ]
-
-
-def _feature(schema: Schema, column: int, values: np.ndarray) -> pa.Array:
-    numbers = pa.array(values, mask=np.isnan(values))
-    if not schema.nominal[column]:
-        return numbers
-    return pa.array(schema.vocabulary(column).texts, pa.string()).take(numbers.cast(pa.int32()))

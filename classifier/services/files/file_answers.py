@@ -13,13 +13,13 @@ from django.urls import reverse
 
 from classifier.errors import BadInput
 from classifier.models import Dataset
-from classifier.models.samples import sample_title
-from classifier.services.answering.verdicts import NO_VALUES, Verdicts, stored_neighbours
+from classifier.services.answering.verdicts import NO_VALUES, Verdicts
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.files.file_items import Items, read_items
 from classifier.services.files.file_options import file_of
 from classifier.services.files.uploads import download_path
+from classifier.services.store.browsing import sample_titles
 from classifier.services.store.schema import Schema
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import require_disk_space
@@ -27,7 +27,7 @@ from classifier.tables.headings import made_unique
 from classifier.tables.wording import quoted
 from classifier.tables.writing.sheet_writer import check_fits_xlsx
 from classifier.tables.writing.writers import ColumnChunk, file_chunks
-from classifier.values import MAX_TEXT, counted, fold, quote
+from classifier.values import MAX_TEXT, counted, quote
 
 PART_CELLS = 500_000
 SHOWN_ROWS = 10
@@ -155,7 +155,7 @@ def _plausible(verdicts: Verdicts, item: int) -> str:
 
 def _notes(verdicts: Verdicts, item: int) -> str:
     tie = ["The vote was tied."] if verdicts.answers.tie_rule[item] else []
-    return " ".join(tie + [note["message"] for note in verdicts.notes(item)])
+    return " ".join(tie + [note.message for note in verdicts.notes(item)])
 
 
 def _batches(
@@ -168,14 +168,14 @@ def _batches(
     typed: bool,
 ) -> Iterator[ColumnChunk]:
     size = max(20, PART_CELLS // (len(items.table.columns) + len(schema.labels) + 5))
-    label_texts, own = pa.array(schema.label_texts, pa.string()), items.own_columns(typed=typed)
+    own = items.own_columns(typed=typed)
     for start in range(0, len(order), size):
         rows = order[start : start + size]
         failed = answers.labels[rows] < 0
         votes = answers.votes(rows, len(schema.labels))
         yield [
             *(column.take(rows) for column in own),
-            label_texts.take(pa.array(answers.labels[rows], mask=failed)),
+            schema.label_kind.export(answers.labels[rows]),
             *(pa.array(votes[:, label.code], mask=failed) for label in schema.used_labels),
             answers.plausible.take(rows),
             _sample_names(answers.nearest[rows], failed),
@@ -190,8 +190,7 @@ def _batches(
 
 
 def _sample_names(ids: np.ndarray, failed: np.ndarray) -> pa.Array:
-    stored = stored_neighbours(np.unique(ids[~failed]).tolist())
-    names = {pk: sample_title(pk, sample.name, sample.key) for pk, sample in stored.items()}
+    names = sample_titles(np.unique(ids[~failed]).tolist())
     return pa.array([names.get(pk) for pk in np.where(failed, -1, ids).tolist()], pa.string())
 
 
@@ -226,7 +225,7 @@ def _shown_row(schema: Schema, items: Items, answers: _Answers, row: int) -> dic
     return {
         "line": int(items.table.lines[row]),
         "first_cell": items.table.columns[0].text(row)[:MAX_TEXT].replace("\x00", ""),
-        "label": schema.label_texts[code] if code >= 0 else None,
+        "label": schema.label_kind.texts[code] if code >= 0 else None,
         "share": float(answers.votes(np.array([row]), len(schema.labels))[0, code]) if code >= 0 else None,
         "notes": answers.notes[row].as_py() if code >= 0 else _error(items, row),
     }
@@ -236,8 +235,7 @@ def _accuracy(schema: Schema, items: Items, answers: _Answers) -> dict[str, Any]
     """Over the rows that have both a label and an answer. A label that the dataset lacks counts as wrong."""
     if items.labels is None or not (scored := (items.labels.codes >= 0) & (answers.labels >= 0)).any():
         return {}
-    codes = {fold(label.text): label.code for label in schema.used_labels}
-    truth = np.array([codes.get(fold(text), -1) for text in items.labels.texts])
+    truth = np.array([schema.label_kind.encode(text) for text in items.labels.texts])
     right = int((truth[items.labels.codes[scored]] == answers.labels[scored]).sum())
     if unknown := [text for text, code in zip(items.labels.texts, truth, strict=True) if code < 0]:
         items.messages.append(

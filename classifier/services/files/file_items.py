@@ -13,6 +13,7 @@ from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.files.file_reading import destination_of, plan_columns, read_file
 from classifier.tables.cells.texts import Coded
 from classifier.tables.headings import earlier_answers
+from classifier.tables.options import ColumnRole
 from classifier.tables.parsing.columns import Faults, parse
 from classifier.tables.roles.matching import missing_features
 from classifier.tables.table import Column, Table
@@ -21,7 +22,7 @@ from classifier.tables.wording import quoted
 
 @dataclass
 class Items:
-    """`values` [rows, features] is as the engine takes it, and all blank in a row that is at fault."""
+    """`values` [rows, columns] is as the engine takes it, and all blank in a row that is at fault."""
 
     table: Table
     values: np.ndarray
@@ -31,8 +32,8 @@ class Items:
     faults: Faults
     messages: list[str]
 
-    def text_of(self, row: int, feature: int) -> str:
-        return self.sources[feature].text(row)
+    def text_of(self, row: int, column: int) -> str:
+        return self.sources[column].text(row)
 
     def own_columns(self, *, typed: bool) -> list[pa.Array]:
         """The file's columns as they came; if `typed`, a sound column of measurements is numbers."""
@@ -49,7 +50,7 @@ def read_items(path: Path, options: Mapping[str, Any], snapshot: Snapshot) -> It
     schema, destination = snapshot.schema, destination_of(snapshot, options)
     plan = plan_columns(read_file(path, options, destination), options, destination)
     missing = missing_features(plan, destination)
-    needed = [schema.names[at] for at in missing if schema.weights[at] > 0]
+    needed = [schema.names[at] for at in missing if schema.features[at].weight]
     if needed and not options.get("allow_missing"):
         raise BadInput(
             f"The file has no column for {quoted(needed, 50)}. {plan.table.describe_columns()} "
@@ -57,17 +58,17 @@ def read_items(path: Path, options: Mapping[str, Any], snapshot: Snapshot) -> It
             field="file",
         )
     parsed = parse(plan, destination)
-    values = np.full((len(plan.table), len(schema.features)), np.nan)
-    sources = {plan.choices[column].feature or 0: column for column in plan.features}
-    for at, read in zip(sources, parsed.features, strict=True):
+    values = np.full((len(plan.table), len(schema.slots)), np.nan)
+    columns = [at for each in plan.features for at in schema.layout.span(plan.choices[each].feature or 0)]
+    for at, read in zip(columns, parsed.features, strict=True):
         if isinstance(read, Coded):
-            read = np.array([*map(schema.vocabulary(at).code, read.texts), np.nan])[read.codes]
+            read = np.asarray(schema.kinds[schema.layout.places[at]].encode([*read.texts, None]))[read.codes]
         values[:, at] = read
     values[parsed.faults.found] = np.nan
     messages = [*plan.table.messages, *plan.messages, *parsed.messages]
     if missing:
         messages.append(f"The file has no column for {quoted([schema.names[at] for at in missing], 50)}.")
-    numeric = [column for at, column in sources.items() if not schema.nominal[at]]
+    sources, numeric = dict(zip(columns, parsed.sources, strict=True)), plan.having(ColumnRole.NUMERIC)
     _mark_earlier_answers(plan.table.columns)
     return Items(plan.table, values, sources, numeric, parsed.labels, parsed.faults, messages)
 

@@ -13,13 +13,12 @@ from classifier.models import Dataset
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.files.file_options import options_as
 from classifier.tables.formats.workbook import is_workbook
-from classifier.tables.options import ColumnRole, ReadOptions, RoleOptions
+from classifier.tables.options import ReadOptions, RoleOptions
 from classifier.tables.reader import PREVIEW_BYTES, estimate_rows, read_table
 from classifier.tables.roles.matching import Destination, KnownFeature, match_columns
 from classifier.tables.roles.plan import ColumnPlan
 from classifier.tables.roles.proposing import propose_roles
 from classifier.tables.table import Table
-from classifier.values import fold
 
 
 def destination_of(snapshot: Snapshot, options: Mapping[str, Any]) -> Destination:
@@ -37,25 +36,25 @@ def destination_of(snapshot: Snapshot, options: Mapping[str, Any]) -> Destinatio
         features=[
             KnownFeature(
                 each.name,
-                ColumnRole(each.kind),
+                each.kind,
                 each.slot,
-                _texts_in_use(snapshot, column),
+                schema.kinds[place],
+                _texts_in_use(snapshot, place),
                 signs.get(each.slot, ""),
-                largest[column],
+                largest[schema.layout.starts[place]],
             )
-            for column, each in enumerate(schema.features)
+            for place, each in enumerate(schema.features)
         ],
-        labels={fold(label.text) for label in schema.used_labels},
+        labels=[label.text for label in schema.used_labels],
         extra_columns=remembered["extra_columns"],
         profile=remembered["import_profile"],
     )
 
 
-def _texts_in_use(snapshot: Snapshot, column: int) -> set[str]:
-    if not snapshot.schema.nominal[column]:
-        return set()
-    texts = snapshot.schema.vocabulary(column).texts
-    return {fold(texts[code]) for code in np.flatnonzero(snapshot.samples.code_counts(column))}
+def _texts_in_use(snapshot: Snapshot, place: int) -> list[str]:
+    kind, column = snapshot.schema.kinds[place], snapshot.schema.layout.starts[place]
+    codes = np.flatnonzero(snapshot.samples.code_counts(column)).tolist() if kind.coded else []
+    return [kind.vocabulary.texts[code] for code in codes]
 
 
 def read_file(

@@ -111,11 +111,15 @@ def _report(run: Run, file: _File, dataset: Dataset | None, *, replace: bool) ->
     plan, samples = file.plan, file.samples
     dry_run = run.options.get("dry_run", False)
     updated = _count_known_keys(dataset, samples) if dry_run and dataset and not replace else 0
-    stats = file.snapshot.samples.stats if file.snapshot else None
+    stored = None
+    if file.snapshot:
+        stats, layout = file.snapshot.samples.stats, file.snapshot.schema.layout
+        columns = [column for place in file.places for column in layout.span(place)]
+        stored = stats.low[columns], stats.high[columns]
     messages = [
         *samples.messages,
         *(news(plan, samples, file.destination) if file.destination else ()),
-        *extremes(plan, samples, (stats.low[file.places], stats.high[file.places]) if stats else None),
+        *extremes(samples, stored),
     ]
     if dataset and replace:
         messages.append(f"The file replaces the dataset's {counted(dataset.sample_count, 'sample')}.")
@@ -141,9 +145,7 @@ def _definition(run: Run, plan: ColumnPlan) -> dict[str, Any]:
     return {
         "name": run.options.get("name") or Path(run.options["file_name"]).stem.strip() or "Table",
         "label_name": plan.having(ColumnRole.LABEL)[0].name,
-        "features": [
-            {"name": column.name, "kind": plan.choices[column].role.value} for column in plan.features
-        ],
+        "features": [{"name": column.name, "kind": plan.choices[column].role} for column in plan.features],
     }
 
 

@@ -73,4 +73,4 @@ def _show_plan(
     samples = read_samples(plan, destination, skip_bad_rows=options.get("skip_bad_rows", False))
     beside_columns = set(plan.decisions()) - set(plan.messages)
     preview.messages = [message for message in samples.messages if message not in beside_columns]
-    preview.messages += news(plan, samples, destination) if destination else extremes(plan, samples, None)
+    preview.messages += news(plan, samples, destination) if destination else extremes(samples, None)

@@ -6,7 +6,6 @@ from typing import Any
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from classifier.errors import Conflict
-from classifier.knn.answers import classify
 from classifier.knn.quality.doubts import doubts
 from classifier.knn.quality.evaluation import Evaluation, review_settings
 from classifier.knn.quality.importance import importance
@@ -81,16 +80,8 @@ def lay_out(snapshot: Snapshot, doubt: Doubt) -> dict[str, Any]:
     """The sample beside its nearest neighbours, on the features that matter most. Call it while pinned."""
     schema, samples, own = snapshot.schema, snapshot.samples, [doubt.sample_id]
     settings = review_settings(schema.settings, samples)
-    answers = classify(
-        samples,
-        samples.take(own)[0],
-        settings,
-        schema.weights,
-        schema.label_rank,
-        show=settings.k,
-        leave_out=own,
-    )
-    ids, _, distances, _ = (column.tolist() for column in answers.neighbours(0))
+    found = snapshot.classify(samples.take(own)[0], settings, show=settings.k, leave_out=own).neighbours(0)
+    ids, distances = found["id"].tolist(), found["distance"].tolist()
     stored = samples_of(schema.dataset).in_bulk(own + ids)
     sample, *neighbours = describe_samples(schema, [stored[pk] for pk in own + ids])
     ranked = [
@@ -99,7 +90,7 @@ def lay_out(snapshot: Snapshot, doubt: Doubt) -> dict[str, Any]:
     features = dict.fromkeys([doubt.feature.name, *ranked] if doubt.feature else ranked)
     return {
         "sample": sample,
-        "neighbours": [each | {"distance": far} for each, far in zip(neighbours, distances, strict=True)],
+        "neighbours": list(zip(neighbours, distances, strict=True)),
         "features": list(features)[:SHOWN_FEATURES],
     }
 

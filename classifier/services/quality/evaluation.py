@@ -61,7 +61,7 @@ def evaluate_dataset(dataset: Dataset, progress: Progress) -> dict[str, Any]:
     if len(samples) > 1:
         tuning = recall_tuning(schema)
         evaluation = evaluate(
-            samples, schema.settings, schema.weights, schema.label_rank, tuning=tuning, progress=progress
+            samples, schema.settings, schema.weights, schema.label_kind.rank, tuning=tuning, progress=progress
         )
         surveyed = survey(samples, schema.weights)
         row.findings, row.cells = find(snapshot, evaluation, surveyed, tuning), confusion_cells(evaluation)

@@ -47,10 +47,10 @@ def quality_report(schema: Schema) -> dict[str, Any]:
 
 
 def describe_evaluation(schema: Schema, stored: Evaluation) -> dict[str, Any]:
-    findings, texts = stored.findings, schema.label_texts
+    findings, texts = stored.findings, schema.label_kind.texts
     if not findings:
         return {"revision": stored.revision, **_NOTHING_TO_EXAMINE}
-    rows = sorted(findings["labels"], key=lambda row: schema.label_rank[row[0]])
+    rows = sorted(findings["labels"], key=lambda row: schema.label_kind.rank[row[0]])
     in_matrix = {row[0] for row in sorted(rows, key=lambda row: -row[1])[:MAX_MATRIX_LABELS]}
     codes = [row[0] for row in rows if row[0] in in_matrix]
     counts = {(truth, answered): count for truth, answered, count in findings["confusion"] if answered >= 0}

@@ -70,7 +70,7 @@ def _tune(
     start = weights_to_start_from(schema)
     balanced = goal == Tuning.Goal.BALANCED_ACCURACY
     chosen = tune(
-        snapshot.samples, schema.settings, start, schema.label_rank, balanced=balanced, progress=progress
+        snapshot.samples, schema.settings, start, schema.label_kind.rank, balanced=balanced, progress=progress
     )
     report = _report(schema, chosen, goal)
     dropped = [

@@ -6,12 +6,28 @@ from typing import Any
 
 from django.db.models import F, Q, QuerySet
 from django.db.models.lookups import GreaterThanOrEqual
+from msgspec import Struct
 
 from classifier.errors import NotFound
+from classifier.kinds.base import Value
 from classifier.models import Dataset, Sample
-from classifier.services.database import Likely, chunks, consistent_read
+from classifier.models.samples import sample_title
+from classifier.services.database import Likely, chunks, consistent_read, fetch_rows
 from classifier.services.inputs import text_field
 from classifier.services.store.schema import Schema, current_schema
+
+
+class StoredSample(Struct):
+    id: int
+    name: str
+    label: str
+    values: dict[str, Value]
+    key: str | None
+    extra: dict[str, str]
+
+    @property
+    def title(self) -> str:
+        return sample_title(self.id, self.name, self.key)
 
 
 def samples_of(dataset: Dataset) -> QuerySet[Sample]:
@@ -65,24 +81,28 @@ def find_samples(schema: Schema, *, label: str = "", search: str = "") -> QueryS
     return samples
 
 
-def describe_samples(schema: Schema, samples: Sequence[Sample]) -> list[dict[str, Any]]:
-    """As the API shows them. The schema must be no older than the samples."""
+def describe_samples(schema: Schema, samples: Sequence[Sample]) -> list[StoredSample]:
+    """The schema must be no older than the samples."""
+    labels, named = schema.labels_by_id, schema.named_values([each.packed for each in samples])
     return [
-        {
-            "id": sample.pk,
-            "name": sample.name,
-            "label": schema.labels_by_id[sample.label_id].text,
-            "values": values,
-            "key": sample.key or None,
-            "extra": sample.extra,
-        }
-        for sample, values in zip(
-            samples, schema.named_values([each.packed for each in samples]), strict=True
-        )
+        StoredSample(each.pk, each.name, labels[each.label_id].text, values, each.key or None, each.extra)
+        for each, values in zip(samples, named, strict=True)
     ]
 
 
-def read_sample(dataset: Dataset, sample_id: int) -> dict[str, Any]:
+def sample_columns(ids: Sequence[int], columns: str) -> list[tuple[Any, ...]]:
+    """Unless read inside `snapshots.pinned`, the samples may be newer than the snapshot, or gone."""
+    query = f"SELECT {columns} FROM {Sample._meta.db_table} WHERE id IN "
+    return [
+        row for part in chunks(ids) for row in fetch_rows(f"{query}({', '.join(['%s'] * len(part))})", part)
+    ]
+
+
+def sample_titles(ids: Sequence[int]) -> dict[int, str]:
+    return {row[0]: sample_title(*row) for row in sample_columns(ids, 'id, name, "key"')}
+
+
+def read_sample(dataset: Dataset, sample_id: int) -> StoredSample:
     with consistent_read():
         schema = current_schema(dataset.pk)
         return describe_samples(schema, [get_sample(schema.dataset, sample_id)])[0]
@@ -90,7 +110,7 @@ def read_sample(dataset: Dataset, sample_id: int) -> dict[str, Any]:
 
 def stream_samples(schema: Schema, *columns: str) -> Iterator[list[tuple[Any, ...]]]:
     """Columns of every sample, in id order, a few megabytes at a time. Use it in a `consistent_read`."""
-    size = max(100, 400_000 // (len(schema.features) + 10))
+    size = max(100, 400_000 // (len(schema.slots) + 10))
     rows = samples_of(schema.dataset).values_list("pk", *columns)
     after = 0
     while chunk := list(rows.filter(pk__gt=after)[:size]):

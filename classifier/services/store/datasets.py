@@ -4,30 +4,61 @@ import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Annotated, Any
 
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from classifier.errors import BadInput, Conflict
-from classifier.knn.settings import Settings
+from classifier.knn.settings import K, Metric, Scaling, Settings, VoteRule
 from classifier.models import Change, Dataset, Job, Role
 from classifier.services.access import Actor, require_role, require_sign_in
-from classifier.services.inputs import flag_field, object_with, text_field
+from classifier.services.inputs import Text, flag_field, object_with, text_field
 from classifier.services.store.changes import Edit, editing, locked
-from classifier.services.store.features import add_features, parse_features, set_features
+from classifier.services.store.features import FeatureDefinition, add_features, parse_features, set_features
 from classifier.values import MAX_EXTRA_TEXT, quote
 
 SETTING_NAMES = tuple(asdict(Settings()))
-_WRITABLE = ("name", "slug", "description", "label_name", "public", "features", "settings")
-# Passed over, so that a dataset as the API returns it can be sent back.
-_READ_ONLY = ("revision", "sample_count", "labels")
+_AS_STORED = ("name", "slug", "description", "label_name", "public", "revision", "sample_count")
 _SLUG = re.compile(r"[-a-zA-Z0-9_]{1,80}")
+
+
+class SettingChanges(Struct):
+    k: K | UnsetType = UNSET
+    metric: Metric | UnsetType = UNSET
+    scaling: Scaling | UnsetType = UNSET
+    vote: VoteRule | UnsetType = UNSET
+    balanced: bool | UnsetType = UNSET
+
+
+class DatasetDefinition(Struct):
+    """A new one needs `name` and `features`. The last three are passed over, so a reply can be sent back."""
+
+    name: Text | UnsetType = UNSET
+    slug: Annotated[str, Meta(pattern=f"^{_SLUG.pattern}$")] | UnsetType = UNSET
+    description: str | UnsetType = UNSET
+    label_name: Text | UnsetType = UNSET
+    public: bool | UnsetType = UNSET
+    features: list[FeatureDefinition] | UnsetType = UNSET
+    settings: SettingChanges | UnsetType = UNSET
+    revision: int | UnsetType = UNSET
+    sample_count: int | UnsetType = UNSET
+    labels: dict[str, int] | UnsetType = UNSET
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "DatasetDefinition":
+        """Without the labels."""
+        return cls(
+            **{key: getattr(dataset, key) for key in _AS_STORED},
+            features=[FeatureDefinition.of(each) for each in dataset.features.all()],
+            settings=SettingChanges(**asdict(dataset.settings)),
+        )
 
 
 def parse_settings(base: Settings, given: object) -> Settings:
     """`base` with the given keys changed."""
-    changes = object_with(given, SETTING_NAMES, what="settings")
+    changes = object_with(given, SettingChanges, what="settings")
     return replace(base, **changes) if changes else base
 
 
@@ -44,7 +75,7 @@ def create_dataset(*, user: Actor, data: object) -> Dataset:
 def stage_dataset(*, user: Actor, data: object) -> Dataset:
     """A dataset that nobody sees until `reveal_dataset`."""
     require_sign_in(user)
-    given = object_with(data, _WRITABLE + _READ_ONLY, what="A dataset")
+    given = object_with(data, DatasetDefinition, what="A dataset")
     texts = _parse_texts({"name": None, **given})
     features = parse_features(given.get("features"))
     dataset = Dataset.every.create(
@@ -115,7 +146,7 @@ def update_dataset(
     With `seen_revision`, refuse if more than its samples has changed since.
     """
     with editing(user=user, dataset=dataset) as edit:
-        given = object_with(data, _WRITABLE + _READ_ONLY, what="A dataset")
+        given = object_with(data, DatasetDefinition, what="A dataset")
         if seen_revision is not None and _redefined_since(edit.dataset, seen_revision):
             raise Conflict("Someone changed this dataset since you opened it. Reload it and try again.")
         phrases = [

@@ -1,34 +1,40 @@
 """Adding, renaming, reweighting and removing features. No sample is rewritten."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import Annotated, Any
 
 from django.conf import settings
-from django.db.models import Max
+from msgspec import Meta, Struct, ValidationError, to_builtins
 
 from classifier.errors import BadInput
-from classifier.knn.settings import check_weight
+from classifier.kinds import KINDS
+from classifier.kinds.numeric import parse_number
+from classifier.knn.settings import MAX_WEIGHT, check_weight
 from classifier.models import Feature
-from classifier.services.inputs import about, object_with, text_field
+from classifier.services.inputs import Text, about, object_with, text_field
 from classifier.services.store.changes import Edit
-from classifier.values import fold, listed, number_text, parse_number, quote
+from classifier.values import fold, listed, number_text, quote
 
 
-@dataclass(frozen=True)
-class WantedFeature:
-    """`id` names a stored feature, which may then be renamed. None for `kind` or `weight` keeps it."""
+class FeatureDefinition(Struct, omit_defaults=True):
+    """`id` names a stored feature, which may then be renamed. It keeps whatever is left out."""
 
-    id: object
-    name: str
-    kind: str | None
-    weight: float | None
+    name: Text
+    kind: Annotated[str, Meta(extra_json_schema={"enum": list(KINDS)})] | None = None
+    weight: Annotated[float, Meta(ge=0, le=MAX_WEIGHT)] | None = None
+    options: dict[str, Any] | None = None
+    id: int | None = None
+
+    @classmethod
+    def of(cls, feature: Feature) -> "FeatureDefinition":
+        return cls(feature.name, feature.kind, feature.weight, feature.options or None)
 
 
-def parse_features(given: object) -> list[WantedFeature]:
+def parse_features(given: object) -> list[FeatureDefinition]:
     if not isinstance(given, list) or not given:
         raise BadInput("features must be a list of at least one feature.", field="features")
     settings.LIMITS.check_dataset(features=len(given))
-    wanted: dict[str, WantedFeature] = {}
+    wanted: dict[str, FeatureDefinition] = {}
     with about("features"):
         for each in given:
             feature = _parse_feature(each)
@@ -37,17 +43,29 @@ def parse_features(given: object) -> list[WantedFeature]:
     return list(wanted.values())
 
 
-def _parse_feature(given: object) -> WantedFeature:
-    data = object_with(given, ("name", "kind", "weight", "id"), what="A feature")
+def _parse_feature(given: object) -> FeatureDefinition:
+    data = object_with(given, FeatureDefinition, what="A feature")
     name = text_field(data.get("name"), "name", required=True)
     with about(name):
-        if (kind := data.get("kind")) not in (None, *Feature.Kind.values):
-            raise BadInput(f"kind must be numeric or nominal, not {quote(kind)}")
-        weight = parse_number(data.get("weight"))
-        return WantedFeature(data.get("id"), name, kind, None if weight is None else check_weight(weight))
+        if (kind := data.get("kind")) not in (None, *KINDS):
+            raise BadInput(f"kind must be {' or '.join(KINDS)}, not {quote(kind)}")
+        return FeatureDefinition(
+            name, kind, parse_weight(data.get("weight")), data.get("options"), data.get("id")
+        )
 
 
-def set_features(edit: Edit, wanted: Sequence[WantedFeature]) -> list[str]:
+def parse_weight(given: object) -> float | None:
+    return None if (weight := parse_number(given)) is None else check_weight(weight)
+
+
+def _checked_options(want: FeatureDefinition, kind: str) -> dict[str, Any]:
+    try:
+        return to_builtins(KINDS[kind]({} if want.options is None else want.options).options)
+    except ValidationError as error:
+        raise BadInput(f"The options of {quote(want.name)}: {quote(error)}.", field="features") from None
+
+
+def set_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[str]:
     """Make the dataset's features the wanted ones, matched by id or else by name. Returns what changed."""
     stored = {feature.pk: feature for feature in edit.dataset.features.all()}
     matches = _match(stored, wanted)
@@ -55,11 +73,10 @@ def set_features(edit: Edit, wanted: Sequence[WantedFeature]) -> list[str]:
     for want, feature in matches:
         if feature is None:
             continue
-        if want.kind not in (None, feature.kind):
-            message = (
-                f"{quote(feature.name)} is {feature.kind}; to change its kind, remove it and add another."
-            )
-            raise BadInput(message, field="features")
+        other_options = want.options is not None and _checked_options(want, feature.kind) != feature.options
+        if other_options or want.kind not in (None, feature.kind):
+            advice = "to change its kind or options, remove it and add another"
+            raise BadInput(f"{quote(feature.name)} is {feature.kind}; {advice}.", field="features")
         former = edit.set(
             feature, name=want.name, weight=feature.weight if want.weight is None else want.weight
         )
@@ -88,8 +105,8 @@ def set_features(edit: Edit, wanted: Sequence[WantedFeature]) -> list[str]:
 
 
 def _match(
-    stored: Mapping[int, Feature], wanted: Sequence[WantedFeature]
-) -> list[tuple[WantedFeature, Feature | None]]:
+    stored: Mapping[int, Feature], wanted: Sequence[FeatureDefinition]
+) -> list[tuple[FeatureDefinition, Feature | None]]:
     claimed = [want.id for want in wanted if want.id is not None]
     if any(type(pk) is not int or pk not in stored for pk in claimed) or len(set(claimed)) < len(claimed):
         raise BadInput("Each feature's id must be that of one of this dataset's features.", field="features")
@@ -100,17 +117,13 @@ def _match(
     ]
 
 
-def add_features(edit: Edit, wanted: Sequence[WantedFeature]) -> list[Feature]:
-    last_slot = Feature.every.filter(dataset=edit.dataset).aggregate(last=Max("slot", default=-1))["last"]
-    features = Feature.every.bulk_create(
-        Feature(
-            dataset=edit.dataset,
-            slot=slot,
-            name=want.name,
-            kind=want.kind or Feature.Kind.NUMERIC,
-            weight=1.0 if want.weight is None else want.weight,
-        )
-        for slot, want in enumerate(wanted, last_slot + 1)
-    )
+def add_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[Feature]:
+    features, last = [], Feature.every.filter(dataset=edit.dataset).last()
+    for want in wanted:
+        kind, slot = want.kind or "numeric", last.slots.stop if last else 0
+        last = Feature(dataset=edit.dataset, slot=slot, name=want.name, kind=kind)
+        last.options, last.weight = _checked_options(want, kind), 1.0 if want.weight is None else want.weight
+        features.append(last)
+    Feature.every.bulk_create(features)
     edit.undo_steps += [["set", "feature", feature.pk, {"removed": True}] for feature in features]
     return features

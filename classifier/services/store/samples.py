@@ -1,26 +1,37 @@
 """Adding and editing samples."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import orjson
+from msgspec import UNSET, Struct, UnsetType
 
 from classifier.errors import BadInput, Conflict
+from classifier.kinds.base import Value
+from classifier.kinds.category import CategoryLabels
+from classifier.kinds.vocabulary import UNSEEN
 from classifier.models import Batch, Dataset, Sample
 from classifier.services.access import Actor
-from classifier.services.inputs import about, object_with, text_field
-from classifier.services.store.browsing import describe_samples, get_sample, samples_by_key
-from classifier.services.store.cells import encode_items, parse_values
+from classifier.services.inputs import Text, about, object_with, text_field
+from classifier.services.store.browsing import StoredSample, describe_samples, get_sample, samples_by_key
+from classifier.services.store.cells import GivenValues, parse_values
 from classifier.services.store.changes import Edit, count_changes, editing, next_sample_id
 from classifier.services.store.packing import pack
-from classifier.services.store.schema import Schema, Value, schema_of
+from classifier.services.store.schema import Schema, schema_of
 from classifier.services.store.vocabulary import store_categories, store_labels
-from classifier.values import MAX_EXTRA_TEXT, counted, parse_nominal, quote
+from classifier.values import MAX_EXTRA_TEXT, counted, quote
 
-# `id` is passed over, so that a sample as the API returns it can be sent back.
-_KEYS = ("label", "values", "name", "key", "extra", "id")
+
+class SampleInput(Struct):
+    """A new sample needs `label` and `values`. `id` is passed over, so a reply can be sent back."""
+
+    label: Text | UnsetType = UNSET
+    values: GivenValues | UnsetType = UNSET
+    name: Text | UnsetType = UNSET
+    key: Text | UnsetType | None = UNSET
+    extra: dict[str, str] | UnsetType = UNSET
+    id: int | UnsetType = UNSET
 
 
 @dataclass
@@ -37,9 +48,7 @@ class CheckedSample:
 
 def parse_label(value: object) -> str:
     with about("label"):
-        if (label := parse_nominal(value)) is None:
-            raise BadInput("a sample needs a label")
-    return label
+        return CategoryLabels.parse(value)
 
 
 def extra_json(extra: Mapping[str, str]) -> str:
@@ -56,20 +65,19 @@ def _parse_extra(given: object) -> dict[str, str]:
     }
 
 
-def _parse_sample(schema: Schema, given: object, stored: Mapping[str, Any] | None = None) -> CheckedSample:
-    data = object_with(given, _KEYS, what="A sample")
-    base = list(stored["values"].values()) if stored else None
-    stored = stored or {}
+def _parse_sample(schema: Schema, given: object, stored: StoredSample | None = None) -> CheckedSample:
+    data = object_with(given, SampleInput, what="A sample")
+    base = list(stored.values.values()) if stored else None
     return CheckedSample(
         values=parse_values(schema, data.get("values", {} if stored else None), base=base),
-        label=parse_label(data.get("label", stored.get("label"))),
-        key=text_field(data.get("key", stored.get("key")), "key"),
+        label=parse_label(data.get("label", stored and stored.label)),
+        key=text_field(data.get("key", stored and stored.key), "key"),
         name=text_field(data["name"], "name") if "name" in data else None,
         extra=_parse_extra(data["extra"] or {}) if "extra" in data else None,
     )
 
 
-def add_samples(*, user: Actor, dataset: Dataset, samples: Sequence[object]) -> list[dict[str, Any]]:
+def add_samples(*, user: Actor, dataset: Dataset, samples: Sequence[object]) -> list[StoredSample]:
     """Store all or none, and describe them. One whose key exists updates that sample."""
     with editing(user=user, dataset=dataset) as edit:
         checked = _parse_samples(edit.schema, samples)
@@ -98,7 +106,7 @@ def _parse_samples(schema: Schema, samples: Sequence[object]) -> list[CheckedSam
 
 def update_sample(
     *, user: Actor, dataset: Dataset, sample_id: int, data: object, seen_revision: int | None = None
-) -> dict[str, Any]:
+) -> StoredSample:
     """Change the keys given. `seen_revision` is the sample's `revision` when the user began editing."""
     with editing(user=user, dataset=dataset) as edit:
         sample = get_sample(edit.dataset, sample_id)
@@ -160,17 +168,16 @@ def _as_rows(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
 
 
 def _encode(edit: Edit, rows: list[list[Value]]) -> np.ndarray:
+    """Stores any new nominal values."""
     schema = edit.schema
+    encoded = schema.layout.encode(rows)
+    if not (encoded[:, schema.layout.nominal] == UNSEEN).any():
+        return encoded
     texts = {
-        schema.features[column]: [text for row in rows if isinstance(text := row[column], str)]
-        for column in schema.nominal_columns
+        schema.features[place]: [text for row in rows if isinstance(text := row[place], str)]
+        for place in schema.layout.coded
     }
-    all_known = all(
-        schema.vocabulary(column).code(text) >= 0
-        for column in schema.nominal_columns
-        for text in texts[schema.features[column]]
-    )
-    return encode_items(schema, rows, None if all_known else store_categories(edit.dataset, texts))
+    return replace(schema, vocabularies=store_categories(edit.dataset, texts)).layout.encode(rows)
 
 
 def _insert(edit: Edit, rows: list[Sample]) -> None:

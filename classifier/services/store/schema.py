@@ -7,18 +7,20 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from classifier.kinds import KINDS
+from classifier.kinds.base import Kind, Value
+from classifier.kinds.category import CategoryLabels
+from classifier.kinds.layout import Layout
+from classifier.kinds.vocabulary import Vocabulary
 from classifier.knn.settings import Settings
 from classifier.models import Dataset, Feature, Label
 from classifier.services.access import no_such_dataset
 from classifier.services.database import consistent_read
 from classifier.services.recent import Recent
 from classifier.services.store.packing import unpack
-from classifier.services.store.vocabulary import Vocabulary, load_vocabularies
+from classifier.services.store.vocabulary import load_vocabularies
 from classifier.values import fold
 
-Value = float | str | None
-
-_NO_TEXTS = Vocabulary()
 # Rough bytes held for each feature, label and nominal value.
 _BYTES_A_TEXT = 400
 _recent: Recent["Schema"] = Recent(share=0.1)
@@ -26,7 +28,10 @@ _recent: Recent["Schema"] = Recent(share=0.1)
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """Shared between threads: nothing reached from here may be changed."""
+    """Shared between threads: nothing reached from here may be changed.
+
+    `features`, `names` and `kinds` go by a feature's place; the arrays go by the engine's column.
+    """
 
     dataset: Dataset
     features: list[Feature]
@@ -46,30 +51,29 @@ class Schema:
         return [feature.name for feature in self.features]
 
     @cached_property
+    def kinds(self) -> list[Kind]:
+        return [KINDS[each.kind](each.options, self.vocabularies.get(each.pk)) for each in self.features]
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.kinds)
+
+    @cached_property
     def slots(self) -> NDArray[np.intp]:
-        return np.array([feature.slot for feature in self.features], np.intp)
+        shifts = np.array([feature.slot for feature in self.features], np.intp) - self.layout.starts
+        return shifts[self.layout.places] + np.arange(len(self.layout.places))
 
     @cached_property
     def weights(self) -> NDArray[np.float64]:
-        return np.array([feature.weight for feature in self.features], np.float64)
+        return np.array([feature.weight for feature in self.features], np.float64)[self.layout.places]
+
+    def feature_at(self, column: int) -> Feature:
+        return self.features[self.layout.places[column]]
 
     @cached_property
-    def nominal(self) -> NDArray[np.bool_]:
-        return np.array([feature.nominal for feature in self.features], np.bool_)
-
-    @cached_property
-    def nominal_columns(self) -> list[int]:
-        return np.flatnonzero(self.nominal).tolist()
-
-    @cached_property
-    def label_texts(self) -> list[str]:
-        return [label.text for label in self.labels]
-
-    @cached_property
-    def label_rank(self) -> NDArray[np.int32]:
-        """By code: each label's place in the order of folded texts, which settles the last tie."""
-        order = sorted(range(len(self.labels)), key=lambda code: fold(self.label_texts[code]))
-        return np.argsort(order).astype(np.int32)
+    def label_kind(self) -> CategoryLabels:
+        in_use = [label.code for label in self.labels if label.sample_count]
+        return CategoryLabels([label.text for label in self.labels], in_use)
 
     @cached_property
     def used_labels(self) -> list[Label]:
@@ -81,35 +85,21 @@ class Schema:
         return {label.pk: label for label in self.labels}
 
     @cached_property
-    def _columns(self) -> dict[str, int]:
-        columns = {fold(name): column for column, name in enumerate(self.names)}
-        return columns | {name: column for column, name in enumerate(self.names)}
+    def _places(self) -> dict[str, int]:
+        places = {fold(name): place for place, name in enumerate(self.names)}
+        return places | {name: place for place, name in enumerate(self.names)}
 
-    def column(self, name: str) -> int | None:
-        found = self._columns.get(name)
-        return self._columns.get(fold(name)) if found is None else found
+    def place(self, name: str) -> int | None:
+        found = self._places.get(name)
+        return self._places.get(fold(name)) if found is None else found
 
     def label(self, text: str) -> Label | None:
-        folded = fold(text)
-        return next((label for label in self.used_labels if fold(label.text) == folded), None)
-
-    def vocabulary(self, column: int) -> Vocabulary:
-        return self.vocabularies.get(self.features[column].pk, _NO_TEXTS)
-
-    def decode(self, values: NDArray[np.float64]) -> list[list[Value]]:
-        """values [n, d] as users gave them: None for a blank, text for a code, and 2 rather than 2.0."""
-        shown = values.astype(object)
-        whole = (values == np.floor(values)) & (np.abs(values) < 1e15)
-        shown[whole] = values[whole].astype(np.int64)
-        shown[np.isnan(values)] = None
-        for column in self.nominal_columns:
-            texts = self.vocabulary(column).texts
-            shown[:, column] = [None if code is None else texts[code] for code in shown[:, column]]
-        return shown.tolist()
+        return self.labels[code] if (code := self.label_kind.encode(text)) >= 0 else None
 
     def named_values(self, packed: Sequence[bytes | memoryview]) -> list[dict[str, Value]]:
         """Stored rows as {feature name: value}."""
-        return [dict(zip(self.names, row, strict=True)) for row in self.decode(unpack(packed, self.slots))]
+        rows = self.layout.decode(unpack(packed, self.slots))
+        return [dict(zip(self.names, row, strict=True)) for row in rows]
 
 
 def schema_of(dataset: Dataset) -> Schema:

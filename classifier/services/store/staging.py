@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from itertools import repeat
 
 import numpy as np
@@ -48,8 +48,8 @@ class SampleTable:
     A sample that a key updates keeps what the table has no column for.
     """
 
-    features: list[Feature]  # the dataset's features that `values` has, in its column order
-    values: NDArray[np.float64]  # [n, len(features)]; NaN is a blank; a nominal value indexes `categories`
+    features: list[Feature]  # the dataset's features that `values` has, in that order
+    values: NDArray[np.float64]  # [n, column]; NaN is a blank; a nominal value indexes `categories`
     categories: Mapping[int, Sequence[str]]  # by column of `values`
     labels: NDArray[np.integer]  # [n], indexing `label_texts`
     label_texts: Sequence[str]
@@ -57,6 +57,11 @@ class SampleTable:
     keys: Sequence[str] | None = None  # no two alike, but "" is no key
     extras: Sequence[Mapping[str, str]] | None = None
     extra_columns: Sequence[str] = ()
+
+    @cached_property
+    def owners(self) -> list[Feature]:
+        """By column of `values`."""
+        return [feature for feature in self.features for _ in feature.slots]
 
 
 @dataclass
@@ -118,10 +123,10 @@ def staging(
             _check_size(fresh, table, replace)
             dataset.revision, dataset.sample_count = fresh.revision, fresh.sample_count
             labels = store_labels(fresh, table.label_texts)
-            texts = {table.features[column]: given for column, given in table.categories.items()}
+            texts = {table.owners[column]: given for column, given in table.categories.items()}
             vocabularies = store_categories(fresh, texts)
         codes = {
-            column: np.array([vocabularies[table.features[column].pk].code(text) for text in given])
+            column: np.array([vocabularies[table.owners[column].pk].code(text) for text in given])
             for column, given in table.categories.items()
         }
         staged = Staged(user, dataset, table, replace, batches[0], batches[1], labels, codes)
@@ -146,7 +151,7 @@ def _check_size(dataset: Dataset, table: SampleTable, replace: bool) -> None:
 
 def _write(staged: Staged, report: Callable[[float], None]) -> None:
     table = staged.table
-    slots = np.array([feature.slot for feature in table.features], np.intp)
+    slots = np.array([slot for feature in table.features for slot in feature.slots], np.intp)
     label_ids = np.array([label.pk for label in staged.labels], np.int64)
     may_update = table.keys is not None and not staged.replace and staged.dataset.sample_count > 0
     # About a tenth of a second of writing.

@@ -1,30 +1,14 @@
-"""Labels and nominal values: texts that are stored once, and referred to by code."""
+"""Storing labels and nominal values."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from django.conf import settings
 
+from classifier.kinds.vocabulary import Vocabulary
 from classifier.models import Category, Dataset, Feature, Label
 from classifier.models.datasets import new_stamp
 from classifier.services.database import insert_rows
-from classifier.values import fold
-
-
-class Vocabulary:
-    """One nominal feature's texts, in the order of their codes."""
-
-    def __init__(self, texts: Iterable[str] = ()):
-        self.texts = list(texts)
-        self._codes = {fold(text): code for code, text in enumerate(self.texts)}
-
-    def code(self, text: str) -> int:
-        """-1 for a text that was never stored."""
-        return self._codes.get(fold(text), -1)
-
-    def add(self, text: str) -> None:
-        if self._codes.setdefault(fold(text), len(self.texts)) == len(self.texts):
-            self.texts.append(text)
 
 
 def load_vocabularies(dataset: Dataset) -> dict[int, Vocabulary]:
@@ -43,9 +27,7 @@ def store_categories(dataset: Dataset, texts: Mapping[Feature, Sequence[str]]) -
     for feature, given in texts.items():
         vocabulary = vocabularies.setdefault(feature.pk, Vocabulary())
         known = len(vocabulary.texts)
-        for text in dict.fromkeys(given):
-            vocabulary.add(text)
-        new_rows += [(feature.pk, code, text) for code, text in enumerate(vocabulary.texts[known:], known)]
+        new_rows += [(feature.pk, code, text) for code, text in enumerate(vocabulary.add(given), known)]
     if new_rows:
         insert_rows(Category._meta.db_table, ["feature_id", "code", "text"], new_rows)
         dataset.categories_stamp = new_stamp()
@@ -58,17 +40,15 @@ def store_labels(dataset: Dataset, texts: Sequence[str]) -> list[Label]:
 
     A label that has no samples gives way to a new spelling, so that a corrected file shows as corrected.
     """
-    stored = list(dataset.labels.order_by("sample_count", "code"))
-    by_fold = {fold(label.text): label for label in stored}
-    found: dict[str, Label] = {}
-    new: list[Label] = []
-    for text in dict.fromkeys(texts):
-        if (folded := fold(text)) in found:
-            continue
-        label = by_fold.get(folded)
-        if label is None or (label.sample_count == 0 and label.text != text):
-            new.append(label := Label(dataset=dataset, code=len(stored) + len(new), text=text))
-        found[folded] = label
-    settings.LIMITS.check_dataset(labels=len(found))
+    stored = list(dataset.labels.order_by("code"))
+    labels = [label for label in stored if label.sample_count]
+    unused = {label.text: label for label in stored if not label.sample_count}
+    vocabulary, new = Vocabulary(label.text for label in labels), list[Label]()
+    for text in vocabulary.add(texts):
+        if text not in unused:
+            new.append(Label(dataset=dataset, code=len(stored) + len(new), text=text))
+        labels.append(unused.get(text) or new[-1])
+    codes = [vocabulary.code(text) for text in texts]
+    settings.LIMITS.check_dataset(labels=len(set(codes)))
     Label.objects.bulk_create(new)
-    return [found[fold(text)] for text in texts]
+    return [labels[code] for code in codes]

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from threading import BoundedSemaphore, Event, Thread
@@ -15,8 +15,9 @@ from django.db import connection
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 from django.utils.module_loading import import_string
+from msgspec import to_builtins
 
-from classifier.errors import Forbidden
+from classifier.errors import Error, Forbidden
 from classifier.models import Dataset, Job, Role
 from classifier.services.access import OPERATOR, Actor, no_such_dataset, require_role
 from classifier.services.outages import as_refusal
@@ -49,12 +50,12 @@ WORKER_THREADS = 4
 _long_places = BoundedSemaphore(WORKER_THREADS // 2)
 _running: set["Run"] = set()
 
-_FAULT = {"code": "server_error", "message": "The job failed through a fault on the server.", "fields": {}}
-_GIVEN_UP = {
-    "code": "interrupted",
-    "message": "The job was interrupted, and has been given up. The server may be short of memory for it.",
-    "fields": {},
-}
+_FAULT = Error("server_error", "The job failed through a fault on the server.", {})
+_GIVEN_UP = Error(
+    "interrupted",
+    "The job was interrupted, and has been given up. The server may be short of memory for it.",
+    {},
+)
 
 
 class Stopped(Exception):
@@ -106,7 +107,7 @@ class Run:
         """A `report` for a step that takes the job from `start` to `end`."""
         return lambda share: self.report(start + share * (end - start))
 
-    def commit(self, result: dict[str, Any], *, dataset: Dataset | None = None, done: bool = True) -> None:
+    def commit(self, result: object, *, dataset: Dataset | None = None, done: bool = True) -> None:
         """Call inside the transaction that stores the work, so that it is stored once or not at all.
 
         `dataset` hands the job over to a dataset that it made. The user's rights are checked once more.
@@ -114,7 +115,7 @@ class Run:
         user = self.user
         if dataset is not None or self.job.dataset_id:
             require_role(user, dataset or self._stored_dataset(), JOB_KINDS[self.job.kind].role)
-        fields: dict[str, Any] = {"result": result}
+        fields: dict[str, Any] = {"result": to_builtins(result)}
         if dataset is not None:
             fields["dataset"] = dataset
         if done:
@@ -165,20 +166,20 @@ def run(job: Job, on_progress: Callable[[float], None] | None = None) -> None:
 
 def _fail(attempt: Run, error: Exception) -> None:
     job, refusal = attempt.job, as_refusal(error)
-    failed = end_early(attempt.row(), refusal.as_json() if refusal else _FAULT)
+    failed = end_early(attempt.row(), refusal.describe() if refusal else _FAULT)
     # Cancelling takes a job's files from under it, which is no fault.
     if refusal is None and (failed or job.state == Job.State.DONE):
         logger.error("%s job %s failed", job.kind, job.pk, exc_info=error)
 
 
-def end_early(jobs: QuerySet[Job], error: Mapping[str, Any] | None) -> int:
+def end_early(jobs: QuerySet[Job], error: Error | None) -> int:
     """Fail the jobs, or with no `error` cancel them.
 
     One that has stored its work is done all the same, or the user would do it twice.
     """
     state = Job.State.FAILED if error else Job.State.CANCELLED
-    ended = jobs.filter(result__isnull=True).update(state=state, error=error)
-    outcome = f"failed. {error['message']}" if error else "was cancelled."
+    ended = jobs.filter(result__isnull=True).update(state=state, error=to_builtins(error))
+    outcome = f"failed. {error.message}" if error else "was cancelled."
     for job_id, stored in jobs.filter(result__isnull=False).values_list("pk", "result"):
         result = stored or {}
         messages = [*result.get("messages", []), f"This is stored, but a later step {outcome}"]

@@ -129,14 +129,3 @@ def cancel_job(*, user: Actor, job_id: UUID) -> Job:
 def _cancel(job: Job) -> None:
     if job_runs.end_early(Job.objects.filter(pk=job.pk, state__in=Job.OPEN), None):
         shutil.rmtree(job.folder, ignore_errors=True)
-
-
-def describe_job(job: Job) -> dict[str, Any]:
-    return {
-        "id": str(job.pk),
-        "kind": job.kind,
-        "state": job.state,
-        "progress": job.progress,
-        "result": job.result,
-        "error": job.error,
-    }

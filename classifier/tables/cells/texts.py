@@ -2,19 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.errors import BadInput
-from classifier.values import BLANK_TEXTS, check_text, fold, tidy
+from classifier.kinds.nominal import parse_nominal
+from classifier.kinds.vocabulary import UNSEEN, Vocabulary
+from classifier.values import tidy
 
 BLANK = -1
-_WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?")
-_NUMPY_FORM = re.compile(r"-?\d\.\d{6,}e\+0\d")
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Coded:
     markers: list[str] = field(default_factory=list)
     refused: dict[int, str] = field(default_factory=dict)
 
-    def of_rows(self, rows: np.ndarray) -> "Coded":
+    def of_rows(self, rows: np.ndarray | slice) -> "Coded":
         """Only these rows, and only the texts that they use."""
         codes = self.codes[rows]
         used = np.flatnonzero(np.bincount(codes + 1, minlength=len(self.texts) + 1)[1:])
@@ -42,49 +43,33 @@ def spellings(cells: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
     return pc.index_in(cells, different).to_numpy(), different.to_pylist()
 
 
-def read_texts(
-    cells: pa.ChunkedArray, *, blanks: Collection[str] = (), known: Collection[str] | None = None
-) -> Coded:
-    """`known` holds the folded texts that an existing dataset has here. None of them is a blank marker."""
+def read_texts(cells: pa.ChunkedArray, *, blanks: Collection[str] = (), known: Sequence[str] = ()) -> Coded:
+    """`known` holds the texts that an existing dataset has here. None of them is a blank marker."""
     places, written = spellings(cells)
-    written = [tidy(text) for text in written]
-    markers = {text for text in written if text in blanks and fold(text) not in (known or ())}
-    filled = [text for text in written if text not in BLANK_TEXTS and text not in markers]
-    plain = _without_zero_fractions(filled, known)
-    coded = Coded(places, [], markers=sorted(markers | ({"?"} & set(written))), merged=dict(plain))
-    codes, by_fold = np.full(len(written), BLANK, np.int32), dict[str, int]()
-    for place, text in enumerate(written):
-        if text in BLANK_TEXTS or text in markers:
-            continue
-        try:
-            text = check_text(plain.get(text, text))
-        except BadInput as refusal:
-            coded.refused[place] = refusal.message
-            continue
-        codes[place] = code = by_fold.setdefault(fold(text), len(coded.texts))
-        if code == len(coded.texts):
-            coded.texts.append(text)
-        elif text != coded.texts[code]:
-            coded.merged[text] = coded.texts[code]
-    rows = np.flatnonzero(np.isin(places, list(coded.refused)))
-    coded.codes, coded.refused = codes[places], {int(row): coded.refused[places[row]] for row in rows}
+    written, vocabulary = [tidy(text) for text in written], Vocabulary(known)
+    markers = {text for text in written if text in blanks and vocabulary.code(text) == UNSEEN}
+    filled, refused = parse_each(["" if text in markers else text for text in written], parse_nominal, places)
+    vocabulary.add(filter(None, filled))
+    codes = np.array([vocabulary.code(text) if text else BLANK for text in filled], np.int32)
+    coded = Coded(codes[places], vocabulary.texts).of_rows(slice(None))
+    kept = {text: vocabulary.texts[code] for text, code in zip(filled, codes, strict=True) if text}
+    coded.merged = {text: spelling for text, spelling in kept.items() if text != spelling}
+    coded.markers, coded.refused = sorted(markers | ({"?"} & set(written))), refused
     return coded
 
 
-def _without_zero_fractions(texts: list[str], known: Collection[str] | None) -> dict[str, str]:
-    """Programs write the code 1 as `1.0`. Among other texts, such as `1.1`, it is left as written."""
-    wholes = {text: whole for text in texts if (whole := _whole(text))}
-    if known is None:
-        wholes = wholes if len(wholes) == len(texts) else {}
-    else:
-        wholes = {text: whole for text, whole in wholes.items() if whole in known and text not in known}
-    return {text: whole for text, whole in wholes.items() if text != whole}
-
-
-def _whole(text: str) -> str:
-    if _NUMPY_FORM.fullmatch(text) and float(text).is_integer():
-        return str(int(float(text)))
-    return match[1] if (match := _WHOLE.fullmatch(text)) else ""
+def parse_each(
+    written: list[str], parse: Callable[[str], Any], places: np.ndarray
+) -> tuple[list, dict[int, str]]:
+    """Each different cell, read as a lone value is; None if it is refused. Also the refusals, by row."""
+    values, refused = [], {}
+    for place, text in enumerate(written):
+        try:
+            values.append(parse(text))
+        except BadInput as refusal:
+            values.append(None)
+            refused[place] = refusal.message
+    return values, {int(row): refused[places[row]] for row in np.flatnonzero(np.isin(places, list(refused)))}
 
 
 def look_alikes(texts: list[str]) -> list[tuple[str, str]]:

@@ -16,6 +16,7 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -56,11 +57,18 @@ def _send(reply: object) -> None:
     sys.stdout.buffer.write(orjson.dumps(reply) + b"\n")
 
 
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _named_sheet(book: CalamineWorkbook, names: list[str], wanted: str) -> CalamineSheet:
     choices = {str(at): name for at, name in enumerate(names, 1)} | {fold(name): name for name in names}
     if fold(wanted) not in choices:
         raise BadInput(f"The workbook has no sheet {quote(wanted)}. It has {quoted(names)}.")
-    return book.get_sheet_by_name(choices[fold(wanted)])
+    return _sheet(book, choices[fold(wanted)])
 
 
 def _likely_sheet(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
@@ -68,7 +76,7 @@ def _likely_sheet(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
     hidden = {about.name for about in book.sheets_metadata if about.visible != SheetVisibleEnum.Visible}
     small = []
     for name in [name for name in names if name not in hidden] or names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = _sheet(book, name)
         if sheet.width > 1 and sheet.width * sheet.height >= TABLE_CELLS:
             return sheet
         small.append(sheet)

@@ -1,16 +1,17 @@
 """A planned table's features and label as arrays, with the rows that are at fault."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from classifier.tables.cells.texts import Coded, look_alikes, read_texts
+from classifier.kinds import KINDS, Kind
+from classifier.tables.cells.texts import Coded, look_alikes, parse_each, read_texts, spellings
 from classifier.tables.options import ColumnRole
 from classifier.tables.parsing.marks import settle_marks
 from classifier.tables.parsing.units import in_stored_unit
-from classifier.tables.roles.matching import Destination
+from classifier.tables.roles.matching import Destination, KnownFeature
 from classifier.tables.roles.plan import ColumnPlan
 from classifier.tables.table import Column, Table, read_as_numbers
 from classifier.tables.wording import quoted
@@ -53,7 +54,7 @@ class Faults:
 
 @dataclass
 class Parsed:
-    """Every row, bad ones too. `features` has numbers or coded texts for each of the plan's features."""
+    """Every row, bad ones too. `features` has numbers or coded texts for each column of the engine."""
 
     features: list[np.ndarray | Coded]
     labels: Coded | None
@@ -61,6 +62,7 @@ class Parsed:
     blanks: list[str]
     decimal: str
     messages: list[str] = field(default_factory=list)
+    sources: list[Column] = field(default_factory=list)  # where each of `features` came from
 
 
 def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
@@ -76,34 +78,43 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
     blanks = given | {"NA" for column in numeric if "NA" in column.numbers.markers}
     parsed = Parsed([], None, Faults(table), sorted(blanks), decimal or remembered)
     notes: defaultdict[str, list[str]] = defaultdict(list)
-    for column in plan.having(ColumnRole.NUMERIC, ColumnRole.NOMINAL, ColumnRole.LABEL):
+    for column in plan.having(*KINDS, ColumnRole.LABEL):
         choice = plan.choices[column]
-        if choice.role == ColumnRole.NUMERIC:
-            parsed.features.append(_numbers(column, plan, destination, parsed, notes))
-        elif choice.role == ColumnRole.LABEL:
+        known = destination.features[choice.feature] if destination and choice.feature is not None else None
+        if choice.role == ColumnRole.LABEL:
             parsed.labels = _texts(column, destination.labels if destination else None, parsed, notes)
+        elif choice.role == ColumnRole.NUMERIC:
+            parsed.features.append(_numbers(column, plan, known, parsed, notes))
+        elif choice.role == ColumnRole.NOMINAL:
+            parsed.features.append(_texts(column, known.texts if known else None, parsed, notes))
         else:
-            known = (
-                destination.features[choice.feature].texts
-                if destination and choice.feature is not None
-                else None
-            )
-            parsed.features.append(_texts(column, known, parsed, notes))
+            parsed.features += _by_kind(column, known.kind if known else KINDS[choice.role]({}), parsed)
+        parsed.sources += [column] * (len(parsed.features) - len(parsed.sources))
     parsed.messages[:0] = [f"{note} in {quoted(names)}." for note, names in notes.items()]
     return parsed
+
+
+def _by_kind(column: Column, kind: Kind, parsed: Parsed) -> list[np.ndarray]:
+    """For a kind whose cells are written in files just as they are typed."""
+    places, written = spellings(column.trimmed)
+    blanks = BLANK_NUMBERS | {marker.lower() for marker in parsed.blanks}
+    values, refused = parse_each(
+        ["" if text.lower() in blanks else text for text in written], kind.parse, places
+    )
+    parsed.faults.add(column, refused)
+    return list(np.reshape(kind.encode(values), (-1, kind.width))[places].T)
 
 
 def _numbers(
     column: Column,
     plan: ColumnPlan,
-    destination: Destination | None,
+    feature: KnownFeature | None,
     parsed: Parsed,
     notes: dict[str, list[str]],
 ) -> np.ndarray:
     numbers, choice = column.numbers, plan.choices[column]
     values, choice.sign, scaled = numbers.values, "".join(numbers.signs), ""
-    if destination and choice.feature is not None:
-        feature = destination.features[choice.feature]
+    if feature:
         values, choice.sign, scaled = in_stored_unit(column, feature, in_workbook=bool(plan.table.sheet))
     if len(numbers.bad):
         comma = " with a decimal comma" if numbers.mark == "," else ""
@@ -123,15 +134,13 @@ def _numbers(
     return values
 
 
-def _texts(
-    column: Column, known: Collection[str] | None, parsed: Parsed, notes: dict[str, list[str]]
-) -> Coded:
-    coded = read_texts(column.cells, blanks=parsed.blanks, known=known)
+def _texts(column: Column, known: Sequence[str] | None, parsed: Parsed, notes: dict[str, list[str]]) -> Coded:
+    coded = read_texts(column.cells, blanks=parsed.blanks, known=known or ())
     markers = [text for text in coded.texts if text.lower() in BLANK_NUMBERS]
     others = [text for text in coded.texts if text not in markers]
     # A column of numeric codes is as numeric as any in how it marks a blank.
     if markers and (known is None or known) and len(others) > 1 and all(map(_is_code, others)):
-        coded = read_texts(column.cells, blanks=[*parsed.blanks, *markers], known=known)
+        coded = read_texts(column.cells, blanks=[*parsed.blanks, *markers], known=known or ())
     if "NA" in coded.texts and known is None:
         notes["“NA” may stand for a blank (option: blank), but was read as a value"].append(column.name)
     parsed.faults.add(column, coded.refused)

@@ -38,9 +38,10 @@ class LazyList(Sequence[Any]):
 
 @dataclass
 class ParsedSamples:
-    """`values` [n, features] is NaN for a blank; a nominal value indexes that column's `categories`."""
+    """`values` [n, column] is NaN for a blank; a nominal value indexes that column's `categories`."""
 
     values: np.ndarray
+    sources: list[Column]  # by column
     categories: dict[int, list[str]]
     labels: Coded
     names: LazyList | None
@@ -75,6 +76,7 @@ def read_samples(plan: ColumnPlan, destination: Destination | None, *, skip_bad_
 
     return ParsedSamples(
         values=_matrix(kept, keep),
+        sources=parsed.sources,
         categories={at: each.texts for at, each in enumerate(kept) if isinstance(each, Coded)},
         labels=parsed.labels.of_rows(keep),
         names=rows(names),

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from classifier.kinds.vocabulary import Vocabulary
 from classifier.tables.parsing.samples import ParsedSamples
 from classifier.tables.roles.matching import Destination, missing_features
 from classifier.tables.roles.plan import ColumnPlan
 from classifier.tables.wording import quoted
-from classifier.values import counted, fold, number_text, quote
+from classifier.values import counted, number_text, quote
 
 # A value is extreme this many spans beyond the stored range, or beyond the middle nine tenths of its file.
 STORED_SPANS = 5
@@ -24,19 +25,17 @@ def news(plan: ColumnPlan, samples: ParsedSamples, destination: Destination) -> 
     if destination.labels and (labels := _unknown(samples.labels.texts, destination.labels)):
         yield f"New labels: {quoted(labels, 50)}."
     for at, texts in samples.categories.items():
-        feature = destination.features[plan.choices[plan.features[at]].feature or 0]
+        feature = destination.features[plan.choices[samples.sources[at]].feature or 0]
         if feature.texts and (values := _unknown(texts, feature.texts)):
             yield f"New values of {quote(feature.name)}: {quoted(values, 50)}."
 
 
 def _unknown(texts: list[str], known: Collection[str]) -> list[str]:
-    return [text for text in texts if fold(text) not in known]
+    return Vocabulary(known).add(texts)
 
 
-def extremes(
-    plan: ColumnPlan, samples: ParsedSamples, stored: tuple[np.ndarray, np.ndarray] | None
-) -> list[str]:
-    """`stored` has the lowest and highest stored value for each of the plan's features."""
+def extremes(samples: ParsedSamples, stored: tuple[np.ndarray, np.ndarray] | None) -> list[str]:
+    """`stored` has the lowest and highest stored value for each column of the samples."""
     values = samples.values
     low, high = _middle(values)
     reach = OWN_SPANS * (high - low)
@@ -47,7 +46,7 @@ def extremes(
     reach[~(reach > 0)] = np.inf
     reach[list(samples.categories)] = np.inf
     far = (values < low - reach) | (values > high + reach)
-    sentences, columns = [], plan.features
+    sentences, columns = [], samples.sources
     for at in np.flatnonzero(far.any(axis=0))[:MOST_EXTREMES] if far.any() else ():
         rows = np.flatnonzero(far[:, at])
         others = f", like {counted(len(rows) - 1, 'other')}" if len(rows) > 1 else ""

@@ -95,7 +95,7 @@ def _judge_numbers(column: Column, values: np.ndarray) -> Choice:
         if headings.says_phone(name) and np.median(values) > 1e6:
             return Choice(ColumnRole.EXTRA, "phone numbers")
         if _counts_upward(values) and not _are_years(column, values):
-            return Choice(ColumnRole.EXTRA, "a row number or counter: it counts upward")
+            return Choice(ColumnRole.EXTRA, "a row number or counter: it counts upward", last_resort=True)
         if _is_row_heading(column) and len(values) > 1 and len(np.unique(values)) == len(values):
             return Choice(ColumnRole.EXTRA, "an id, by its name")
         if np.abs(values).max() >= 1e15 and matches(column.cells, r"^\s*\d{16,}\s*$").any():

@@ -1,13 +1,14 @@
 """Matching a file's columns to an existing dataset, with what it remembers of earlier files."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from classifier.errors import BadInput
+from classifier.kinds import KINDS, Kind
 from classifier.tables.headings import find_own_heading, is_stand_in, loosely, made_unique, unwrapped
-from classifier.tables.options import FEATURE_ROLES, ColumnRole, RoleOptions
+from classifier.tables.options import ColumnRole, RoleOptions
 from classifier.tables.roles.plan import CHOSEN, Choice, ColumnPlan, chosen_roles
 from classifier.tables.table import Column, Table
 from classifier.values import counted, fold, quote
@@ -18,26 +19,27 @@ REMEMBERED = "as in earlier files"
 
 @dataclass(frozen=True)
 class KnownFeature:
-    """`slot` outlasts a renaming. `texts` are a nominal feature's stored values, folded.
+    """`slot` outlasts a renaming. `texts` are a nominal feature's values in use.
 
     A numeric one's values came with `sign`, such as % or kg, and their greatest magnitude is `largest`.
     """
 
     name: str
-    role: ColumnRole
+    role: str
     slot: int
-    texts: Collection[str] = ()
+    kind: Kind
+    texts: Sequence[str] = ()
     sign: str = ""
     largest: float = 0
 
 
 @dataclass(frozen=True)
 class Destination:
-    """A dataset, as far as reading a file for it goes. `labels` are folded."""
+    """A dataset, as far as reading a file for it goes."""
 
     label_name: str
     features: Sequence[KnownFeature]
-    labels: Collection[str] = ()
+    labels: Sequence[str] = ()
     extra_columns: Sequence[str] = ()
     profile: dict[str, Any] = field(default_factory=dict)
 
@@ -68,7 +70,7 @@ def make_profile(
     columns = [
         {
             "name": column.name,
-            "role": plan.choices[column].role.value,
+            "role": plan.choices[column].role,
             "slot": slot_of.get(column),
             "sign": plan.choices[column].sign,
             "key": plan.keys.index(column) if column in plan.keys else None,
@@ -100,7 +102,7 @@ def match_columns(table: Table, destination: Destination, options: RoleOptions) 
     if not table.has_header or _only_places_can_match(table, destination):
         _name_by_place(plan, destination)
     _spell_as_stored(table, destination)
-    free = [column for column in table.columns if chosen.get(column, ColumnRole.NUMERIC) in FEATURE_ROLES]
+    free = [column for column in table.columns if chosen.get(column, ColumnRole.NUMERIC) in KINDS]
     _match_features(plan, destination, free)
     for column, role in chosen.items():
         _apply_choice(plan, column, role)
@@ -179,20 +181,20 @@ def _match_features(plan: ColumnPlan, destination: Destination, free: list[Colum
                     )
 
 
-def _apply_choice(plan: ColumnPlan, column: Column, role: ColumnRole) -> None:
-    if role not in FEATURE_ROLES:
+def _apply_choice(plan: ColumnPlan, column: Column, role: str) -> None:
+    if role not in KINDS:
         plan.choices[column] = Choice(role, CHOSEN)
     elif column not in plan.choices or plan.choices[column].role != role:
         raise BadInput(
             f"The dataset has no {role} feature {quote(column.name)}. Change its features first.",
-            field=role.value,
+            field=role,
         )
 
 
 def _match_others(plan: ColumnPlan, destination: Destination) -> None:
     free = {fold(column.name): column for column in plan.table.columns if column not in plan.choices}
 
-    def claim(name: str | None, role: ColumnRole, reason: str) -> None:
+    def claim(name: str | None, role: str, reason: str) -> None:
         taken = role in (ColumnRole.LABEL, ColumnRole.NAME) and any(
             c.role == role for c in plan.choices.values()
         )
@@ -201,13 +203,13 @@ def _match_others(plan: ColumnPlan, destination: Destination) -> None:
 
     claim(destination.label_name, ColumnRole.LABEL, "the dataset's label")
     for role in (ColumnRole.NAME, ColumnRole.KEY):
-        heading = find_own_heading(role.value, [column.name for column in plan.table.columns])
+        heading = find_own_heading(role, [column.name for column in plan.table.columns])
         if heading and not any(fold(each["name"]) == fold(heading) for each in destination.remembered):
             is_extra = heading in destination.extra_columns
             claim(None if is_extra else heading, role, "going by its heading")
     for each in destination.remembered:
-        if each["role"] not in FEATURE_ROLES:
-            claim(each["name"], ColumnRole(each["role"]), REMEMBERED)
+        if each["role"] not in KINDS:
+            claim(each["name"], each["role"], REMEMBERED)
     for name in destination.extra_columns:
         claim(name, ColumnRole.EXTRA, REMEMBERED)
     alike = [name for name, column in free.items() if loosely(name) == loosely(destination.label_name) != ""]
@@ -215,7 +217,7 @@ def _match_others(plan: ColumnPlan, destination: Destination) -> None:
 
 
 def _match_key(
-    plan: ColumnPlan, destination: Destination, chosen: dict[Column, ColumnRole], keys: list[Column]
+    plan: ColumnPlan, destination: Destination, chosen: dict[Column, str], keys: list[Column]
 ) -> None:
     dropped = {column for column, role in chosen.items() if role in (ColumnRole.EXTRA, ColumnRole.IGNORED)}
     remembered = [column for column in _remembered_keys(plan.table, destination) if column not in dropped]

@@ -4,7 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from classifier.errors import BadInput
-from classifier.tables.options import FEATURE_ROLES, ColumnRole, RoleOptions
+from classifier.kinds import KINDS
+from classifier.tables.options import ColumnRole, RoleOptions
 from classifier.tables.table import Column, Table
 from classifier.tables.wording import quoted
 from classifier.values import quote
@@ -18,7 +19,7 @@ _OPTION_ROLES = {
     "extra": ColumnRole.EXTRA,
     "ignore": ColumnRole.IGNORED,
 }
-_OUTCOMES = {
+_OUTCOMES: dict[str, str] = {
     ColumnRole.NAME: "Used as the samples' names",
     ColumnRole.KEY: "Used as the samples' keys",
     ColumnRole.EXTRA: "Kept as extra, not measured",
@@ -31,13 +32,15 @@ class Choice:
     """`feature` is the place, among an existing dataset's features, of the one this column holds.
 
     `sign` is the percent sign, currency sign or unit that its numbers were found to be in.
+    A `last_resort` is measured after all if the table has nothing else.
     """
 
-    role: ColumnRole
+    role: str
     reason: str
     feature: int | None = None
     warning: str = ""
     sign: str = ""
+    last_resort: bool = False
 
 
 @dataclass
@@ -49,15 +52,15 @@ class ColumnPlan:
     keys: list[Column] = field(default_factory=list)
     messages: list[str] = field(default_factory=list)
 
-    def having(self, *roles: ColumnRole) -> list[Column]:
+    def having(self, *roles: str) -> list[Column]:
         return [column for column in self.table.columns if self.choices[column].role in roles]
 
-    def only(self, role: ColumnRole) -> Column | None:
+    def only(self, role: str) -> Column | None:
         return next(iter(self.having(role)), None)
 
     @property
     def features(self) -> list[Column]:
-        return self.having(*FEATURE_ROLES)
+        return self.having(*KINDS)
 
     @property
     def extras(self) -> list[Column]:
@@ -81,9 +84,9 @@ class ColumnPlan:
         return self.messages + sentences + warnings
 
 
-def chosen_roles(table: Table, options: RoleOptions) -> tuple[dict[Column, ColumnRole], list[Column]]:
+def chosen_roles(table: Table, options: RoleOptions) -> tuple[dict[Column, str], list[Column]]:
     """The roles that the user gave, and the key's columns."""
-    roles: dict[Column, ColumnRole] = {}
+    roles: dict[Column, str] = {}
     for option, role in _OPTION_ROLES.items():
         given = getattr(options, option)
         for wanted in filter(None, [given] if isinstance(given, str) else given):

@@ -3,9 +3,10 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from classifier.kinds import KINDS
 from classifier.tables import headings
 from classifier.tables.cells.texts import read_texts
-from classifier.tables.options import FEATURE_ROLES, ColumnRole, RoleOptions
+from classifier.tables.options import ColumnRole, RoleOptions
 from classifier.tables.roles.guesses import are_codes, judge, may_be_numeric
 from classifier.tables.roles.plan import CHOSEN, Choice, ColumnPlan, chosen_roles
 from classifier.tables.table import Column, Table, read_as_numbers
@@ -68,7 +69,7 @@ def _set_aside_annotations(plan: ColumnPlan, open_columns: list[Column]) -> None
             plan.choices[column] = Choice(ColumnRole.EXTRA, "a few cells beside the table, under no heading")
 
 
-def _keep_one_name(plan: ColumnPlan, chosen: dict[Column, ColumnRole]) -> None:
+def _keep_one_name(plan: ColumnPlan, chosen: dict[Column, str]) -> None:
     names = sorted(
         plan.having(ColumnRole.NAME), key=lambda c: (c not in chosen, not headings.says_name(c.name))
     )
@@ -77,7 +78,7 @@ def _keep_one_name(plan: ColumnPlan, chosen: dict[Column, ColumnRole]) -> None:
 
 
 def _propose_label(plan: ColumnPlan, open_columns: list[Column]) -> Column | None:
-    features = [column for column in open_columns if plan.choices[column].role in FEATURE_ROLES]
+    features = [column for column in open_columns if plan.choices[column].role in KINDS]
     if not features:
         return None
     named = [column for column in features if headings.says_label(column.name)]
@@ -99,7 +100,7 @@ def _point_out_lone_labels(choice: Choice, labels: np.ndarray) -> None:
         )
 
 
-def _compare_with_label(plan: ColumnPlan, label: Column, chosen: dict[Column, ColumnRole]) -> None:
+def _compare_with_label(plan: ColumnPlan, label: Column, chosen: dict[Column, str]) -> None:
     labels = read_texts(label.cells).codes
     _point_out_lone_labels(plan.choices[label], labels)
     for column in plan.features:
@@ -139,7 +140,7 @@ def _keep_a_feature(plan: ColumnPlan) -> None:
     """In a table with nothing else, a column that counts upward is what was measured."""
     if not plan.features:
         for column in plan.having(ColumnRole.EXTRA):
-            if "counts upward" in plan.choices[column].reason and not _is_row_number(column):
+            if plan.choices[column].last_resort and not _is_row_number(column):
                 plan.choices[column] = Choice(ColumnRole.NUMERIC, "numbers, and the table has no others")
 
 

@@ -1,0 +1,49 @@
+"""An answer, as the API returns it and the pages show it."""
+
+from msgspec import UNSET, Struct, UnsetType
+
+from classifier.errors import Error
+from classifier.knn.settings import Settings
+from classifier.services.store.browsing import StoredSample
+
+
+class Note(Struct):
+    code: str
+    message: str
+
+
+class Vote(Struct):
+    label: str
+    share: float
+
+
+class Part(Struct):
+    """One feature's weighted gap, and its share of the distance."""
+
+    feature: str
+    gap: float
+    share: float
+
+
+class Neighbour(StoredSample):
+    distance: float
+    seat: float
+    vote: float
+    parts: list[Part] | UnsetType = UNSET
+
+
+class Answer(Struct):
+    label: str
+    tie: bool
+    votes: list[Vote]
+    voter_count: int
+    plausible_labels: list[str] | None
+    notes: list[Note]
+    revision: int
+    settings: Settings
+    neighbours: list[Neighbour] | UnsetType = UNSET
+    tie_rule: Note | UnsetType | None = UNSET
+
+
+class Failure(Struct):
+    error: Error
