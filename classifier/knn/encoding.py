@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from classifier.errors import BadInput
-from classifier.kinds.nominal import parse_nominal
+from classifier.kinds.nominal import Nominal, parse_nominal
 from classifier.kinds.numeric import parse_number
-from classifier.kinds.vocabulary import UNSEEN, comparable
-from classifier.values import MAX_MAGNITUDE, check_count
+from classifier.kinds.vocabulary import Vocabulary
+from classifier.values import MAX_MAGNITUDE, check_count, fold
 
 
 def _is_blank(value: object) -> bool:
@@ -20,12 +20,10 @@ def _is_blank(value: object) -> bool:
     return value is None or (same is value and not isinstance(value, bool | np.bool_)) or not same
 
 
-def _key(value: object) -> str | None:
-    """The form in which nominal values and labels are compared, or None for a blank."""
-    if _is_blank(value):
-        return None
-    text = parse_nominal(value if isinstance(value, float | int) else str(value))
-    return None if text is None else comparable(text)
+def _text(value: object) -> str | None:
+    return (
+        None if _is_blank(value) else parse_nominal(value if isinstance(value, float | int) else str(value))
+    )
 
 
 def _distinct(column: np.ndarray) -> tuple[list[object], np.ndarray]:
@@ -35,10 +33,11 @@ def _distinct(column: np.ndarray) -> tuple[list[object], np.ndarray]:
     return list(places), np.array(cells, np.int64)
 
 
-def _coded(column: np.ndarray, codes: dict[str, int], *, learn: bool = False) -> np.ndarray:
+def _coded(column: np.ndarray, kind: Nominal, *, learn: bool = False) -> np.ndarray:
     values, cells = _distinct(column)
-    find = (lambda key: codes.setdefault(key, len(codes))) if learn else (lambda key: codes.get(key, UNSEEN))
-    return np.array([np.nan if key is None else find(key) for key in map(_key, values)], np.float64)[cells]
+    texts = [_text(value) for value in values]
+    kind.vocabulary.add(filter(None, texts) if learn else ())
+    return np.array(kind.encode(texts), np.float64)[cells]
 
 
 @dataclass(frozen=True)
@@ -50,28 +49,22 @@ class Labels:
     @classmethod
     def learn(cls, y: ArrayLike, count: int) -> "Labels":
         column = _label_column(y, count)
-        keys: dict[str, int] = {}
-        codes = _coded(column, keys, learn=True)
+        codes = _coded(column, kind := Nominal({}, Vocabulary()), learn=True)
         if np.isnan(codes).any():
             raise BadInput(
                 f"Row {np.isnan(codes).argmax()} of y is blank: every sample needs a label.", field="y"
             )
         classes = column[np.unique(codes, return_index=True)[1]]
-        texts = np.array(list(keys), object)
-        sortable = all(isinstance(label, Real) for label in classes) or all(
-            isinstance(label, str) for label in classes
-        )
+        texts = np.array([fold(text) for text in kind.vocabulary.texts], object)
+        sortable = any(all(isinstance(label, each) for label in classes) for each in (Real, str))
         order = np.argsort(classes if sortable else texts)
-        return cls(
-            classes[order], np.argsort(order)[codes.astype(np.int64)], np.argsort(np.argsort(texts[order]))
-        )
+        rank = np.argsort(np.argsort(texts[order]))
+        return cls(classes[order], np.argsort(order)[codes.astype(np.int64)], rank)
 
 
 def share_equal(predicted: np.ndarray, y: ArrayLike) -> float:
-    keys: dict[str, int] = {}
-    return float(
-        np.mean(_coded(predicted, keys, learn=True) == _coded(_label_column(y, len(predicted)), keys))
-    )
+    kind, truth = Nominal({}, Vocabulary()), _label_column(y, len(predicted))
+    return float(np.mean(_coded(predicted, kind, learn=True) == _coded(truth, kind)))
 
 
 def _label_column(y: ArrayLike, count: int) -> np.ndarray:
@@ -81,11 +74,8 @@ def _label_column(y: ArrayLike, count: int) -> np.ndarray:
             f"y needs one label for each of the {count} rows of X; its shape is {column.shape}.", field="y"
         )
     column = column.reshape(count)
-    return (
-        column.astype(str)
-        if isinstance(y, list | tuple) and all(isinstance(v, str) for v in column)
-        else column
-    )
+    all_texts = isinstance(y, list | tuple) and all(isinstance(label, str) for label in column)
+    return column.astype(str) if all_texts else column
 
 
 def _array(given: ArrayLike) -> np.ndarray:
@@ -94,15 +84,14 @@ def _array(given: ArrayLike) -> np.ndarray:
     except ValueError as error:
         raise BadInput("The rows differ in length.") from error
     # numpy would turn the numbers and NaNs of a list that also holds text into text.
-    return (
-        np.asarray(given, object) if array.dtype.kind == "U" and not isinstance(given, np.ndarray) else array
-    )
+    made_text = array.dtype.kind == "U" and not isinstance(given, np.ndarray)
+    return np.asarray(given, object) if made_text else array
 
 
 @dataclass(frozen=True)
 class Encoder:
     nominal: np.ndarray  # [feature]
-    codes: dict[int, dict[str, int]]  # by column, then by folded text
+    kinds: dict[int, Nominal]  # of the nominal columns
     names: list[object] | None  # of a data frame's columns
 
     @classmethod
@@ -114,10 +103,9 @@ class Encoder:
                 f"X needs at least one sample and one feature; its shape is {table.shape}.", field="X"
             )
         width = table.shape[1]
-        columns = [
-            check_count("nominal", column, 0, width - 1) for column in np.ravel(np.array(nominal, object))
-        ]
-        encoder = cls(np.isin(np.arange(width), columns), {column: {} for column in columns}, _names(X))
+        columns = [check_count("nominal", each, 0, width - 1) for each in np.ravel(np.array(nominal, object))]
+        kinds = {column: Nominal({}, Vocabulary()) for column in columns}
+        encoder = cls(np.isin(np.arange(width), columns), kinds, _names(X))
         return encoder, encoder._values(table, learn=True)
 
     def encode(self, X: ArrayLike) -> np.ndarray:
@@ -132,19 +120,13 @@ class Encoder:
 
     def _values(self, table: np.ndarray, *, learn: bool = False) -> np.ndarray:
         all_numbers = table.dtype.kind in "biuf"
-        values = (
-            table.astype(np.float64, "C", copy=bool(self.codes)) if all_numbers else np.empty(table.shape)
-        )
-        for column in self.codes if all_numbers else range(table.shape[1]):
+        values = table.astype(float, "C", copy=bool(self.kinds)) if all_numbers else np.empty(table.shape)
+        for column in self.kinds if all_numbers else range(table.shape[1]):
+            kind, cells = self.kinds.get(column), table[:, column]
             try:
-                cells = table[:, column]
-                values[:, column] = (
-                    _coded(cells, self.codes[column], learn=learn)
-                    if column in self.codes
-                    else _numbers(cells)
-                )
+                values[:, column] = _coded(cells, kind, learn=learn) if kind else _numbers(cells)
             except (BadInput, TypeError) as error:
-                hint = "" if column in self.codes else ". If it is not numeric, list it in `nominal`"
+                hint = "" if kind else ". If it is not numeric, list it in `nominal`"
                 raise BadInput(f"Column {column} of X: {error}{hint}.", field="X") from error
         if values.size and max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None)) > MAX_MAGNITUDE:
             row, column = np.argwhere(np.abs(values) > MAX_MAGNITUDE)[0]

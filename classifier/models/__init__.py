@@ -1,26 +1,7 @@
+# ruff: noqa: F401
 from classifier.models.accounts import Installation, Invitation, Membership, Role, Token
 from classifier.models.changes import Change
 from classifier.models.datasets import Category, Dataset, Feature, Label
 from classifier.models.jobs import Job
 from classifier.models.quality import Doubt, Evaluation, KeptSample, Tuning
 from classifier.models.samples import Batch, Sample
-
-__all__ = [
-    "Batch",
-    "Category",
-    "Change",
-    "Dataset",
-    "Doubt",
-    "Evaluation",
-    "Feature",
-    "Installation",
-    "Invitation",
-    "Job",
-    "KeptSample",
-    "Label",
-    "Membership",
-    "Role",
-    "Sample",
-    "Token",
-    "Tuning",
-]
