@@ -48,6 +48,14 @@ class Destination:
         return self.profile.get("columns", [])
 
     @property
+    def blanks(self) -> list[str]:
+        return self.profile.get("blanks", [])
+
+    def decimal_mark(self, delimiter: str) -> str:
+        """A file with another separator comes from another program or country, whose mark may differ too."""
+        return self.profile["decimal"] if self.profile.get("delimiter") == delimiter else ""
+
+    @property
     def key_size(self) -> int:
         return sum(each["key"] is not None for each in self.remembered)
 
