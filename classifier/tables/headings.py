@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from enum import Enum
 
 from classifier.values import fold
 
@@ -11,19 +12,28 @@ _THING = (
     "sample|specimen|row|line|record|case|serial|patient|subject|participant|student|customer|client|user"
     "|employee|member|passenger|person|account|order|invoice|item|product|ticket|transaction|roll|phone"
 )
-_ID = re.compile(
-    rf"(.* )?(id|uuid|guid|identifier|ssn|isbn|barcode)|id .*|({_THING})id|.*(编号|序号|学号|番号)"
-    rf"|(.* )?({_THING}) (code )?(number|num|no|nr|index|code)"
-)
-_ROW_NUMBER = re.compile(r"|no|nr|num|number|index|idx|row|rownames|serial|s no|sl no|unnamed \d+")
-_DATE = re.compile(r"(.* )?(date|datetime|timestamp|datum|fecha|dob)( .*)?|.*日期")
-_MOMENT = re.compile(r"(.* )?(time|at|epoch|created|updated)( utc)?")
-_PHONE = re.compile(r"(.* )?((tele)?phone|tel|telefon|mobile|fax)( (number|no|nr|\d))?")
-_YEAR = re.compile(r"(.* )?(year|yr|jahr|année|año|age)( .*)?|年份?")
-_REMARK = re.compile(r"(.* )?(comments?|notes|remarks?|description)|note|备注")
-_NAME = re.compile(r"(.* )?(name|title)|nom|nombre|姓名|名称")
-_LABEL = re.compile(r"label|class|target|category|species|outcome|diagnosis|genre|type|result|y")
-_STAND_IN = re.compile(r"column \d+")
+
+
+class Hint(Enum):
+    """What a heading may say of its column, as a pattern over its words."""
+
+    ID = (
+        rf"(.* )?(id|uuid|guid|identifier|ssn|isbn|barcode)|id .*|({_THING})id|.*(编号|序号|学号|番号)"
+        rf"|(.* )?({_THING}) (code )?(number|num|no|nr|index|code)"
+    )
+    # Weaker than ID: an `index` or `NO` may also be something measured.
+    ROW_NUMBER = r"|no|nr|num|number|index|idx|row|rownames|serial|s no|sl no|unnamed \d+"
+    DATE = r"(.* )?(date|datetime|timestamp|datum|fecha|dob)( .*)?|.*日期"
+    # Weaker than DATE: a `time` may also be a duration.
+    MOMENT = r"(.* )?(time|at|epoch|created|updated)( utc)?"
+    PHONE = r"(.* )?((tele)?phone|tel|telefon|mobile|fax)( (number|no|nr|\d))?"
+    YEAR = r"(.* )?(year|yr|jahr|année|año|age)( .*)?|年份?"
+    REMARK = r"(.* )?(comments?|notes|remarks?|description)|note|备注"
+    NAME = r"(.* )?(name|title)|nom|nombre|姓名|名称"
+    LABEL = r"label|class|target|category|species|outcome|diagnosis|genre|type|result|y"
+
+    def fits(self, name: str) -> bool:
+        return bool(re.fullmatch(self.value, _words(name)))
 
 
 def _words(name: str) -> str:
@@ -41,51 +51,13 @@ def unwrapped(name: str) -> str:
     return " ".join(map(str.strip, name.splitlines()))
 
 
-def says_id(name: str) -> bool:
-    return bool(_ID.fullmatch(_words(name)))
-
-
-def says_row_number(name: str) -> bool:
-    """Weaker than `says_id`: an `index` or `NO` may also be something measured."""
-    return bool(_ROW_NUMBER.fullmatch(_words(name)))
-
-
-def says_date(name: str) -> bool:
-    return bool(_DATE.fullmatch(_words(name)))
-
-
-def says_moment(name: str) -> bool:
-    """Weaker than `says_date`: a `time` may also be a duration."""
-    return bool(_MOMENT.fullmatch(_words(name)))
-
-
-def says_phone(name: str) -> bool:
-    return bool(_PHONE.fullmatch(_words(name)))
-
-
-def says_year(name: str) -> bool:
-    return bool(_YEAR.fullmatch(_words(name)))
-
-
-def says_remark(name: str) -> bool:
-    return bool(_REMARK.fullmatch(_words(name)))
-
-
-def says_name(name: str) -> bool:
-    return bool(_NAME.fullmatch(_words(name)))
-
-
-def says_label(name: str) -> bool:
-    return bool(_LABEL.fullmatch(_words(name)))
-
-
 def stand_in(position: int) -> str:
     """The name of a column that has none. Positions count from 1."""
     return f"column {position}"
 
 
 def is_stand_in(name: str) -> bool:
-    return bool(_STAND_IN.fullmatch(name))
+    return bool(re.fullmatch(r"column \d+", name))
 
 
 def joined(upper: list[str], lower: list[str]) -> list[str]:

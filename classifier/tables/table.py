@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from classifier.errors import BadInput
 from classifier.tables.cells.numbers import Numbers, read_numbers
+from classifier.tables.formats.grid import Source
 from classifier.tables.headings import loosely
 from classifier.tables.options import ColumnRole
 from classifier.tables.wording import quoted
@@ -69,19 +70,13 @@ class Column:
 
 
 @dataclass
-class Table:
+class Table(Source):
     """`lines` has each row's line in the file. `broken` says, by row, why its cells cannot be trusted."""
 
     columns: list[Column]
     lines: np.ndarray
     has_header: bool
     broken: dict[int, str] = field(default_factory=dict)
-    messages: list[str] = field(default_factory=list)
-    delimiter: str = ""
-    encoding: str = ""
-    sheet: str = ""
-    sheets: list[str] = field(default_factory=list)
-    partial: bool = False
 
     def __len__(self) -> int:
         return len(self.lines)

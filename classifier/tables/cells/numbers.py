@@ -57,6 +57,10 @@ def flags(booleans: pa.ChunkedArray) -> np.ndarray:
     return pc.fill_null(booleans, False).to_numpy(zero_copy_only=False)
 
 
+def has_text(cells: pa.ChunkedArray) -> np.ndarray:
+    return flags(pc.not_equal(pc.utf8_trim_whitespace(cells), ""))
+
+
 def read_numbers(cells: pa.ChunkedArray, *, mark: str = "", blanks: Collection[str] = ()) -> Numbers:
     """Read with the given decimal mark or, without one, with the mark that reads more cells."""
     if mark != "," and not blanks and (numbers := _plain(cells)):

@@ -8,7 +8,7 @@ import arff
 
 from classifier.errors import BadInput
 from classifier.limits import Limits
-from classifier.tables.formats.grid import Grid, Row, blocks_of, join_blocks
+from classifier.tables.formats.grid import Grid, blocks_of, join_blocks
 from classifier.tables.options import ColumnRole
 from classifier.values import quote
 
@@ -49,18 +49,14 @@ def read_arff(utf8: bytes, limits: Limits) -> Grid:
     try:
         content = arff.load(iter(lines), return_type=arff.DENSE_GEN)
         names = [name for name, _ in content["attributes"]]
-        grid = join_blocks(blocks_of(_rows(content["data"], lines), len(names)), len(names), limits)
+        rows = ((lines.number, ["?" if cell is None else cell for cell in row]) for row in content["data"])
+        grid = join_blocks(blocks_of(rows, len(names)), len(names), limits)
     except (arff.ArffException, IndexError, ZeroDivisionError) as error:
         raise BadInput(f"Line {lines.number} of this ARFF file {_fault(error, lines)}.") from None
     grid.names = names
     grid.kinds = {at: kind for at, kind in enumerate(lines.kinds) if kind}
     grid.marks = dict.fromkeys(range(len(names)), ".")
     return grid
-
-
-def _rows(data: Iterator[list[str | None]], lines: _Lines) -> Iterator[Row]:
-    for values in data:
-        yield lines.number, ["?" if value is None else value for value in values]
 
 
 def _fault(error: Exception, lines: _Lines) -> str:

@@ -67,9 +67,8 @@ def _close_gaps(rows: Iterator[Row], width: int, closed: list[int]) -> Iterator[
     for line, cells in rows:
         if len(cells) > width and len(filled := _filled(cells)) == width:
             closed.append(line)
-            yield line, filled
-        else:
-            yield line, cells
+            cells = filled
+        yield line, cells
 
 
 def _body(utf8: bytes, dialect: Dialect, rows: Iterator[Row], *, width: int) -> Iterator[Block]:

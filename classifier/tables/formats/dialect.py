@@ -96,13 +96,10 @@ def _likely_delimiters(lines: list[str]) -> list[str]:
         return [*marks, " "]
     if not marks and _most(lines, _WIDE_GAP):
         return [" "]
-    if marks == [","] and len(lines) > 1 and "," not in lines[0] and _is_one_decimal_column(lines[1:]):
+    is_one_number_each = all(re.fullmatch(r"-?\d+(,\d+)?", line.strip()) for line in lines[1:])
+    if marks == [","] and len(lines) > 1 and "," not in lines[0] and is_one_number_each:
         return [";"]
     return marks or [next((mark for mark in "\t;," if any(mark in line for line in lines)), ",")]
-
-
-def _is_one_decimal_column(lines: list[str]) -> bool:
-    return all(re.fullmatch(r"-?\d+(,\d+)?", line.strip()) for line in lines)
 
 
 def _most(lines: list[str], pattern: re.Pattern[str]) -> bool:

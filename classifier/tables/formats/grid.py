@@ -29,18 +29,24 @@ class Block:
     widths: np.ndarray
 
 
-@dataclass
-class Grid(Block):
+@dataclass(kw_only=True)
+class Source:
+    """How a file was read, and what to tell the user of that. If `partial`, only its start was read."""
+
     delimiter: str = ""
     encoding: str = ""
     sheet: str = ""
     sheets: list[str] = field(default_factory=list)
+    partial: bool = False
+    messages: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Grid(Block, Source):
     # What the format itself settles, by column: a decimal mark, and for ARFF the names and kinds.
     marks: dict[int, str] = field(default_factory=dict)
     names: list[str] | None = None
     kinds: dict[int, ColumnRole] = field(default_factory=dict)
-    partial: bool = False
-    messages: list[str] = field(default_factory=list)
 
 
 def check_size(limits: Limits, *, rows: int, width: int) -> None:

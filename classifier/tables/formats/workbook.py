@@ -38,12 +38,7 @@ def read_workbook(path: Path, options: ReadOptions, *, mark: str, rows: int | No
         "memory": BASE_MEMORY + MEMORY_PER_BYTE * size,
         "seconds": BASE_SECONDS + size // MB,
     }
-    command = [
-        sys.executable,
-        "-m",
-        "classifier.tables.formats.workbook_child",
-        orjson.dumps(request).decode(),
-    ]
+    command = [sys.executable, "-m", f"{__package__}.workbook_child", orjson.dumps(request).decode()]
     root = Path(__file__).parents[3]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=root) as child:
         try:

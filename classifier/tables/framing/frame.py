@@ -1,6 +1,8 @@
 """From a grid of cells to a table: titles, the header, empty rows and columns, totals and footnotes."""
 
+import re
 from collections.abc import Collection
+from dataclasses import fields
 from itertools import pairwise
 
 import numpy as np
@@ -8,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.errors import BadInput
-from classifier.tables.cells.numbers import flags, read_numbers
+from classifier.tables.cells.numbers import flags, has_text, read_numbers
 from classifier.tables.formats.dialect import usual
-from classifier.tables.formats.grid import Grid
-from classifier.tables.framing.layout import Head, Start, filled, is_figure
+from classifier.tables.formats.grid import Grid, Source
+from classifier.tables.framing.layout import Layout, TopRows, filled, is_figure
 from classifier.tables.headings import joined, made_unique, stand_in
 from classifier.tables.table import Column, Table
 from classifier.tables.wording import on_lines, quoted
@@ -20,22 +22,9 @@ from classifier.values import check_text, counted, quote, tidy
 
 HEAD_CELLS = 40_000
 FOOT_ROWS = 10
-_TOTALS = frozenset(
-    {
-        "total",
-        "totals",
-        "grand total",
-        "sum",
-        "average",
-        "mean",
-        "summe",
-        "gesamt",
-        "итого",
-        "合计",
-        "总计",
-        "合計",
-    }
-)
+# The end of a code fence, and DOS's end-of-file character.
+_END_MARKS = ("```", "\x1a")
+_TOTAL = re.compile(r"(totals?|grand total|sum|average|mean|summe|gesamt|итого|合计|总计|合計):*", re.I)
 
 
 def frame(grid: Grid, *, header: bool | None, known: Collection[str], least_columns: int) -> Table:
@@ -52,18 +41,8 @@ def frame(grid: Grid, *, header: bool | None, known: Collection[str], least_colu
     columns = _columns(grid, names, _kept_columns(grid, names, width, least_columns))
     if grid.delimiter:
         _unguard(columns, grid.messages)
-    return Table(
-        columns=columns,
-        lines=grid.lines,
-        has_header=names is not None,
-        broken=broken,
-        messages=grid.messages,
-        delimiter=grid.delimiter,
-        encoding=grid.encoding,
-        sheet=grid.sheet,
-        sheets=grid.sheets,
-        partial=grid.partial,
-    )
+    source = {field.name: getattr(grid, field.name) for field in fields(Source)}
+    return Table(columns, grid.lines, has_header=names is not None, broken=broken, **source)
 
 
 def _rows(grid: Grid, start: int, stop: int) -> list[list[str]]:
@@ -100,38 +79,38 @@ def _leave_out(grid: Grid, rows: np.ndarray, what: str) -> None:
 
 def _take_header(grid: Grid, header: bool | None, known: Collection[str]) -> list[str] | None:
     count = max(60, min(2000, HEAD_CELLS // len(grid.columns)))
-    head = Head(_rows(grid, 0, count), grid.lines[:count].tolist(), grid.widths[:count].tolist())
-    start = head.find_start(header=header, known=known)
-    named = sorted(at for at in (start.header, start.partner) if at is not None)
-    _leave_out(grid, np.arange(min(named, default=start.body)), "text above the table (option: first_line)")
-    if start.header is None:
+    top = TopRows(_rows(grid, 0, count), grid.lines[:count].tolist(), grid.widths[:count].tolist())
+    layout = top.find_layout(header=header, known=known)
+    named = sorted(at for at in (layout.header, layout.second_header) if at is not None)
+    _leave_out(grid, np.arange(min(named, default=layout.body)), "text above the table (option: first_line)")
+    if layout.header is None:
         if header is None:
             grid.messages.append(f"Line {grid.lines[0]} was read as data, not as a header (option: header).")
         return None
-    row = head.rows[start.header]
-    if header is None and not head.figures and not known:
+    row = top.rows[layout.header]
+    if header is None and not top.figures and not known:
         grid.messages.append(f"Line {grid.lines[0]} was read as the header (option: header).")
     _drop(grid, np.arange(len(named)))
-    _leave_out(grid, np.arange(start.body - named[-1] - 1), "units, notes or an underline below the header")
-    if head.figures:
+    _leave_out(grid, np.arange(layout.body - named[-1] - 1), "units, notes or an underline below the header")
+    if top.figures:
         _leave_out(grid, _rows_like(grid, row), "the header again")
-    return _names(grid, head, start, named)
+    return _names(grid, top, layout, named)
 
 
-def _names(grid: Grid, head: Head, start: Start, named: list[int]) -> list[str]:
-    row = head.rows[named[0]]
+def _names(grid: Grid, top: TopRows, layout: Layout, named: list[int]) -> list[str]:
+    row = top.rows[named[0]]
     if len(named) == 2:
-        grid.messages.append(f"Read {on_lines([head.lines[at] for at in named])} as one header.")
-        return joined(row, head.rows[named[1]])
-    if grid.delimiter == " " and row[0] == "#" and not any(below[-1] for below in head.rows[start.body :]):
+        grid.messages.append(f"Read {on_lines([top.lines[at] for at in named])} as one header.")
+        return joined(row, top.rows[named[1]])
+    if grid.delimiter == " " and row[0] == "#" and not any(below[-1] for below in top.rows[layout.body :]):
         return [*row[1:], ""]
-    if _has_row_names(head, start):
+    if _has_row_names(top, layout):
         grid.messages.append("The header is one name short, so the first column was taken for row names.")
         return ["", *row[:-1]]
-    if grid.delimiter == "," and _has_split_numbers(head.rows[start.body :], head.widths[named[0]]):
+    if grid.delimiter == "," and _has_split_numbers(top.rows[layout.body :], top.widths[named[0]]):
         raise BadInput(
-            f"The rows have more cells than the {head.widths[named[0]]} of the header on line "
-            f"{head.lines[named[0]]}. If commas in numbers split them, save the file with semicolons between "
+            f"The rows have more cells than the {top.widths[named[0]]} of the header on line "
+            f"{top.lines[named[0]]}. If commas in numbers split them, save the file with semicolons between "
             "the cells. Otherwise, name every column.",
             field="file",
         )
@@ -145,24 +124,26 @@ def _has_split_numbers(body: list[list[str]], width: int) -> bool:
     return split and 2 * len(longer) > len(body) > 2
 
 
-def _has_row_names(head: Head, start: Start) -> bool:
+def _has_row_names(top: TopRows, layout: Layout) -> bool:
     """R and pandas print no heading above the rows' own names."""
-    body, width = head.rows[start.body :], len(head.rows[0])
-    short = start.header is not None and head.widths[start.header] == width - 1
+    body, width = top.rows[layout.body :], len(top.rows[0])
+    short = layout.header is not None and top.widths[layout.header] == width - 1
     if not short or len(body) < 2 or not all(row[-1] for row in body):
         return False
     return len({row[0] for row in body}) == len(body) and not any("." in row[0] for row in body)
 
 
 def _drop_footer(grid: Grid) -> None:
-    count = len(grid.lines)
+    lines, count = grid.lines, len(grid.lines)
     first = max(1, count - FOOT_ROWS)
     foot = dict(enumerate(_rows(grid, first, count), first))
     end = count
     while end - 1 in foot and _is_lone_text(foot[end - 1]):
         end -= 1
     # Directly below full rows, a lone text may as well be a sample with blanks.
-    apart = (at for at in range(end, count) if grid.lines[at] - grid.lines[at - 1] > 1 or _is_mark(foot[at]))
+    apart = (
+        at for at in range(end, count) if lines[at] - lines[at - 1] > 1 or filled(foot[at])[0] in _END_MARKS
+    )
     end = next(apart, count) if len(filled(_rows(grid, 0, 1)[0] if count else [])) > 1 else count
     _leave_out(grid, np.arange(end, count), "text below the table")
     while end - 1 in foot and _is_total(grid, foot[end - 1], foot):
@@ -174,13 +155,8 @@ def _is_lone_text(row: list[str]) -> bool:
     return len(filled(row)) == 1 and not is_figure(filled(row)[0])
 
 
-def _is_mark(row: list[str]) -> bool:
-    """The end of a code fence, or DOS's end-of-file character."""
-    return filled(row)[0] in ("```", "\x1a")
-
-
 def _says_total(row: list[str]) -> bool:
-    return any(cell.casefold().rstrip(":") in _TOTALS for cell in row)
+    return any(map(_TOTAL.fullmatch, row))
 
 
 def _is_total(grid: Grid, row: list[str], foot: dict[int, list[str]]) -> bool:
@@ -192,10 +168,8 @@ def _is_total(grid: Grid, row: list[str], foot: dict[int, list[str]]) -> bool:
     for at in [at for at, cell in enumerate(row) if is_figure(cell)][:5]:
         values = read_numbers(grid.columns[at]).values
         parts = values[:above][~np.isnan(values[:above])]
-        fits = (
-            len(parts) > 1 and np.isclose(values[-1], [parts.sum(), parts.mean()], rtol=0.005, atol=0).any()
-        )
-        verdicts.append(fits)
+        totals = [parts.sum(), parts.mean()] if len(parts) > 1 else []
+        verdicts.append(np.isclose(values[-1], totals, rtol=0.005, atol=0).any())
     return bool(2 * sum(verdicts) > len(verdicts))
 
 
@@ -229,13 +203,13 @@ def _omits_empty_ends(grid: Grid, width: int) -> bool:
 
 
 def _is_empty(cells: pa.ChunkedArray) -> bool:
-    return not any(pc.any(pc.not_equal(pc.utf8_trim_whitespace(part), "")).as_py() for part in cells.chunks)
+    return not any(has_text(part).any() for part in cells.chunks)
 
 
 def _broken_rows(grid: Grid, width: int, *, may_be_short: bool) -> dict[int, str]:
     broken = (grid.widths < (2 if may_be_short else width)) | (grid.widths > len(grid.columns))
     for column in grid.columns[width:]:
-        broken |= flags(pc.not_equal(pc.utf8_trim_whitespace(column), ""))
+        broken |= has_text(column)
     return {
         int(row): f"it has {counted(grid.widths[row], 'cell')} where the table has {width}"
         for row in np.flatnonzero(broken)

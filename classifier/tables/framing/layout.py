@@ -40,10 +40,6 @@ def _is_about_columns(row: list[str]) -> bool:
     return bool(_ABOUT_COLUMNS.match("".join(filled(row)[:1])))
 
 
-def _numbers_columns(series: list[float], width: int) -> bool:
-    return width > 3 and series == [*range(width)]
-
-
 def _is_scale(rising: list[float]) -> bool:
     """Whether rising numbers are too regular, or too many, to be a sample's values by chance."""
     steps = {round(b - a, 6) for a, b in pairwise(rising)}
@@ -53,46 +49,47 @@ def _is_scale(rising: list[float]) -> bool:
 
 
 @dataclass(frozen=True)
-class Start:
+class Layout:
     """Row indexes: `header` is None if there is none; the samples begin at `body`.
 
-    A header of two rows has its other one, just above or below, at `partner`.
+    A header of two rows has its other one, just above or below, at `second_header`.
     """
 
     header: int | None
     body: int
-    partner: int | None = None
+    second_header: int | None = None
 
 
-class Head:
+class TopRows:
     """A table's first rows, trimmed, and what the lower ones show of each column."""
 
     def __init__(self, rows: list[list[str]], lines: list[int], widths: list[int]) -> None:
         self.rows, self.lines, self.widths = rows, lines, widths
+        self._top = range(min(len(rows), TOP_ROWS))
         lower = list(zip(*rows[min(len(rows) // 2, TOP_ROWS) :][:TOP_ROWS], strict=True))
         self.figures = {
             at for at, cells in enumerate(lower) if sum(map(is_figure, cells)) > sum(map(_is_word, cells))
         }
         self.texts = [at for at in range(len(lower)) if at not in self.figures]
 
-    def find_start(self, *, header: bool | None, known: Collection[str]) -> Start:
+    def find_layout(self, *, header: bool | None, known: Collection[str]) -> Layout:
         """`known` holds the column names that the caller expects, if any."""
-        first = self._first_table_row()
+        first = next((at for at in self._top if not self._is_title(at)), 0)
         if header is False:
-            return Start(None, first)
-        found = self._naming(known)
+            return Layout(None, first)
+        found = self._header_naming(known)
         if found is None:
             found = self._wordy_header()
         if found is None and (header or self._reads_as_header(first, expected=bool(known))):
             found = first
         if found is None:
-            return Start(None, first)
-        partner = self._partner(found)
-        below = max(found, partner or 0) + 1
+            return Layout(None, first)
+        second_header = self._second_header(found)
+        below = max(found, second_header or 0) + 1
         about = [at for at, row in enumerate(self.rows[below : below + 2], below) if _is_about_columns(row)]
-        return Start(found, about[-1] + 1 if about else below + self._is_subheading(below), partner)
+        return Layout(found, about[-1] + 1 if about else below + self._is_subheading(below), second_header)
 
-    def _partner(self, at: int) -> int | None:
+    def _second_header(self, at: int) -> int | None:
         """The adjacent row that names the columns which this header leaves unnamed or repeats."""
         row = self.rows[at]
         counts = Counter(row)
@@ -105,17 +102,11 @@ class Head:
             above = self.rows[at - 1]
             if all(map(_is_word, filled(above))) and filled(above[1:]):
                 return at - 1
-        if at + 2 < len(self.rows) and not self._votes(at + 1)[1] and not self._is_subheading(at + 1):
+        if at + 2 < len(self.rows) and not self._likeness(at + 1)[1] and not self._is_subheading(at + 1):
             below = self.rows[at + 1]
             if any(column in self.figures and _is_word(below[column]) for column in unclear):
                 return at + 1
         return None
-
-    def _top(self) -> range:
-        return range(min(len(self.rows), TOP_ROWS))
-
-    def _first_table_row(self) -> int:
-        return next((at for at in self._top() if not self._is_title(at)), 0)
 
     def _is_title(self, at: int) -> bool:
         row, lower = self.rows[at], self.rows[len(self.rows) // 2 :]
@@ -125,13 +116,13 @@ class Head:
         if row[0].startswith("#") or (len(filled(row)) == 1 and (usual > 2 or self.widths[at] == 1)):
             return not any(self._recurs(at, column) for column in self.texts if row[column])
         gap_below = any(below - above > 1 for above, below in pairwise(self.lines[at : at + 8]))
-        return gap_below and self._votes(at)[0] > 0 and 2 * len(filled(row)) <= usual + 1
+        return gap_below and self._likeness(at)[0] > 0 and 2 * len(filled(row)) <= usual + 1
 
-    def _naming(self, known: Collection[str]) -> int | None:
+    def _header_naming(self, known: Collection[str]) -> int | None:
         """The first full row that is mostly the expected names, or holds most of them."""
         names = {loosely(name) or name for name in known}
-        widest = max(len(filled(self.rows[at])) for at in self._top())
-        for at in self._top():
+        widest = max(len(filled(self.rows[at])) for at in self._top)
+        for at in self._top:
             row = filled(self.rows[at])
             named = [cell for cell in row if (loosely(cell) or cell) in names]
             if 2 * len(row) > widest and 2 * len(set(named)) > min(len(names), len(row)):
@@ -141,7 +132,7 @@ class Head:
 
     def _wordy_header(self) -> int | None:
         """The fullest row with words above the columns of numbers, if only lesser rows come before it."""
-        wordy = [at for at in self._top() if self._is_wordy(at)]
+        wordy = [at for at in self._top if self._is_wordy(at)]
         sizes = {at: len(set(filled(self.rows[at]))) for at in wordy}
         for at in sorted(wordy, key=lambda at: (-sizes[at], not self._follows_gap(at), at)):
             size = len(filled(self.rows[at]))
@@ -154,18 +145,15 @@ class Head:
         return at > 0 and self.lines[at] - self.lines[at - 1] > 1
 
     def _is_sample(self, at: int) -> bool:
-        as_header, as_sample = self._votes(at)
-        return as_sample > as_header
+        unlike, like = self._likeness(at)
+        return like > unlike
 
     def _is_wordy(self, at: int) -> bool:
         cells = [self.rows[at][column] for column in self.figures]
-        return sum(map(_is_word, cells)) > sum(map(is_figure, cells)) and not self._is_sample_by_text(at)
+        unlike, like = self._likeness(at)
+        return sum(map(_is_word, cells)) > sum(map(is_figure, cells)) and unlike > like
 
-    def _is_sample_by_text(self, at: int) -> bool:
-        as_header, as_sample = self._votes(at)
-        return as_sample >= as_header
-
-    def _votes(self, at: int) -> tuple[int, int]:
+    def _likeness(self, at: int) -> tuple[int, int]:
         """How many of a row's cells are unlike their column, and how many are like it."""
         row = self.rows[at]
         unlike = sum(_is_word(row[column]) for column in self.figures)
@@ -185,13 +173,13 @@ class Head:
     def _reads_as_header(self, at: int, *, expected: bool) -> bool:
         """For tables of text alone, and for headers of numbers such as years or 0, 1, 2."""
         row = filled(self.rows[at])
-        unlike, like = self._votes(at)
+        unlike, like = self._likeness(at)
         figures = [self.rows[at][column] for column in sorted(self.figures)]
         series = [float(cell) for cell in figures if re.fullmatch(r"\d+(\.\d+)?", cell)]
         if len({fold(cell) for cell in row}) < len(row) and like:
             return False
         if len(series) > 1 and like == len(series) and all(a < b for a, b in pairwise(series)):
-            return _numbers_columns(series, len(row)) or (unlike > 0 and _is_scale(series))
+            return (len(row) > 3 and series == [*range(len(row))]) or (unlike > 0 and _is_scale(series))
         return unlike > like or (not like and not expected and not any(map(is_figure, row)))
 
     def _is_subheading(self, at: int) -> bool:
@@ -201,7 +189,7 @@ class Head:
         row = self.rows[at]
         if filled(row) and all(_UNDERLINE.fullmatch(cell) for cell in filled(row)):
             return True
-        if self._votes(at)[1] or any(cell[:1].isdigit() for cell in row):
+        if self._likeness(at)[1] or any(cell[:1].isdigit() for cell in row):
             return False
         if any(_is_word(row[column]) and not row[column].startswith(("(", "[")) for column in self.texts):
             return False

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from classifier.tables import headings
 from classifier.tables.cells.numbers import matches, read_numbers
+from classifier.tables.headings import Hint
 from classifier.tables.options import ColumnRole
 from classifier.tables.roles.plan import Choice
 from classifier.tables.table import Column
@@ -43,10 +43,10 @@ def may_be_numeric(column: Column) -> bool:
     return len(numbers.bad) < 0.9 * len(cells)
 
 
-def judge(column: Column, *, try_numbers: bool) -> Choice:
+def guess_role(column: Column, *, try_numbers: bool) -> Choice:
     if column.declared == ColumnRole.EXTRA:
         return Choice(ColumnRole.EXTRA, "dates or times")
-    if column.declared == ColumnRole.NOMINAL and not headings.says_id(column.name):
+    if column.declared == ColumnRole.NOMINAL and not Hint.ID.fits(column.name):
         return Choice(ColumnRole.NOMINAL, "declared nominal in the file")
     if try_numbers:
         values = column.numbers.values
@@ -56,8 +56,8 @@ def judge(column: Column, *, try_numbers: bool) -> Choice:
         if column.numbers.grouped and _nearly_all(column, _ADDRESS):
             return Choice(ColumnRole.EXTRA, "network addresses")
         if column.declared == ColumnRole.NUMERIC or _is_mostly_numbers(column, values):
-            return _judge_numbers(column, values)
-    return _judge_texts(column)
+            return _role_of_numbers(column, values)
+    return _role_of_texts(column)
 
 
 def _nearly_all(column: Column, pattern: str) -> bool:
@@ -87,21 +87,21 @@ def _are_whole(values: np.ndarray) -> bool:
     return all((part == np.floor(part)).all() for part in (values[:100], values))
 
 
-def _judge_numbers(column: Column, values: np.ndarray) -> Choice:
+def _role_of_numbers(column: Column, values: np.ndarray) -> Choice:
     name = column.name
     if len(values) and _are_whole(values):
-        if headings.says_id(name):
+        if Hint.ID.fits(name):
             return Choice(ColumnRole.EXTRA, "an id, by its name")
-        if headings.says_phone(name) and np.median(values) > 1e6:
+        if Hint.PHONE.fits(name) and np.median(values) > 1e6:
             return Choice(ColumnRole.EXTRA, "phone numbers")
         if _counts_upward(values) and not _are_years(column, values):
             return Choice(ColumnRole.EXTRA, "a row number or counter: it counts upward", last_resort=True)
-        if _is_row_heading(column) and len(values) > 1 and len(np.unique(values)) == len(values):
+        if column.position == 1 and Hint.ROW_NUMBER.fits(name) and 1 < len(values) == len(np.unique(values)):
             return Choice(ColumnRole.EXTRA, "an id, by its name")
         if np.abs(values).max() >= 1e15 and matches(column.cells, r"^\s*\d{16,}\s*$").any():
             return Choice(ColumnRole.EXTRA, "long ids, kept as text")
-        if not column.declared and _has_leading_zeros(column):
-            choice = _judge_texts(column)
+        if not column.declared and matches(column.cells, r"^\s*0\d+\s*$").any():
+            choice = _role_of_texts(column)
             return Choice(choice.role, f"codes with leading zeros, kept as text: {choice.reason}")
     if len(values) and _are_dates(column, values):
         return Choice(ColumnRole.EXTRA, "dates or times")
@@ -117,18 +117,10 @@ def _are_dates(column: Column, values: np.ndarray) -> bool:
         return False
     least = values.min()
     return bool(
-        (headings.says_date(column.name) and least > 10_000)
-        or (headings.says_moment(column.name) and least > 1e9)
+        (Hint.DATE.fits(column.name) and least > 10_000)
+        or (Hint.MOMENT.fits(column.name) and least > 1e9)
         or (len(values) >= 5 and least > 1.9e7 and _nearly_all(column, _COMPACT_DATE))
     )
-
-
-def _is_row_heading(column: Column) -> bool:
-    return column.position == 1 and headings.says_row_number(column.name)
-
-
-def _has_leading_zeros(column: Column) -> bool:
-    return bool(matches(column.cells, r"^\s*0\d+\s*$").any())
 
 
 def _counts_upward(values: np.ndarray) -> bool:
@@ -147,32 +139,32 @@ def are_codes(column: Column) -> bool:
 
 
 def _are_years(column: Column, values: np.ndarray) -> bool:
-    return headings.says_year(column.name) or bool(values.min() >= 1900 and values.max() <= 2100)
+    return Hint.YEAR.fits(column.name) or bool(values.min() >= 1900 and values.max() <= 2100)
 
 
-def _judge_texts(column: Column) -> Choice:
+def _role_of_texts(column: Column) -> Choice:
     cells = [text.strip() for text in column.spread().to_pylist()]
     texts = [text for text in cells if text.lower() not in BLANK_NUMBERS] or list(set(cells) - BLANK_TEXTS)
-    if headings.says_id(column.name):
+    if Hint.ID.fits(column.name):
         return Choice(ColumnRole.EXTRA, "an id, by its name")
-    dated = _HAS_DIGIT if headings.says_date(column.name) else _DATE
+    dated = _HAS_DIGIT if Hint.DATE.fits(column.name) else _DATE
     if 2 * sum(bool(dated.fullmatch(text)) for text in texts[:200]) > len(texts[:200]):
         return Choice(ColumnRole.EXTRA, "dates or times")
     counts = Counter(map(fold, texts))
     is_varied = len(counts) >= 0.9 * len(texts)
     fits_name = pc.max(pc.utf8_length(column.cells)).as_py() <= MAX_TEXT
-    if is_varied and fits_name and headings.says_name(column.name):
+    if is_varied and fits_name and Hint.NAME.fits(column.name):
         return Choice(ColumnRole.NAME, "going by its heading")
     # Remarks are left on some rows or are all different. `Note` is also French and German for a grade.
     is_category = len(texts) == len(cells) and 4 * len(counts) <= min(len(texts), 4 * FEW)
-    if (headings.says_remark(column.name) and not is_category) or _reads_as_prose(counts):
+    if (Hint.REMARK.fits(column.name) and not is_category) or _reads_as_prose(counts):
         return Choice(ColumnRole.EXTRA, "free text")
     if (is_varied and len(texts) >= 5) or len(counts) > max(20, len(texts) / 2):
-        return _judge_varied(column, counts, may_name=is_varied and fits_name)
+        return _role_of_varied_texts(column, counts, may_name=is_varied and fits_name)
     return Choice(ColumnRole.NOMINAL, counted(len(counts), "different text"))
 
 
-def _judge_varied(column: Column, counts: Counter[str], *, may_name: bool) -> Choice:
+def _role_of_varied_texts(column: Column, counts: Counter[str], *, may_name: bool) -> Choice:
     if 2 * sum(bool(_WITH_UNIT.fullmatch(text)) for text in counts) > len(counts):
         return Choice(
             ColumnRole.EXTRA, "numbers with units: use one unit, and move it to the heading, to measure it"

@@ -1,13 +1,14 @@
 """A role for each column of a table that starts a new dataset."""
 
 import numpy as np
-import pyarrow.compute as pc
 
 from classifier.kinds import KINDS
 from classifier.tables import headings
+from classifier.tables.cells.numbers import has_text
 from classifier.tables.cells.texts import read_texts
+from classifier.tables.headings import Hint
 from classifier.tables.options import ColumnRole, RoleOptions
-from classifier.tables.roles.guesses import are_codes, judge, may_be_numeric
+from classifier.tables.roles.guesses import are_codes, guess_role, may_be_numeric
 from classifier.tables.roles.plan import CHOSEN, Choice, ColumnPlan, chosen_roles
 from classifier.tables.table import Column, Table, read_as_numbers
 
@@ -23,20 +24,19 @@ def propose_roles(table: Table, options: RoleOptions) -> ColumnPlan:
     """The user's choices stand. If they name no label, the likeliest column is proposed."""
     table.rename(headings.made_unique(headings.unwrapped(column.name) for column in table.columns))
     chosen, keys = chosen_roles(table, options)
-    open_columns = [column for column in table.columns if column not in chosen]
+    given = dict.fromkeys(keys, ColumnRole.KEY) | chosen
+    open_columns = [column for column in table.columns if column not in given]
     numeric = {
         column for column in open_columns if column.declared != ColumnRole.NOMINAL and may_be_numeric(column)
     }
     read_as_numbers(numeric, len(table))
     choices = {
-        column: Choice(chosen[column], CHOSEN)
-        if column in chosen
-        else judge(column, try_numbers=column in numeric)
+        column: Choice(given[column], CHOSEN)
+        if column in given
+        else guess_role(column, try_numbers=column in numeric)
         for column in table.columns
     }
-    choices |= {column: Choice(ColumnRole.KEY, CHOSEN) for column in keys if column not in chosen}
     plan = ColumnPlan(table, choices, keys)
-    open_columns = [column for column in open_columns if column not in keys]
     _set_aside_index(plan, open_columns)
     _set_aside_annotations(plan, open_columns)
     _keep_one_name(plan, chosen)
@@ -63,16 +63,12 @@ def _set_aside_annotations(plan: ColumnPlan, open_columns: list[Column]) -> None
     for column in open_columns:
         if column.position - 1 in answers:
             plan.choices[column] = Choice(ColumnRole.EXTRA, "answers from classifying this file")
-        elif column.position > last_named and 2 * pc.sum(pc.equal(column.trimmed, "")).as_py() > len(
-            plan.table
-        ):
+        elif column.position > last_named and has_text(column.cells).mean() < 0.5:
             plan.choices[column] = Choice(ColumnRole.EXTRA, "a few cells beside the table, under no heading")
 
 
 def _keep_one_name(plan: ColumnPlan, chosen: dict[Column, str]) -> None:
-    names = sorted(
-        plan.having(ColumnRole.NAME), key=lambda c: (c not in chosen, not headings.says_name(c.name))
-    )
+    names = sorted(plan.having(ColumnRole.NAME), key=lambda c: (c not in chosen, not Hint.NAME.fits(c.name)))
     for column in names[1:]:
         plan.choices[column] = Choice(ColumnRole.EXTRA, "names, but another column names the samples")
 
@@ -81,7 +77,7 @@ def _propose_label(plan: ColumnPlan, open_columns: list[Column]) -> Column | Non
     features = [column for column in open_columns if plan.choices[column].role in KINDS]
     if not features:
         return None
-    named = [column for column in features if headings.says_label(column.name)]
+    named = [column for column in features if Hint.LABEL.fits(column.name)]
     few = [column for column in features if 1 < len(column.spread().unique()) <= 30]
     label = next((c for c in reversed(named) if c in few), None) or (
         few[0] if few and few[-1] is not features[-1] else features[-1]
@@ -140,9 +136,5 @@ def _keep_a_feature(plan: ColumnPlan) -> None:
     """In a table with nothing else, a column that counts upward is what was measured."""
     if not plan.features:
         for column in plan.having(ColumnRole.EXTRA):
-            if plan.choices[column].last_resort and not _is_row_number(column):
+            if plan.choices[column].last_resort and column.named and not Hint.ROW_NUMBER.fits(column.name):
                 plan.choices[column] = Choice(ColumnRole.NUMERIC, "numbers, and the table has no others")
-
-
-def _is_row_number(column: Column) -> bool:
-    return headings.says_row_number(column.name) or not column.named
