@@ -4,7 +4,7 @@ import io
 import math
 import tempfile
 from contextlib import contextmanager
-from dataclasses import fields
+from inspect import signature
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -36,7 +36,7 @@ def cells_of(table):
 
 def read(content, *, skip_bad_rows=False, **options):
     """The label is the last column unless given. Each of `rows` is a sample's values and then its label."""
-    reading = {each.name: options.pop(each.name) for each in fields(ReadOptions) if each.name in options}
+    reading = {name: options.pop(name) for name in signature(ReadOptions).parameters if name in options}
     table = table_of(content, **reading)
     plan = propose_roles(table, RoleOptions(**{"label": f"#{len(table.columns)}"} | options))
     samples = read_samples(plan, None, skip_bad_rows=skip_bad_rows)

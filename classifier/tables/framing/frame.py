@@ -141,9 +141,8 @@ def _drop_footer(grid: Grid) -> None:
     while end - 1 in foot and _is_lone_text(foot[end - 1]):
         end -= 1
     # Directly below full rows, a lone text may as well be a sample with blanks.
-    apart = (
-        at for at in range(end, count) if lines[at] - lines[at - 1] > 1 or filled(foot[at])[0] in _END_MARKS
-    )
+    marks = [at for at in range(end, count) if filled(foot[at])[0] in _END_MARKS]
+    apart = (at for at in range(end, count) if lines[at] - lines[at - 1] > 1 or at in marks)
     end = next(apart, count) if len(filled(_rows(grid, 0, 1)[0] if count else [])) > 1 else count
     _leave_out(grid, np.arange(end, count), "text below the table")
     while end - 1 in foot and _is_total(grid, foot[end - 1], foot):

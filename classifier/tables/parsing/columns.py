@@ -66,14 +66,13 @@ class Parsed:
 
 
 def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
-    table, profile = plan.table, destination.profile if destination else {}
-    given = {*table.columns[0].blanks, *profile.get("blanks", [])}
+    table = plan.table
+    given = {*table.columns[0].blanks, *(destination.blanks if destination else ())}
     numeric = plan.having(ColumnRole.NUMERIC)
     for column in numeric:
         column.blanks = sorted(marker for marker in given if marker.lower() not in BLANK_NUMBERS)
     read_as_numbers(numeric, len(table))
-    # A file with another separator comes from another program or country, whose mark may differ too.
-    remembered = profile["decimal"] if profile.get("delimiter") == table.delimiter else ""
+    remembered = destination.decimal_mark(table.delimiter) if destination else ""
     decimal = settle_marks(table, numeric, remembered=remembered)
     blanks = given | {"NA" for column in numeric if "NA" in column.numbers.markers}
     parsed = Parsed([], None, Faults(table), sorted(blanks), decimal or remembered)
