@@ -1,6 +1,5 @@
 import re
 from dataclasses import asdict, dataclass, field
-from functools import partial
 from typing import Any
 
 from django import forms
@@ -47,18 +46,6 @@ class FeatureRow:
         identity = {"id": self.stored.pk} if self.stored else {"kind": self.kind or None}
         return {"name": self.name, "weight": self.weight, **identity}
 
-    def complaint(self) -> tuple[str, str] | None:
-        """The part that the service would refuse, and why."""
-        for part, parse in (
-            ("name", partial(text_field, field="name", required=True)),
-            ("weight", parse_weight),
-        ):
-            try:
-                parse(getattr(self, part))
-            except BadInput as error:
-                return part, as_sentence(error.fields.get(part, error.message))
-        return None
-
 
 class DatasetForm(StoredForm):
     kinds = KINDS
@@ -100,8 +87,13 @@ class DatasetForm(StoredForm):
         super().clean()
         for row in self.rows:
             names = row.parts()
-            if row.wanted and (complaint := row.complaint()):
-                self.add_error(names[complaint[0]], complaint[1])
+            try:
+                if row.wanted:
+                    text_field(row.name, "name", required=True)
+                    parse_weight(row.weight)
+            except BadInput as error:
+                part = "name" if "name" in error.fields else "weight"
+                self.add_error(names[part], as_sentence(error.fields.get(part, error.message)))
             row.errors = {part: self.errors[name] for part, name in names.items() if name in self.errors}
 
     def save(self) -> Dataset:

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from classifier.kinds.vocabulary import Vocabulary
 
 Value = float | str | None
-_NO_TEXTS = Vocabulary()
 
 
 class Kind(ABC):
@@ -27,7 +26,7 @@ class Kind(ABC):
 
     def __init__(self, options: Mapping[str, object], vocabulary: Vocabulary | None = None):
         self.options: Any = msgspec.convert(options, self.Options)
-        self.vocabulary = vocabulary or _NO_TEXTS
+        self.vocabulary = vocabulary or Vocabulary()
 
     @abstractmethod
     def parse(self, value: object) -> Value:

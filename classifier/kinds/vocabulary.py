@@ -1,7 +1,8 @@
 """Texts that are stored once and referred to by code, and the one rule for when two are the same."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -28,13 +29,17 @@ def comparable(text: str) -> str:
 
 
 class Vocabulary:
-    """Texts in the order of their codes."""
+    """Texts in the order of their codes. Given `in_use`, only the texts with those codes can be found."""
 
-    def __init__(self, texts: Iterable[str] = ()):
-        self.texts = list(texts)
+    def __init__(self, texts: Iterable[str] = (), in_use: Sequence[int] | None = None):
+        self.texts, self._in_use = list(texts), in_use
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        in_use = range(len(self.texts)) if self._in_use is None else self._in_use
         # Where both `2` and `2.0` are stored, each keeps its own code.
-        exact = {fold(text): code for code, text in enumerate(self.texts)}
-        self._codes = {_whole(text) or text: code for text, code in exact.items()} | exact
+        exact = {fold(self.texts[code]): code for code in in_use}
+        return {_whole(text) or text: code for text, code in exact.items()} | exact
 
     def code(self, text: str) -> int:
         found = self._codes.get(folded := fold(text))

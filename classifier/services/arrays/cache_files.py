@@ -46,19 +46,19 @@ def read(dataset_id: int) -> Version | None:
     return None
 
 
-def write(dataset_id: int, version: Version) -> Version:
+def write(dataset: Dataset, samples: Samples) -> Samples:
     """The same samples, mapped from their new file if it could be written. The caller holds the lock."""
-    draft = _folder() / f"{dataset_id}.draft"
-    path = draft.with_name(f"{dataset_id}-{version.revision:012}-{version.stamp}.knn")
+    draft = _folder() / f"{dataset.pk}.draft"
+    path = draft.with_name(f"{dataset.pk}-{dataset.revision:012}-{dataset.stamp}.knn")
     try:
-        store.save(version.samples, draft)
+        store.save(samples, draft)
         draft.replace(path)
-        _make_room(dataset_id, keep=path)
-        return version._replace(samples=store.load(path))
+        _make_room(dataset.pk, keep=path)
+        return store.load(path)
     except (OSError, store.DamagedCache) as error:
-        logger.warning("Dataset %s stays in this process's own memory: %s", dataset_id, error)
+        logger.warning("Dataset %s stays in this process's own memory: %s", dataset.pk, error)
         draft.unlink(missing_ok=True)
-        return version
+        return samples
 
 
 def _make_room(dataset_id: int, *, keep: Path) -> None:

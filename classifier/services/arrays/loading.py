@@ -42,23 +42,22 @@ def load_samples(schema: Schema) -> Samples:
 
 
 def cache_new_dataset(staged: Staged) -> None:
-    """Once it is shown, a new dataset's table is all its samples, so they need not be read back.
+    """Write a new dataset's cache file from the imported table, which spares reading the samples back.
 
-    Nothing is done if others' samples took ids among these: the first reader loads them then.
+    Skipped unless their ids are consecutive, as otherwise only the database knows them.
     """
     dataset, schema, (values, labels) = staged.dataset, schema_of(staged.dataset), staged.arrays()
     rows = Sample.every.filter(batch=staged.new, pk__gte=staged.new.first_id)
     with cache_files.lock(dataset.pk):
         found = rows.aggregate(first=Min("pk"), last=Max("pk"), count=Count("pk"))
-        in_one_run = found["count"] == len(values) == found["last"] - found["first"] + 1
-        if not in_one_run or schema.revision != dataset.revision:
+        consecutive = found["count"] == len(values) == found["last"] - found["first"] + 1
+        if not consecutive or schema.revision != dataset.revision:
             return
-        samples = Samples.from_arrays(
-            values, labels, np.arange(len(values)) + found["first"], schema.layout.nominal
-        )
+        ids = np.arange(found["first"], found["last"] + 1)
+        samples = Samples.from_arrays(values, labels, ids, schema.layout.nominal)
         if samples.needs_rebuild(schema.settings, schema.weights):
             samples = samples.indexed(schema.settings, schema.weights)
-        cache_files.write(dataset.pk, Version(dataset.revision, dataset.stamp, samples))
+        cache_files.write(dataset, samples)
 
 
 def catch_up(schema: Schema, old: Version) -> Samples | None:

@@ -7,7 +7,7 @@ a bulk change, and the database only if no such file will do. Indexes are built 
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from threading import Lock, Thread
 from typing import Any
@@ -82,7 +82,7 @@ def indexed(dataset: Dataset) -> Snapshot:
         if rebuilt is None or rebuilt.needs_rebuild:
             snapshot = rebuilt or snapshot
             samples = snapshot.samples.indexed(snapshot.schema.settings, snapshot.schema.weights)
-            rebuilt = _share(Snapshot(snapshot.schema, samples))
+            rebuilt = Snapshot(snapshot.schema, cache_files.write(snapshot.schema.dataset, samples))
     with _refreshing[dataset.pk]:
         latest = _advance(dataset.pk, rebuilt.version)
         return _hold(latest) if latest else rebuilt
@@ -91,14 +91,13 @@ def indexed(dataset: Dataset) -> Snapshot:
 @contextmanager
 def pinned(dataset: Dataset, *, wait_for_index: bool = False) -> Iterator[Snapshot]:
     """The present snapshot, with every query inside seeing that same revision. Do not write inside."""
-    snapshot = indexed(dataset) if wait_for_index else current(dataset)
     while True:
+        snapshot = indexed(dataset) if wait_for_index else current(dataset)
         with consistent_read():
             if latest := _advance(dataset.pk, snapshot.version):
                 yield snapshot if latest.schema is snapshot.schema else latest
                 return
         dataset = current_schema(dataset.pk).dataset
-        snapshot = indexed(dataset) if wait_for_index else current(dataset)
 
 
 def _held_for(dataset: Dataset) -> Snapshot | None:
@@ -113,7 +112,7 @@ def _hold(snapshot: Snapshot) -> Snapshot:
 
 def _refresh(dataset_id: int) -> Snapshot:
     held = _held.get(dataset_id)
-    snapshot = _advance(dataset_id, held.version if held else None)
+    snapshot = held and _advance(dataset_id, held.version)
     return snapshot or _advance(dataset_id, cache_files.read(dataset_id)) or _load(dataset_id)
 
 
@@ -133,18 +132,13 @@ def _load(dataset_id: int) -> Snapshot:
         with consistent_read():
             schema = current_schema(dataset_id)
             samples = load_samples(schema)
-        return _share(Snapshot(schema, samples))
-
-
-def _share(snapshot: Snapshot) -> Snapshot:
-    return Snapshot(snapshot.schema, cache_files.write(snapshot.schema.dataset.pk, snapshot.version).samples)
+        return Snapshot(schema, cache_files.write(schema.dataset, samples))
 
 
 def _rebuild_and_release(dataset: Dataset) -> None:
     try:
-        indexed(dataset)
-    except NotFound:
-        pass
+        with suppress(NotFound):
+            indexed(dataset)
     except Exception:
         logger.exception("Dataset %s could not be indexed, so its answers scan", dataset.pk)
     finally:

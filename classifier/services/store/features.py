@@ -36,8 +36,7 @@ def parse_features(given: object) -> list[FeatureDefinition]:
     settings.LIMITS.check_dataset(features=len(given))
     wanted: dict[str, FeatureDefinition] = {}
     with about("features"):
-        for each in given:
-            feature = _parse_feature(each)
+        for feature in map(_parse_feature, given):
             if wanted.setdefault(fold(feature.name), feature) is not feature:
                 raise BadInput(f"two features are named {quote(feature.name)}")
     return list(wanted.values())
@@ -68,11 +67,12 @@ def _checked_options(want: FeatureDefinition, kind: str) -> dict[str, Any]:
 def set_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[str]:
     """Make the dataset's features the wanted ones, matched by id or else by name. Returns what changed."""
     stored = {feature.pk: feature for feature in edit.dataset.features.all()}
-    matches = _match(stored, wanted)
-    renamed, reweighted = [], []
-    for want, feature in matches:
+    renamed, reweighted, new = [], [], []
+    for want, feature in _match(stored, wanted):
         if feature is None:
+            new.append(want)
             continue
+        del stored[feature.pk]
         other_options = want.options is not None and _checked_options(want, feature.kind) != feature.options
         if other_options or want.kind not in (None, feature.kind):
             advice = "to change its kind or options, remove it and add another"
@@ -84,11 +84,10 @@ def set_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[str]:
             renamed.append(f"{quote(former['name'])} to {quote(feature.name)}")
         if "weight" in former:
             reweighted.append(f"{quote(feature.name)} to {number_text(feature.weight)}")
-    kept = {feature.pk for _, feature in matches if feature}
-    removed = [feature for pk, feature in stored.items() if pk not in kept]
+    removed = list(stored.values())
     for feature in removed:
         edit.set(feature, removed=True)
-    added = add_features(edit, [want for want, feature in matches if feature is None])
+    added = add_features(edit, new)
     if added or removed:
         edit.touch(None)
     if added:

@@ -90,8 +90,7 @@ class Schema:
         return places | {name: place for place, name in enumerate(self.names)}
 
     def place(self, name: str) -> int | None:
-        found = self._places.get(name)
-        return self._places.get(fold(name)) if found is None else found
+        return self._places[name] if name in self._places else self._places.get(fold(name))
 
     def label(self, text: str) -> Label | None:
         return self.labels[code] if (code := self.label_kind.encode(text)) >= 0 else None

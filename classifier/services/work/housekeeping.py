@@ -9,7 +9,7 @@ from itertools import chain
 
 from django.conf import settings
 from django.contrib.sessions.models import Session
-from django.db.models import Min, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from classifier.models import Batch, Category, Change, Dataset, Job, Sample
@@ -70,11 +70,10 @@ def _erase_rows(rows: QuerySet) -> Iterator[None]:
 def _erase_discarded_batches() -> Iterator[None]:
     discarded = Batch.objects.filter(state=Batch.State.DISCARDED)
     for dataset_id in set(discarded.values_list("dataset_id", flat=True)):
-        ids = list(discarded.filter(dataset_id=dataset_id).values_list("pk", flat=True)[:_ROWS_A_DELETE])
-        batches = Batch.objects.filter(pk__in=ids)
-        first_id = batches.aggregate(first=Min("first_id", default=0))["first"]
+        batches = list(discarded.filter(dataset_id=dataset_id)[:_ROWS_A_DELETE])
+        ids, first_id = [each.pk for each in batches], min((each.first_id for each in batches), default=0)
         yield from _erase_rows(Sample.every.filter(dataset_id=dataset_id, pk__gte=first_id, batch_id__in=ids))
-        batches.delete()
+        discarded.filter(pk__in=ids).delete()
 
 
 def _erase_deleted_datasets() -> Iterator[None]:
@@ -91,10 +90,9 @@ def _erase_old_files() -> None:
     """Whatever no job wants: previews after a day, and what a killed process left sooner."""
     paths = set(settings.UPLOAD_DIR.glob("*/*"))
     for job in Job.objects.filter(state__in=[*Job.OPEN, Job.State.DONE]).only("state"):
-        if job.folder in paths:
-            paths.remove(job.folder)
-            if not job.open:
-                clear_upload(job)
+        if job.folder in paths and not job.open:
+            clear_upload(job)
+        paths.discard(job.folder)
     for path in paths:
         grace = _GRACE.get(path.parent.name)
         with suppress(FileNotFoundError):  # another machine is tidying too
