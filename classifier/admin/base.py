@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import redirect
@@ -14,13 +12,12 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from classifier.admin.lists import PlainList, link, list_url, query_string
+from classifier.admin.lists import PlainList, link, list_url
 from classifier.admin.stored_form import StoredForm
 from classifier.errors import NotFound
-from classifier.forms.errors import show_refusal
+from classifier.forms.errors import showing_refusals
 from classifier.models import Change, Dataset, Role
 from classifier.services.access import datasets_for, require_role
-from classifier.services.outages import as_refusal
 
 
 class CuratorAdmin(admin.ModelAdmin):
@@ -31,26 +28,23 @@ class CuratorAdmin(admin.ModelAdmin):
     view_on_site = False
     # The column that holds the id of a row's dataset.
     dataset_column = "dataset_id"
+    changelist: type[PlainList] = PlainList
     stored_form: Callable[[HttpRequest, Dataset, int], StoredForm]
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return request.user.is_active
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.is_active
-
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.is_active
+
+    has_add_permission, has_change_permission = has_module_permission, has_view_permission
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         """Turns off Django's own deleting, which would go around the services."""
         return False
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[PlainList]:
-        return PlainList
+        return self.changelist
 
     def find(self, request: HttpRequest, object_id: str, role: Role = Role.EDITOR) -> tuple[Dataset, int]:
         """A row's dataset and id. A row that the user may not see is no different from a missing one."""
@@ -65,18 +59,16 @@ class CuratorAdmin(admin.ModelAdmin):
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         return self.form_page(request, self.stored_form(request, *self.find(request, object_id)))
 
-    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        raise PermissionDenied
-
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         dataset, _ = self.find(request, object_id)
         return redirect("history", dataset.slug)
 
     def form_page(self, request: HttpRequest, form: StoredForm) -> HttpResponse:
         before = form.dataset.revision if form.dataset else 0
-        if form.is_valid() and (row := attempt(form, form.save)) and form.dataset:
-            announce(request, form.dataset, since=before)
-            return HttpResponseRedirect(self._after_saving(request, row, form.dataset))
+        with showing_refusals(form):
+            if form.is_valid() and (row := form.save()) and form.dataset:
+                announce(request, form.dataset, since=before)
+                return HttpResponseRedirect(self._after_saving(request, row, form.dataset))
         return self.page(request, f"{self.opts.model_name}_form", form=form, dataset=form.dataset)
 
     def page(self, request: HttpRequest, template: str, **context: Any) -> TemplateResponse:
@@ -94,20 +86,9 @@ class CuratorAdmin(admin.ModelAdmin):
         if "_addanother" in request.POST:
             return request.get_full_path()
         if "_continue" in request.POST:
-            url = reverse(f"admin:classifier_{self.opts.model_name}_change", args=[row.pk])
-            return url + query_string(**request.GET.dict()).removesuffix("?")
+            name = f"admin:classifier_{self.opts.model_name}_change"
+            return reverse(name, args=[row.pk], query=request.GET)
         return self.way_back(request, dataset)
-
-
-def attempt(form: forms.Form, write: Callable[[], Any]) -> Any:
-    """What `write` returns, or None after putting its refusal on the form, which keeps what was typed."""
-    try:
-        return write()
-    except Exception as error:
-        if (refusal := as_refusal(error)) is None:
-            raise
-        show_refusal(form, refusal)
-        return None
 
 
 def announce(request: HttpRequest, dataset: Dataset, *, since: int) -> None:

@@ -21,7 +21,7 @@ _MOST_LINKS = 15
 class PlainList(ChangeList):
     """Takes no field lookups from the address: they could ask for a scan that no index serves."""
 
-    def get_filters_params(self, params: Any = None) -> dict[str, Any]:
+    def get_filters_params(self, params: Any = None) -> dict[str, list[str]]:
         return {}
 
 

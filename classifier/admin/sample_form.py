@@ -1,5 +1,4 @@
 from collections.abc import Mapping
-from typing import Any
 from urllib.parse import quote
 
 from django import forms
@@ -87,7 +86,7 @@ class DeletedSampleForm(SampleForm):
 
     is_deleted = True
 
-    def _merge(self, posted: QueryDict, fields: Mapping[str, forms.Field]) -> dict[str, Any]:
+    def _merge(self, posted: QueryDict, fields: Mapping[str, forms.Field]) -> Mapping[str, object]:
         return posted.dict()
 
     def clean(self) -> None:

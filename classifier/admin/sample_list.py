@@ -1,7 +1,5 @@
 """The list of samples. It pages by key and takes its totals from stored counts, so size costs nothing."""
 
-from collections.abc import Callable
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -13,14 +11,13 @@ from classifier.admin.lists import Filter, PlainList, chosen_dataset, dataset_fi
 from classifier.models import Dataset, Label, Sample
 from classifier.services.display.marks import marks_of
 from classifier.services.inputs import text_field, whole_field
-from classifier.services.store.browsing import StoredSample, describe_samples, find_samples
+from classifier.services.store.browsing import describe_samples, find_samples
 from classifier.services.store.schema import Schema, schema_of
 from classifier.templatetags.pages import cell
 from classifier.values import fold, listed
 
 FEATURES_SHOWN = 12
 _FEATURES_SUMMARISED = 4
-_PAGING = ["after", "before"]
 
 
 class Place(NamedTuple):
@@ -43,8 +40,11 @@ class SampleList(PlainList):
         self.dataset = chosen_dataset(request)
         self.label = text_field(request.GET.get("label"), "label")
         self.first_feature = whole_field(request.GET.get("features", 0), "features")
-        # By sample id, with the label's colour and shape and the dataset's name.
-        self.shown: dict[int, tuple[StoredSample, str, str]] = {}
+        self.all_features = schema_of(self.dataset).features if self.dataset else ()
+        self.last_feature = min(self.first_feature + FEATURES_SHOWN, len(self.all_features))
+        self.features = self.all_features[self.first_feature : self.last_feature]
+        # What follows each sample's title in its row, by the sample's id.
+        self.cells: dict[int, list[str]] = {}
         super().__init__(request, *args)
 
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Sample]:
@@ -57,7 +57,10 @@ class SampleList(PlainList):
         self.result_count = sum(map(self._count, datasets))
         self.result_list = self._page(request, datasets) if self.result_count else []
         self.full_result_count = None
-        self.list_display = [*self.list_display, self._column("Label", self._label), *self._value_columns()]
+        columns = [("Label", "text"), ("Dataset", "text"), ("Values", "text")]
+        if self.dataset:
+            columns[1:] = [(f.name, "number" if f.kind == "numeric" else "text") for f in self.features]
+        self.list_display = [*self.list_display, *(self._column(i, *each) for i, each in enumerate(columns))]
         self.filters = [dataset_filter(request, self.dataset), self._label_filter(datasets)]
 
     def _matching(self, schema: Schema) -> QuerySet[Sample]:
@@ -81,7 +84,7 @@ class SampleList(PlainList):
         earlier, later = (ahead, behind) if backwards else (behind, ahead)
         places = [Place(sample.dataset_id, sample.pk) for sample in page] or [start]
         self.page_links = [
-            (text, self.get_query_string(params, _PAGING))
+            (text, self.get_query_string(params, ["after", "before"]))
             for text, params, wanted in [
                 ("First", {}, earlier),
                 ("Previous", {"before": str(places[0])}, earlier),
@@ -111,47 +114,29 @@ class SampleList(PlainList):
     def _describe(self, schema: Schema, samples: list[Sample]) -> None:
         marks = marks_of(schema)
         for each in describe_samples(schema, samples):
-            self.shown[each.id] = each, marks[each.label], schema.dataset.name
+            label = format_html('<span class="label {}">{}</span>', marks[each.label], each.label)
+            if self.dataset:
+                self.cells[each.id] = [label, *(cell(each.values[feature.name]) for feature in self.features)]
+            else:
+                values = [f"{name} {cell(value)}" for name, value in each.values.items()]
+                self.cells[each.id] = [label, schema.dataset.name, listed(values, _FEATURES_SUMMARISED)]
 
-    def _column(self, title: str, read: Callable[[StoredSample], str], kind: str = "text") -> Any:
+    def _column(self, place: int, title: str, kind: str) -> Any:
         def column(sample: Sample) -> str:
-            return read(self.shown[sample.pk][0])
+            return self.cells[sample.pk][place]
 
         # The tag keeps Django from capitalising a feature's name, and the name becomes the cells' class.
         column.short_description = format_html("<span>{}</span>", title)  # type: ignore[attr-defined]
         column.__name__ = kind
         return column
 
-    def _label(self, sample: StoredSample) -> str:
-        return format_html('<span class="label {}">{}</span>', self.shown[sample.id][1], sample.label)
-
-    def _value_columns(self) -> list[Any]:
-        if self.dataset is None:
-            return [
-                self._column("Dataset", lambda each: self.shown[each.id][2]),
-                self._column("Values", _summary),
-            ]
-        features = schema_of(self.dataset).features[self.first_feature :][:FEATURES_SHOWN]
-        return [
-            self._column(
-                feature.name, _value_of(feature.name), "number" if feature.kind == "numeric" else "text"
-            )
-            for feature in features
-        ]
-
-    @cached_property
-    def feature_pages(self) -> dict[str, Any] | None:
-        """Which of a wide dataset's features have a column, with the addresses of those on either side."""
-        total = len(schema_of(self.dataset).features) if self.dataset else 0
-        if total <= FEATURES_SHOWN:
-            return None
-        first, end = self.first_feature, min(self.first_feature + FEATURES_SHOWN, total)
+    def feature_links(self) -> list[tuple[str, str]]:
+        """The text and address of the links to a wide dataset's other features."""
         steps = [
-            ("Earlier features", max(first - FEATURES_SHOWN, 0), first),
-            ("Later features", end, end < total),
+            ("Earlier features", max(self.first_feature - FEATURES_SHOWN, 0), self.first_feature),
+            ("Later features", self.last_feature, self.last_feature < len(self.all_features)),
         ]
-        links = [(text, self.get_query_string({"features": to})) for text, to, wanted in steps if wanted]
-        return {"first": first + 1, "last": end, "total": total, "links": links}
+        return [(text, self.get_query_string({"features": to})) for text, to, wanted in steps if wanted]
 
     def _label_filter(self, datasets: list[Dataset]) -> Filter:
         labels = Label.objects.filter(dataset__in=datasets, sample_count__gt=0).values_list("text")
@@ -159,14 +144,5 @@ class SampleList(PlainList):
         chosen = next((text for text in counts if fold(text) == fold(self.label)), self.label)
         texts = sorted(counts.keys() | {chosen} - {""}, key=fold)
         choices = [(text, f"{text} ({counts.get(text, 0):,})") for text in texts]
-        return Filter(
-            "label", chosen, choices, {"dataset": self.dataset.slug if self.dataset else "", "q": self.query}
-        )
-
-
-def _value_of(name: str) -> Callable[[StoredSample], str]:
-    return lambda shown: cell(shown.values[name])
-
-
-def _summary(shown: StoredSample) -> str:
-    return listed([f"{name} {cell(value)}" for name, value in shown.values.items()], _FEATURES_SUMMARISED)
+        kept = {"dataset": self.dataset.slug if self.dataset else "", "q": self.query}
+        return Filter("label", chosen, choices, kept)

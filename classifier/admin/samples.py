@@ -1,4 +1,3 @@
-from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -10,11 +9,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
-from classifier.admin.base import CuratorAdmin, announce, attempt
+from classifier.admin.base import CuratorAdmin, announce
 from classifier.admin.lists import chosen_dataset, editable_datasets
 from classifier.admin.sample_form import DeletedSampleForm, SampleForm, label_input
 from classifier.admin.sample_list import SampleList
 from classifier.errors import NotFound
+from classifier.forms.errors import showing_refusals
 from classifier.models import Dataset, Role, Sample
 from classifier.services.access import get_dataset
 from classifier.services.database import consistent_read
@@ -24,26 +24,20 @@ from classifier.services.store.curation import Selection, delete_samples, relabe
 from classifier.services.store.schema import schema_of
 
 _NAMED_WHEN_ASKING = 8
+_CARRIED = ("action", "select_across", ACTION_CHECKBOX_NAME)
 
 
 class SampleAdmin(CuratorAdmin):
     actions = ["relabel_selected", "delete_selected"]
-    list_display = ["sample"]
-    search_fields = ["name", "key"]
+    list_display = ["__str__"]
     search_help_text = "Name, key or label"
     sortable_by = ()
     ordering = ["pk"]
+    changelist = SampleList
     stored_form = SampleForm
-
-    @admin.display(description="Sample")
-    def sample(self, sample: Sample) -> str:
-        return str(sample)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Sample]:
         return super().get_queryset(request).filter(dataset__in=editable_datasets(request))
-
-    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[SampleList]:
-        return SampleList
 
     def get_action_choices(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         return super().get_action_choices(request, default_choices=[("", "Choose…")])
@@ -53,10 +47,7 @@ class SampleAdmin(CuratorAdmin):
             return super().get_changelist_instance(request)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        page = super().changelist_view(request)
-        if (context := getattr(page, "context_data", None)) and "cl" in context:
-            context |= {"dataset": context["cl"].dataset, "filters": context["cl"].filters}
-        return page
+        return super().changelist_view(request, {"dataset": chosen_dataset(request)})
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         try:
@@ -105,21 +96,15 @@ class SampleAdmin(CuratorAdmin):
         back, dataset = request.get_full_path(), chosen_dataset(request)
         if _carry_out(request, form, {dataset: samples} if dataset else _by_dataset(samples), service):
             return HttpResponseRedirect(back)
-        count = (
-            self.get_changelist_instance(request).result_count if _whole_filter(request) else samples.count()
-        )
-        carried = [
-            (name, value)
-            for name in ("action", "select_across", ACTION_CHECKBOX_NAME)
-            for value in request.POST.getlist(name)
-        ]
+        whole = _whole_filter(request)
+        count = self.get_changelist_instance(request).result_count if whole else samples.count()
+        carried = [(name, value) for name in _CARRIED for value in request.POST.getlist(name)]
         context = {"count": count, "samples": samples[:_NAMED_WHEN_ASKING], "carried": carried}
         return self.page(request, "bulk", verb=verb, form=form, back=back, dataset=dataset, **context)
 
 
 def _whole_filter(request: HttpRequest) -> bool:
-    field = ActionForm.base_fields["select_across"]
-    return bool(field.clean(request.POST.get("select_across")))
+    return bool(ActionForm.base_fields["select_across"].clean(request.POST.get("select_across")))
 
 
 def _confirmation(request: HttpRequest) -> forms.Form:
@@ -128,27 +113,22 @@ def _confirmation(request: HttpRequest) -> forms.Form:
 
 
 def _by_dataset(samples: QuerySet[Sample]) -> dict[Dataset, Selection]:
-    ids = defaultdict(list)
-    for dataset_id, sample_id in samples.values_list("dataset_id", "pk"):
-        ids[dataset_id].append(sample_id)
     # In order, so that two requests take their locks the same way round.
-    return {dataset: ids[dataset.pk] for dataset in Dataset.objects.filter(pk__in=ids).order_by("pk")}
+    datasets = Dataset.objects.filter(pk__in=samples.values("dataset")).order_by("pk")
+    return {dataset: samples.filter(dataset=dataset) for dataset in datasets}
 
 
 def _carry_out(
     request: HttpRequest, form: forms.Form, selections: dict[Dataset, Selection], service: Callable
 ) -> bool:
     """If the user has confirmed: one revision in each dataset, or none in any."""
-    before = {dataset: dataset.revision for dataset in selections}
-
-    @transaction.atomic
-    def write() -> bool:
-        for dataset, selection in selections.items():
-            service(user=request.user, dataset=dataset, selection=selection)
-        return True
-
-    if not (form.is_valid() and attempt(form, write)):
+    if not form.is_valid():
         return False
-    for dataset, revision in before.items():
-        announce(request, dataset, since=revision)
-    return True
+    before = {dataset: dataset.revision for dataset in selections}
+    with showing_refusals(form):
+        with transaction.atomic():
+            for dataset, selection in selections.items():
+                service(user=request.user, dataset=dataset, selection=selection)
+        for dataset, revision in before.items():
+            announce(request, dataset, since=revision)
+    return form.is_valid()

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
 import orjson
 from django import forms
@@ -54,7 +53,7 @@ class StoredForm(forms.Form):
     def faulty_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.errors if name in self.fields]
 
-    def _merge(self, posted: QueryDict, fields: Mapping[str, forms.Field]) -> dict[str, Any]:
+    def _merge(self, posted: QueryDict, fields: Mapping[str, forms.Field]) -> Mapping[str, object]:
         data = {}
         for name, field in fields.items():
             typed = field.widget.value_from_datadict(posted, {}, name)

@@ -1,7 +1,6 @@
 """Starting a dataset, from nothing or from another."""
 
 import re
-from typing import Any
 
 from django import forms
 
@@ -42,7 +41,7 @@ class NewDatasetForm(forms.Form):
             for name in _names(self.cleaned_data.get(kind) or "")
         ]
 
-    def definition(self) -> dict[str, Any]:
+    def definition(self) -> dict[str, object]:
         label_name = (self.cleaned_data["label_name"] or "").strip() or "label"
         return {"name": self.cleaned_data["name"], "label_name": label_name, "features": self._features()}
 

@@ -1,6 +1,21 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.forms import BaseForm
 
 from classifier.errors import Refusal
+from classifier.services.outages import as_refusal
+
+
+@contextmanager
+def showing_refusals(form: BaseForm) -> Iterator[None]:
+    """A refusal ends the block and is put on the form, which keeps what was typed."""
+    try:
+        yield
+    except Exception as error:
+        if (refusal := as_refusal(error)) is None:
+            raise
+        show_refusal(form, refusal)
 
 
 def show_refusal(form: BaseForm, refusal: Refusal) -> None:

@@ -4,9 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from classifier.errors import BadInput, TooLarge
 from classifier.forms.datasets import CopyForm, NewDatasetForm
-from classifier.forms.errors import show_refusal
+from classifier.forms.errors import showing_refusals
 from classifier.services.access import get_dataset, require_sign_in
 from classifier.services.copying import start_copy
 from classifier.services.store.datasets import create_dataset
@@ -18,10 +17,8 @@ def new(request: HttpRequest) -> HttpResponse:
     require_sign_in(request.user)
     form = NewDatasetForm(request.POST or None)
     if form.is_valid():
-        try:
+        with showing_refusals(form):
             return redirect(create_dataset(user=request.user, data=form.definition()))
-        except (BadInput, TooLarge) as error:
-            show_refusal(form, error)
     return render(request, "datasets/new.html", {"form": form})
 
 
@@ -32,8 +29,6 @@ def copy(request: HttpRequest, slug: str) -> HttpResponse:
     posted = request.POST if request.method == "POST" else None
     form = CopyForm(posted, initial={"name": f"Copy of {dataset.name}"[:MAX_TEXT]})
     if form.is_valid():
-        try:
+        with showing_refusals(form):
             return redirect(start_copy(user=request.user, dataset=dataset, name=form.cleaned_data["name"]))
-        except BadInput as error:
-            show_refusal(form, error)
     return render(request, "datasets/copy.html", {"dataset": dataset, "form": form})

@@ -18,10 +18,9 @@ class _Failure(Refusal):
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    message = "The request is malformed, or has too many fields."
     if isinstance(exception, DisallowedHost):
         message = "This host name is not among the site's. Its administrator can set KNNSITE_ALLOWED_HOSTS."
-    else:
-        message = "The request is malformed, or has too many fields."
     return _without_the_database(request, BadInput(message))
 
 

@@ -65,7 +65,7 @@ class Edit:
         if ids is None or len(self.touched or ()) > MOST_TOUCHED:
             self.touched = None
 
-    def set(self, row: Model, **fields: Any) -> dict[str, Any]:
+    def set(self, row: Model, **fields: Any) -> dict[str, object]:
         """Change a dataset, feature, label or batch. Returns the former values of what did change."""
         former = {name: getattr(row, name) for name, value in fields.items() if getattr(row, name) != value}
         if former:
@@ -98,9 +98,11 @@ class Edit:
             cursor.execute(_swap_sql(with_keys=with_keys), [self.revision, *in_batch, *in_batch])
         self.undo_steps.append(["swap", batch.pk, with_keys])
 
-    def count(self, changes: Mapping[int, int]) -> None:
-        """Add to the labels' sample counts, by label id."""
-        changes = {label_id: change for label_id, change in changes.items() if change}
+    def count(self, gained: Iterable[int] = (), lost: Iterable[int] = ()) -> None:
+        """Keep the labels' sample counts. Each is the samples' label ids, or a count for each label id."""
+        net = Counter(gained)
+        net.subtract(lost)
+        changes = {label_id: change for label_id, change in net.items() if change}
         ids_by_change = defaultdict(list)
         for label_id, change in changes.items():
             ids_by_change[change].append(label_id)
@@ -131,12 +133,6 @@ class Edit:
 def next_sample_id() -> int:
     """No sample stored from now on has a lower id."""
     return (Sample.every.aggregate(last=Max("pk"))["last"] or 0) + 1
-
-
-def count_changes(*, gained: Iterable[int], lost: Iterable[int]) -> Counter[int]:
-    changes = Counter(gained)
-    changes.subtract(lost)
-    return changes
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from classifier.errors import NotFound, TooLarge
 from classifier.models import Dataset, Label, Sample
 from classifier.services.access import Actor
 from classifier.services.store.browsing import find_samples, get_sample, samples_by_id, samples_of
-from classifier.services.store.changes import Edit, count_changes, editing
+from classifier.services.store.changes import Edit, editing
 from classifier.services.store.samples import parse_label
 from classifier.services.store.vocabulary import store_labels
 from classifier.values import counted, quote
@@ -27,12 +27,11 @@ class _Chosen(NamedTuple):
 
 def _choose(dataset: Dataset, selection: Selection) -> list[_Chosen]:
     limit = settings.LIMITS.bulk_samples
-    ids = list(
-        selection.values_list("pk", flat=True)[: limit + 1] if isinstance(selection, QuerySet) else selection
-    )
-    if len(ids) > limit:
+    if isinstance(selection, QuerySet):
+        selection = list(selection.values_list("pk", flat=True)[: limit + 1])
+    if len(selection) > limit:
         raise TooLarge(f"One bulk edit may change at most {limit:,} samples. Narrow the selection.")
-    queries = samples_by_id(dataset, sorted(set(ids)))
+    queries = samples_by_id(dataset, sorted(set(selection)))
     return [_Chosen(*row) for query in queries for row in query.values_list(*_Chosen._fields)]
 
 
@@ -40,33 +39,29 @@ def _named(dataset: Dataset, chosen: Sequence[_Chosen]) -> str:
     return quote(get_sample(dataset, chosen[0].id)) if len(chosen) == 1 else counted(len(chosen), "sample")
 
 
-def delete_samples(*, user: Actor, dataset: Dataset, selection: Selection) -> int:
-    """Returns how many were deleted."""
+def delete_samples(*, user: Actor, dataset: Dataset, selection: Selection) -> None:
     with editing(user=user, dataset=dataset) as edit:
         if chosen := _choose(edit.dataset, selection):
             edit.summary = f"Deleted {_named(edit.dataset, chosen)}"
             kept = edit.kept_batch(first_id=chosen[0].id, size=len(chosen))
             edit.set_samples("batch_id", kept.pk, {each.id: each.batch_id for each in chosen})
-            edit.count(count_changes(gained=[], lost=[each.label_id for each in chosen]))
+            edit.count(lost=[each.label_id for each in chosen])
             # The deleted rows stay for undo, and a list's first page should not have to walk past them.
             if first_id := samples_of(edit.dataset).values_list("pk", flat=True).first():
                 edit.set(edit.dataset, first_sample_id=first_id)
-    return len(chosen)
 
 
-def relabel_samples(*, user: Actor, dataset: Dataset, selection: Selection, label: object) -> int:
-    """Returns how many had another label."""
+def relabel_samples(*, user: Actor, dataset: Dataset, selection: Selection, label: object) -> None:
     with editing(user=user, dataset=dataset) as edit:
         (target,) = store_labels(edit.dataset, [parse_label(label)])
         if chosen := [each for each in _choose(edit.dataset, selection) if each.label_id != target.pk]:
             edit.summary = f"Relabelled {_named(edit.dataset, chosen)} as {quote(target)}"
             _relabel(edit, chosen, target)
-    return len(chosen)
 
 
 def _relabel(edit: Edit, chosen: Sequence[_Chosen], target: Label) -> None:
     edit.set_samples("label_id", target.pk, {each.id: each.label_id for each in chosen})
-    edit.count(count_changes(gained=[target.pk] * len(chosen), lost=[each.label_id for each in chosen]))
+    edit.count(gained={target.pk: len(chosen)}, lost=[each.label_id for each in chosen])
     edit.check_size()
 
 

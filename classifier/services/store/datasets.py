@@ -3,8 +3,10 @@
 import re
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import Annotated, Any
+from itertools import chain, count
+from typing import Annotated
 
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
@@ -62,12 +64,11 @@ def parse_settings(base: Settings, given: object) -> Settings:
     return replace(base, **changes) if changes else base
 
 
+@transaction.atomic
 def create_dataset(*, user: Actor, data: object) -> Dataset:
     """`data` has the shape of a dataset in the API."""
-    with transaction.atomic():
-        dataset = stage_dataset(user=user, data=data)
-        with locked(dataset) as dataset:
-            reveal_dataset(dataset, slug=data.get("slug") if isinstance(data, Mapping) else None)
+    with locked(stage_dataset(user=user, data=data)) as dataset:
+        reveal_dataset(dataset, slug=data.get("slug") if isinstance(data, Mapping) else None)
     return dataset
 
 
@@ -98,18 +99,15 @@ def reveal_dataset(dataset: Dataset, *, slug: object = None) -> None:
     """Give a staged dataset its address. The caller holds its lock."""
     dataset.state = Dataset.State.LIVE
     if slug not in (None, ""):
-        return _claim_slug(dataset, slug)
+        _claim_slug(dataset, slug)
+        return
     stem = slugify(dataset.name)[:70] or "dataset"
     taken = set(Dataset.every.filter(slug__startswith=stem).values_list("slug", flat=True))
-    number = 0
-    while True:
-        number += 1
-        candidate = stem if number == 1 else f"{stem}-{number}"
+    for candidate in chain([stem], (f"{stem}-{number}" for number in count(2))):
         if candidate not in taken:
-            try:
-                return _claim_slug(dataset, candidate)
-            except Conflict:
-                continue
+            with suppress(Conflict):
+                _claim_slug(dataset, candidate)
+                return
 
 
 def _claim_slug(dataset: Dataset, slug: object) -> None:
@@ -128,7 +126,7 @@ def _hidden_slug() -> str:
     return f".{secrets.token_hex(16)}"
 
 
-def _parse_texts(given: Mapping[str, Any]) -> dict[str, str]:
+def _parse_texts(given: Mapping[str, object]) -> dict[str, str]:
     texts = {
         key: text_field(given[key], key, required=True) for key in ("name", "label_name") if key in given
     }
@@ -173,7 +171,7 @@ def set_settings(edit: Edit, wanted: Settings, *, by_user: bool = True) -> list[
     return [f"set {name} to {str(getattr(wanted, name)).lower()}" for name in changed]
 
 
-def _publish(user: Actor, dataset: Dataset, given: Mapping[str, Any]) -> None:
+def _publish(user: Actor, dataset: Dataset, given: Mapping[str, object]) -> None:
     """The owner's part of a change. Undo passes over it, or an editor could publish by undoing."""
     public, slug = flag_field(given.get("public", dataset.public), "public"), given.get("slug", dataset.slug)
     if (public, slug) == (dataset.public, dataset.slug):

@@ -1,5 +1,6 @@
 """What was changed, and taking it back."""
 
+from itertools import accumulate
 from typing import Any
 
 from django.apps import apps
@@ -53,7 +54,7 @@ def _take_back(edit: Edit, step: list[Any]) -> None:
         case "swap", batch_id, with_keys:
             edit.swap_versions(Batch.objects.get(pk=batch_id), with_keys=with_keys)
         case "count", changes:
-            edit.count({label_id: -change for label_id, change in changes})
+            edit.count(lost=dict(changes))
         case "added", ids:
             for chunk in chunks(ids):
                 Sample.every.filter(pk__in=chunk).delete()
@@ -80,11 +81,8 @@ def trim_undo() -> None:
     for dataset in Dataset.objects.filter(pk__in=[row["dataset"] for row in over]):
         with locked(dataset):
             changes = undoable.filter(dataset=dataset)
-            held = 0
-            for place, (revision, size) in enumerate(
-                changes.order_by("-revision").values_list("revision", "undo_bytes")
-            ):
-                held += size
+            sizes = dict(changes.order_by("-revision").values_list("revision", "undo_bytes"))
+            for place, (revision, held) in enumerate(zip(sizes, accumulate(sizes.values()), strict=True)):
                 if place >= MOST_UNDOABLE or (place and held > settings.LIMITS.undo_bytes):
                     _release(dataset, changes.filter(revision__lte=revision), Change.State.FINAL)
                     break

@@ -16,7 +16,7 @@ from classifier.services.access import Actor
 from classifier.services.inputs import Text, about, object_with, text_field
 from classifier.services.store.browsing import StoredSample, describe_samples, get_sample, samples_by_key
 from classifier.services.store.cells import GivenValues, parse_values
-from classifier.services.store.changes import Edit, count_changes, editing, next_sample_id
+from classifier.services.store.changes import Edit, editing, next_sample_id
 from classifier.services.store.packing import pack
 from classifier.services.store.schema import Schema, schema_of
 from classifier.services.store.vocabulary import store_categories, store_labels
@@ -134,7 +134,7 @@ def _write(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
         row.pk = stored.pk if stored else row.pk
     if added or changed:
         gained = [row.label_id for row in added] + [row.label_id for row, _ in changed]
-        edit.count(count_changes(gained=gained, lost=[stored.label_id for _, stored in changed]))
+        edit.count(gained, lost=[stored.label_id for _, stored in changed])
         edit.check_size()
         edit.note_extra_columns(column for each in checked for column in each.extra or ())
         edit.summary = _summary(added, changed)
