@@ -89,6 +89,10 @@ function valueAt([low, high], share) {
   return Number(`${Math.round((low + share * (high - low)) / 10 ** exponent)}e${exponent}`);
 }
 
+function hasItem({ x, names }) {
+  return x.places.length > names.length;
+}
+
 // Plotly reads tags and entities in every text.
 function asText(text) {
   return String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -108,10 +112,10 @@ function themeOf(figure) {
 // Returns each label's text, colour and symbol by its code, as the stylesheet has them.
 function showLegend(legend, data) {
   const entry = (className, textContent) => Object.assign(document.createElement("li"), { className, textContent });
-  const entries = data.labels.map(({ classes, text }) => entry(`label ${classes}`, text));
+  const entries = data.legend.map(([, text, classes]) => entry(`label ${classes}`, text));
   legend.replaceChildren(...entries);
   const marks = new Map(
-    data.labels.map(({ code, text }, at) => {
+    data.legend.map(([code, text], at) => {
       const style = getComputedStyle(entries[at], "::before");
       return [code, { text, colour: style.backgroundColor, symbol: style.getPropertyValue("--symbol").trim() }];
     }),
@@ -119,7 +123,7 @@ function showLegend(legend, data) {
   const more = entries.length - MOST_IN_LEGEND;
   legend.replaceChildren(...entries.slice(0, MOST_IN_LEGEND));
   if (more > 0) legend.append(entry("muted", `and ${more.toLocaleString("en")} more`));
-  if (data.has_item) legend.append(entry("item", "Your item"));
+  if (hasItem(data)) legend.append(entry("item", "Your item"));
   return marks;
 }
 
@@ -139,7 +143,7 @@ function axisLayout({ title, range, ticks }, theme, zoomable) {
 }
 
 function traces(data, marks, theme) {
-  const { names, labels, features, values } = data.samples;
+  const { names, labels, features, values } = data;
   const hover = (row) =>
     [
       `<b>${shortened(names[row], 50)}</b>`,
@@ -157,7 +161,7 @@ function traces(data, marks, theme) {
   };
   const size = names.length <= 40 ? 13 : names.length <= 500 ? 8 : 7;
   const others = [...names.keys()].filter((row) => !data.voters.includes(row));
-  const item = data.has_item ? [names.length] : [];
+  const item = hasItem(data) ? [names.length] : [];
   return [
     samples(others, { size, opacity: names.length <= 40 ? 1 : 0.7, line: { color: theme.surface, width: 0.5 } }),
     { ...places(data.voters.flatMap((row) => [...item, row, -1])), mode: "lines", hoverinfo: "skip", line: { color: theme.ink, width: 1.2 } },

@@ -33,12 +33,8 @@ class SuggestingInput(forms.TextInput):
         if not self.suggestions:
             return format_html('<input type="text"{}>', flatatt(attrs))
         options = format_html_join("", '<option value="{}">', ((text,) for text in self.suggestions))
-        return format_html(
-            '<input type="text"{0} list="{1}_list"><datalist id="{1}_list">{2}</datalist>',
-            flatatt(attrs),
-            name,
-            options,
-        )
+        html = '<input type="text"{0} list="{1}_list"><datalist id="{1}_list">{2}</datalist>'
+        return format_html(html, flatatt(attrs), name, options)
 
 
 class KeepingSelect(forms.Widget):
@@ -73,9 +69,8 @@ def field_name(feature: Feature) -> str:
 
 def feature_fields(snapshot: Snapshot, *, new_values: bool = True) -> dict[str, forms.Field]:
     """By `field_name`. Without `new_values`, short lists are closed."""
-    schema = snapshot.schema
     fields = {}
-    for place, feature in enumerate(schema.features):
+    for place, feature in enumerate(snapshot.schema.features):
         widget, hint = _WIDGETS.get(feature.kind, _text_widget)(snapshot, place, new_values)
         fields[field_name(feature)] = forms.Field(
             label=feature.name,

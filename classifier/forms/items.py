@@ -38,12 +38,13 @@ class ItemForm(forms.Form):
 
     def __init__(self, snapshot: Snapshot, data: Mapping[str, str]):
         self.snapshot, self.schema = snapshot, snapshot.schema
+        self.field_names = [field_name(feature) for feature in self.schema.features]
         self._defaults = setting_texts(self.schema.settings)
         fields = feature_fields(snapshot, new_values=False) | setting_fields(self.schema.settings)
         given = links.unpack(data["item"]) if "item" in data else {}
         for key, text in data.items():
             if key not in fields and key != "item" and (place := self.schema.place(key)) is not None:
-                given[field_name(self.schema.features[place])] = text
+                given[self.field_names[place]] = text
             elif not _NOT_OF_THE_ITEM.fullmatch(key):
                 given[key] = text
         self._unknown = [key for key, text in given.items() if text and key not in fields]
@@ -60,21 +61,12 @@ class ItemForm(forms.Form):
         self.values = read_values(self, self.schema)
         self.settings = read_settings(self, self.schema.settings)
 
-    @cached_property
-    def field_names(self) -> dict[str, str]:
-        """By feature name."""
-        return {feature.name: field_name(feature) for feature in self.schema.features}
-
-    @cached_property
-    def _leading(self) -> set[int]:
-        return set(leading_features(self.snapshot, _MOST_UNFOLDED))
-
     def leading_fields(self) -> list[forms.BoundField]:
-        return [self[field_name(self.schema.features[place])] for place in sorted(self._leading)]
+        return [self[self.field_names[place]] for place in leading_features(self.snapshot, _MOST_UNFOLDED)]
 
     def other_fields(self) -> list[forms.BoundField]:
-        features = enumerate(self.schema.features)
-        return [self[field_name(feature)] for place, feature in features if place not in self._leading]
+        leading = {field.name for field in self.leading_fields()}
+        return [self[name] for name in self.field_names if name not in leading]
 
     def has_long_names(self) -> bool:
         """As a survey's questions are, which need the form's whole width."""

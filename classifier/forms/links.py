@@ -22,7 +22,7 @@ def query_for(values: Mapping[int, str], settings: Mapping[str, str]) -> str:
 
 
 def link_to(path: str, query: str) -> str:
-    """A query too long to send rides in the fragment, which the page's script then posts."""
+    """A query too long to send goes in the fragment, which the page's script then posts."""
     return f"{path}{'?' if len(query) <= _LONGEST_SENT else '#'}{query}"
 
 

@@ -24,18 +24,12 @@ def setting_texts(settings: Settings) -> dict[str, str]:
 
 
 def setting_fields(initial: Settings) -> dict[str, forms.Field]:
-    texts = setting_texts(initial)
-    widgets: dict[str, tuple[str, forms.Widget]] = {
-        "k": ("Neighbours (k)", forms.NumberInput({"min": 1, "max": MAX_K})),
-        **{
-            name: (label, forms.Select(choices=choices.items()))
-            for name, (label, choices) in _CHOICES.items()
-        },
-    }
-    return {
-        name: forms.Field(label=label, required=False, widget=widget, initial=texts[name])
-        for name, (label, widget) in widgets.items()
-    }
+    fields = {"k": forms.Field(label="Neighbours (k)", widget=forms.NumberInput({"min": 1, "max": MAX_K}))}
+    for name, (label, choices) in _CHOICES.items():
+        fields[name] = forms.Field(label=label, widget=forms.Select(choices=choices.items()))
+    for name, text in setting_texts(initial).items():
+        fields[name].required, fields[name].initial = False, text
+    return fields
 
 
 def read_settings(form: forms.BaseForm, settings: Settings) -> Settings:

@@ -70,7 +70,7 @@ def dataset_head(context: RequestContext, dataset: Dataset) -> dict[str, Any]:
 @register.simple_tag(takes_context=True)
 def mark_classes(context: RequestContext, dataset: Dataset, text: str) -> str:
     """Classes that give an element the label's colour and shape. One with no samples has none."""
-    # The bottom layer lasts the whole rendering, through every include.
+    # Cached in the render context's outermost dict, which every included template shares.
     kept: dict[Any, Any] = context.render_context.dicts[0]
     if (key := f"marks of {dataset.pk}") not in kept:
         kept[key] = marks_of(schema_of(dataset))
@@ -94,6 +94,11 @@ def named(values: Mapping[str, object], name: str) -> object:
 
 
 @register.filter
+def over(part: float, whole: float) -> float:
+    return part / whole
+
+
+@register.filter
 def total_share(parts: Iterable[Part]) -> float:
     return sum(part.share for part in parts)
 
@@ -106,7 +111,7 @@ def figure(number: float) -> str:
 
 @register.filter
 def breakable(name: str) -> str:
-    """Lets a long heading such as flipper_length_mm wrap after an underscore, leaving no scraps."""
+    """Lets flipper_length_mm wrap after an underscore, in pieces of five characters or more."""
     parts = re.split(r"(?<=.{4}_)(?=.{5})", str(name))
     return format_html_join(mark_safe("<wbr>"), "{}", zip(parts))
 

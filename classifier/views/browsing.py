@@ -10,7 +10,7 @@ from classifier.models import Role
 from classifier.services.access import get_dataset, role_of
 from classifier.services.arrays import snapshots
 from classifier.services.database import consistent_read
-from classifier.services.display.overview import HISTOGRAM_SAMPLES, feature_spreads, label_sizes
+from classifier.services.display.overview import HISTOGRAM_SAMPLES, feature_spreads
 from classifier.services.display.salience import leading_features
 from classifier.services.display.snippets import snippets_for
 from classifier.services.store.browsing import describe_samples, find_samples
@@ -55,7 +55,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     page = Paginator(schema.features, _FEATURES_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "dataset": schema.dataset,
-        "labels": label_sizes(schema, _MOST_LABELS),
+        "labels": sorted(schema.used_labels, key=lambda label: -label.sample_count)[:_MOST_LABELS],
         "label_count": len(schema.used_labels),
         "blanks": int((len(snapshot.samples) - snapshot.samples.stats.count[schema.layout.starts]).sum()),
         "page": page,

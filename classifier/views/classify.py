@@ -1,21 +1,18 @@
 """Classifying one item, and keeping it as a sample."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import orjson
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from classifier.errors import BadInput, TooLarge
 from classifier.forms.errors import show_refusal
-from classifier.forms.features import field_name
 from classifier.forms.items import ItemForm, PasteForm, SaveForm, texts_of
-from classifier.kinds import KINDS
-from classifier.models import Dataset, Role
+from classifier.models import Role
 from classifier.services.access import get_dataset, role_of
 from classifier.services.answering.items import example_item, split_row
 from classifier.services.arrays import snapshots
@@ -90,18 +87,16 @@ def plot(request: HttpRequest, slug: str) -> HttpResponse:
         form = ItemForm(snapshot, request.POST.dict())
         values = list((form.values or {}).values()) if form.is_valid() else []
         axes = _axes(form, request.GET)
-        data = plot_data(
-            snapshot, form.settings, values if any(each is not None for each in values) else None, axes
-        )
-    data["fields"] = [field_name(form.schema.features[place]) for place in axes or ()]
+        item = values if any(each is not None for each in values) else None
+        drawn = plot_data(snapshot, form.settings, item, axes)
+    data = vars(drawn) | {"fields": [form.field_names[place] for place in axes or ()]}
     return HttpResponse(orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY), "application/json")
 
 
-def _axes(form: ItemForm, data: Mapping[str, Any]) -> list[int] | None:
+def _axes(form: ItemForm, data: QueryDict) -> list[int] | None:
     if data.get("view") == "projection":
         return None
-    columns = {name: place for place, name in enumerate(form.field_names.values())}
-    chosen = [columns[data[axis]] for axis in "xy" if data.get(axis) in columns]
+    chosen = [form.field_names.index(name) for name in map(data.get, "xy") if name in form.field_names]
     return list(dict.fromkeys(chosen)) or default_axes(form.snapshot)
 
 
@@ -118,26 +113,24 @@ def _page(request: HttpRequest, form: ItemForm, **extra: object) -> HttpResponse
 
 
 def answer_context(request: HttpRequest, form: ItemForm) -> dict[str, Any]:
-    dataset: Dataset = form.schema.dataset
+    dataset = form.schema.dataset
     result, may_edit = result_of(form), role_of(request.user, dataset) >= Role.EDITOR
     context = {"dataset": dataset, "form": form, "result": result, "may_edit": may_edit}
     if result and may_edit:
         context["save_form"] = SaveForm(form.schema, label=result.answer.label)
-        context["way_back"] = (
-            link if len(link := form.link()) <= _LONGEST_WAY_BACK else dataset.get_absolute_url()
-        )
+        link = form.link()
+        context["way_back"] = link if len(link) <= _LONGEST_WAY_BACK else dataset.get_absolute_url()
     return context
 
 
 def plot_context(form: ItemForm) -> dict[str, Any]:
     """The choice of what to draw, which there is only with more than two features."""
-    features = [form.schema.features[place] for place in counted_features(form.schema)]
-    if len(features) <= 2:
+    schema, places = form.schema, counted_features(form.schema)
+    if len(places) <= 2:
         return {}
-    x, y = (field_name(form.schema.features[place]) for place in default_axes(form.snapshot))
+    x, y = (form.field_names[place] for place in default_axes(form.snapshot))
     return {
-        "plot_choices": [(field_name(feature), feature.name) for feature in features],
+        "plot_choices": [(form.field_names[place], schema.names[place]) for place in places],
         "plot_axes": [("x", "Across", x), ("y", "Up", y)],
-        "projected": len(features) > _WIDEST_ALONG_FEATURES
-        or all(KINDS[each.kind].coded for each in features),
+        "projected": len(places) > _WIDEST_ALONG_FEATURES or set(places) <= set(schema.layout.coded),
     }

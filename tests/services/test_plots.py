@@ -27,15 +27,15 @@ def cloud(make_dataset):
 def test_regions_are_the_answers_at_their_points(movies, options):
     settings = Settings(**{"scaling": "none", **options})
     data = plot(movies, [18, 90], [0, 1], settings)
-    side, texts = len(data["regions"]), {each["code"]: each["text"] for each in data["labels"]}
+    side, texts = len(data.regions), {code: text for code, text, _ in data.legend}
     cells = np.random.default_rng(0).integers(side, size=(300, 2))
-    low, high = np.transpose([data["x"]["range"], data["y"]["range"]])
+    low, high = np.transpose([data.x.range, data.y.range])
     answers = classify_items(
         dataset=movies,
         items=(low + (cells + 0.5) / side * (high - low)).tolist(),
         options=AnswerOptions(**options),
     )
-    assert [texts[data["regions"][y, x]] for x, y in cells] == [each.label for each in answers]
+    assert [texts[data.regions[y, x]] for x, y in cells] == [each.label for each in answers]
     assert {each.label for each in answers} == {"Action", "Romance"}
 
 
@@ -44,12 +44,12 @@ def test_thinning_keeps_the_voters(cloud, monkeypatch):
     monkeypatch.setattr(plots, "MOST_DRAWN", 10)
     data = plot(dataset, values[0].tolist(), [0, 1])
     (answer,) = classify_items(dataset=dataset, items=[values[0].tolist()], options=AnswerOptions(show=5))
-    drawn = {data["x"]["places"][row] for row in data["voters"]}
+    drawn = {data.x.places[row] for row in data.voters}
     assert drawn == {each.values["x0"] for each in answer.neighbours}
-    assert len(data["samples"]["names"]) <= 15
-    assert "of the 300 samples are drawn" in data["notes"][-1]
-    assert "This is a projection" in data["notes"][0]
-    assert (data["regions"], data["clickable"]) == (None, False)
+    assert len(data.names) <= 15
+    assert "of the 300 samples are drawn" in data.notes[-1]
+    assert "This is a projection" in data.notes[0]
+    assert (data.regions, data.clickable) == (None, False)
 
 
 def test_the_projection_is_the_principal_one(cloud):
@@ -82,10 +82,10 @@ def test_every_place_is_finite_and_in_range(make_dataset, kinds, rows, item):
     dataset = make_dataset({f"x{n}": kind for n, kind in enumerate(kinds)}, rows)
     for axes in (None, plots.default_axes(snapshots.current(dataset))):
         data = plot(dataset, item, axes)
-        for axis in (data["x"], data["y"]):
-            low, high = axis["range"]
-            assert len(axis["places"]) == len(rows) + 1
-            assert -np.inf < low < min(axis["places"]) <= max(axis["places"]) < high < np.inf
+        for axis in (data.x, data.y):
+            low, high = axis.range
+            assert len(axis.places) == len(rows) + 1
+            assert -np.inf < low < min(axis.places) <= max(axis.places) < high < np.inf
 
 
 def test_spreads_count_blanks_and_values(fruit):

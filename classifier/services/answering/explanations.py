@@ -18,8 +18,6 @@ _TIE_RULES = {
         "The vote, the nearest voters and the labels' sizes were level, so the first in the alphabet won.",
     ),
 }
-
-
 # How the gaps of a feature's columns make its one gap.
 _COMBINED: dict[str, np.ufunc] = {"euclidean": np.hypot, "manhattan": np.add, "chebyshev": np.maximum}
 

@@ -36,7 +36,7 @@ def split_row(schema: Schema, text: str) -> list[str]:
 
 
 def _separators_in(line: str) -> str:
-    """Spaces part cells only where nothing else does, as cells may hold them. A spreadsheet gives tabs."""
+    """Spreadsheets give tabs. Spaces separate cells only if nothing else does, since a cell may hold them."""
     unquoted = re.sub(r'"[^"]*"', "", line)
     if "\t" in unquoted:
         return "\t"

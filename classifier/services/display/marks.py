@@ -9,7 +9,4 @@ _KINDS = 10
 def marks_of(schema: Schema) -> dict[str, str]:
     """The stylesheet's classes, by label. The first hundred all differ, and a new label changes no other."""
     texts = [label.text for label in schema.labels if label.sample_count]
-    return {
-        text: f"colour-{place % _KINDS} shape-{(place + place // _KINDS) % _KINDS}"
-        for place, text in enumerate(texts)
-    }
+    return {text: f"colour-{n % _KINDS} shape-{(n + n // _KINDS) % _KINDS}" for n, text in enumerate(texts)}

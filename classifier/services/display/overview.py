@@ -1,4 +1,4 @@
-"""What a dataset holds: the sizes of its labels, and each feature's spread and blanks."""
+"""What a dataset holds: each feature's spread and blanks."""
 
 from typing import NamedTuple
 
@@ -6,18 +6,10 @@ import numpy as np
 
 from classifier.models import Feature
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.services.store.schema import Schema
 
 HISTOGRAM_SAMPLES = 2000
 _BINS = 20
 _COMMONEST = 4
-
-
-class LabelSize(NamedTuple):
-    text: str
-    samples: int
-    share: float
-    of_largest: float
 
 
 class ValueCounts(NamedTuple):
@@ -37,13 +29,6 @@ class Spread(NamedTuple):
     feature: Feature
     blanks: int
     values: ValueCounts | NumberRange | None
-
-
-def label_sizes(schema: Schema, most: int) -> list[LabelSize]:
-    """The largest labels first."""
-    sizes = sorted(((each.text, each.sample_count) for each in schema.used_labels), key=lambda pair: -pair[1])
-    total = schema.dataset.sample_count
-    return [LabelSize(text, size, size / total, size / sizes[0][1]) for text, size in sizes[:most]]
 
 
 def feature_spreads(snapshot: Snapshot, places: range) -> list[Spread]:

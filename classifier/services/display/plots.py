@@ -1,8 +1,7 @@
 """All that the browser needs to draw a dataset's samples, an item and its voters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,19 +24,35 @@ _MOST_HOVERED = 6
 _MOST_TICKS = 20
 # The grid of items has every feature, even those that do not count.
 _WIDEST_WITH_REGIONS = 200
+_PROJECTION = "This is a projection {}, so the voters may not look the nearest."
 
 
 @dataclass
-class _Axis:
+class Axis:
     title: str
-    places: NDArray[np.float64]
+    places: NDArray[np.float64]  # of the samples, then of the item if there is one
     ticks: list[str] | None = None
+    range: list[float] = field(init=False)
 
-    @property
-    def range(self) -> list[float]:
+    def __post_init__(self) -> None:
         low, high = float(self.places.min()), float(self.places.max())
         margin = max(0.08 * (high - low), 1e-12 * abs(high)) if high > low else abs(high) / 10 or 1
-        return [low - margin, high + margin]
+        self.range = [low - margin, high + margin]
+
+
+@dataclass
+class Plot:
+    x: Axis
+    y: Axis
+    names: list[str]
+    labels: NDArray[np.int32]
+    features: list[str]  # those shown on hovering over a sample
+    values: list[list[Value]]  # [sample, one of those features]
+    voters: NDArray[np.intp]  # positions among the samples
+    legend: list[tuple[int, str, str]]  # each label's code, text and classes
+    regions: NDArray[np.int32] | None
+    clickable: bool
+    notes: list[str]
 
 
 def counted_features(schema: Schema) -> list[int]:
@@ -55,11 +70,8 @@ def default_axes(snapshot: Snapshot) -> list[int]:
 
 def plot_data(
     snapshot: Snapshot, settings: Settings, item: Sequence[Value] | None, axes: Sequence[int] | None
-) -> dict[str, Any]:
-    """`axes` are one or two features' places, or None for a projection. Call it inside `snapshots.pinned`.
-
-    The places of the item, if there is one, follow those of the samples.
-    """
+) -> Plot:
+    """`axes` are one or two features' places, or None for a projection. Call it inside `snapshots.pinned`."""
     schema, samples = snapshot.schema, snapshot.samples
     if not len(samples):
         raise BadInput("This dataset has no samples to draw.")
@@ -74,26 +86,28 @@ def plot_data(
     else:
         x, y, notes = _along_features(snapshot, axes, rows, labels)
     whole = axes is not None and _is_whole_picture(schema, axes)
-    regions = decision_regions(snapshot, settings, axes, [x.range, y.range]) if axes and whole else None
+    regions = decision_regions(snapshot, settings, axes, x.range, y.range) if axes and whole else None
     if regions is not None:
         notes.append("The shading is the answer at each point.")
     if len(ids) < len(samples):
         notes.append(f"{len(ids):,} of the {len(samples):,} samples are drawn.")
     if len(voters) < voter_count:
         notes.append(f"Lines go to the nearest {len(voters)} of {voter_count:,} voters.")
-    return {
-        **{
-            name: {"title": axis.title, "places": axis.places, "range": axis.range, "ticks": axis.ticks}
-            for name, axis in (("x", x), ("y", y))
-        },
-        "samples": _describe(snapshot, ids, values, axes or ()) | {"labels": labels},
-        "voters": np.flatnonzero(np.isin(ids, voters)),
-        "has_item": bool(item),
-        "labels": _legend(schema, labels, regions),
-        "regions": None if regions is None else np.ascontiguousarray(regions),
-        "clickable": whole,
-        "notes": notes,
-    }
+    hovered = list(dict.fromkeys([*(axes or ()), *leading_features(snapshot, _MOST_HOVERED)]))
+    titles = sample_titles(ids.tolist())
+    return Plot(
+        x,
+        y,
+        names=[titles[pk] for pk in ids.tolist()],
+        labels=labels,
+        features=[schema.names[place] for place in hovered],
+        values=_decoded(schema, hovered, values),
+        voters=np.flatnonzero(np.isin(ids, voters)),
+        legend=_legend(schema, labels if regions is None else np.union1d(labels, regions)),
+        regions=regions,
+        clickable=whole,
+        notes=notes,
+    )
 
 
 def _voters(snapshot: Snapshot, settings: Settings, items: NDArray[np.float64]) -> tuple[np.ndarray, int]:
@@ -115,85 +129,59 @@ def _is_whole_picture(schema: Schema, axes: Sequence[int]) -> bool:
 
 def _projected(
     snapshot: Snapshot, settings: Settings, rows: NDArray[np.float64], fitted: int
-) -> tuple[_Axis, _Axis, list[str]]:
+) -> tuple[Axis, Axis, list[str]]:
     places, kept = project(snapshot, settings, rows, fitted)
     features = counted(len(counted_features(snapshot.schema)), "feature")
-    note = (
-        f"This is a projection of {features} that keeps {kept:.0%} of their spread, "
-        "so the voters may not look the nearest."
-    )
+    note = _PROJECTION.format(f"of {features} that keeps {kept:.0%} of their spread")
     x, y = places.T.copy()
-    return _Axis("First principal axis", x, []), _Axis("Second principal axis", y, []), [note]
+    return Axis("First principal axis", x, []), Axis("Second principal axis", y, []), [note]
 
 
 def _along_features(
     snapshot: Snapshot, axes: Sequence[int], rows: NDArray[np.float64], labels: NDArray[np.int32]
-) -> tuple[_Axis, _Axis, list[str]]:
+) -> tuple[Axis, Axis, list[str]]:
     schema, notes = snapshot.schema, []
     # A feature of several columns is drawn by its first.
     rows = rows[:, schema.layout.starts]
     drawn = [_feature_axis(snapshot, place, rows[:, place], len(labels)) for place in axes]
     if len(drawn) == 1:
         codes = np.concatenate([labels, np.full(len(rows) - len(labels), np.nan)])
-        drawn.append(
-            _nominal_axis(schema.dataset.label_name, codes, schema.label_kind.texts, len(labels), "?")
-        )
+        drawn.append(_banded(schema.dataset.label_name, codes, schema.label_kind.texts, len(labels), "?"))
     counting = counted_features(schema)
     if hidden := len(set(counting) - set(axes)):
-        notes.append(
-            f"This is a projection that leaves out {hidden:,} of the {counted(len(counting), 'feature')}, "
-            "so the voters may not look the nearest."
-        )
+        features = counted(len(counting), "feature")
+        notes.append(_PROJECTION.format(f"that leaves out {hidden:,} of the {features}"))
     if any(np.isnan(rows[:, place]).any() for place in axes if not schema.kinds[place].coded):
         notes.append("A blank is drawn at the feature's mean.")
     return drawn[0], drawn[1], notes
 
 
-def _feature_axis(snapshot: Snapshot, place: int, values: NDArray[np.float64], sample_count: int) -> _Axis:
+def _feature_axis(snapshot: Snapshot, place: int, values: NDArray[np.float64], sample_count: int) -> Axis:
     schema, kind = snapshot.schema, snapshot.schema.kinds[place]
     if kind.coded:
-        return _nominal_axis(
-            schema.names[place], values, kind.vocabulary.texts, sample_count, "(other or blank)"
-        )
+        return _banded(schema.names[place], values, kind.vocabulary.texts, sample_count, "(other or blank)")
     mean = snapshot.samples.stats.mean[schema.layout.starts[place]]
-    return _Axis(schema.names[place], np.nan_to_num(values, nan=mean))
+    return Axis(schema.names[place], np.nan_to_num(values, nan=mean))
 
 
-def _nominal_axis(
-    title: str, codes: NDArray[np.float64], texts: Sequence[str], sample_count: int, rest: str
-) -> _Axis:
-    """A band for each common value, in which the samples are strewn so that they do not hide each other."""
+def _banded(title: str, codes: np.ndarray, texts: Sequence[str], sample_count: int, rest: str) -> Axis:
+    """A band for each common value, and one named `rest`. Samples are jittered so that none hides another."""
     stored = codes[:sample_count]
     present, counts = np.unique(stored[~np.isnan(stored)], return_counts=True)
-    kept = sorted(
-        present[np.argsort(-counts, kind="stable")[:_MOST_TICKS]].astype(int), key=texts.__getitem__
-    )
+    commonest = present[np.argsort(-counts, kind="stable")[:_MOST_TICKS]].astype(int)
+    kept = sorted(commonest, key=texts.__getitem__)
     bands = {code: band for band, code in enumerate(kept)}
     places = np.array([bands.get(code, len(kept)) for code in codes.tolist()], np.float64)
     ticks = [texts[code] for code in kept] + [rest] * bool((places == len(kept)).any())
     places[:sample_count] += np.random.default_rng(list(title.encode())).uniform(-0.3, 0.3, sample_count)
-    return _Axis(title, places, ticks)
+    return Axis(title, places, ticks)
 
 
-def _describe(
-    snapshot: Snapshot, ids: NDArray[np.int64], values: NDArray[np.float64], axes: Sequence[int]
-) -> dict[str, Any]:
-    schema, titles = snapshot.schema, sample_titles(ids.tolist())
-    places = list(dict.fromkeys([*axes, *leading_features(snapshot, _MOST_HOVERED)]))
+def _decoded(schema: Schema, places: list[int], values: NDArray[np.float64]) -> list[list[Value]]:
     columns = [column for place in places for column in schema.layout.span(place)]
-    return {
-        "names": [titles[pk] for pk in ids.tolist()],
-        "features": [schema.names[place] for place in places],
-        "values": Layout([schema.kinds[place] for place in places]).decode(values[:, columns]),
-    }
+    return Layout([schema.kinds[place] for place in places]).decode(values[:, columns])
 
 
-def _legend(
-    schema: Schema, labels: NDArray[np.int32], regions: NDArray[np.int32] | None
-) -> list[dict[str, Any]]:
-    marks, shown = marks_of(schema), set(np.union1d(labels, labels if regions is None else regions).tolist())
-    return [
-        {"code": label.code, "text": label.text, "classes": marks[label.text]}
-        for label in schema.used_labels
-        if label.code in shown
-    ]
+def _legend(schema: Schema, codes: NDArray[np.int32]) -> list[tuple[int, str, str]]:
+    marks, shown = marks_of(schema), set(codes.tolist())
+    return [(each.code, each.text, marks[each.text]) for each in schema.used_labels if each.code in shown]

@@ -16,10 +16,9 @@ def ranked_features(snapshot: Snapshot) -> list[int]:
     key = (schema.dataset.pk, schema.dataset.stamp)
     if (ranked := _recent.get(key)) is None:
         values, labels = snapshot.samples.take(snapshot.samples.pick(_JUDGED_SAMPLES))
-        told = [
-            _told_apart(*each, labels) for each in zip(values.T.copy(), schema.layout.nominal, strict=True)
-        ]
-        worth = np.maximum.reduceat(schema.weights * told, schema.layout.starts)
+        columns = zip(values.T.copy(), schema.layout.nominal, strict=True)
+        shares = [_explained_variance(column, nominal, labels) for column, nominal in columns]
+        worth = np.maximum.reduceat(schema.weights * shares, schema.layout.starts)
         ranked = np.lexsort((-schema.weights[schema.layout.starts], -worth)).tolist()
         _recent.put(key, ranked, 40 * len(ranked))
     return ranked
@@ -31,7 +30,7 @@ def leading_features(snapshot: Snapshot, most: int) -> list[int]:
     return list(range(width)) if width <= most else sorted(ranked_features(snapshot)[:most])
 
 
-def _told_apart(values: NDArray[np.float64], nominal: np.bool_, labels: NDArray[np.int32]) -> float:
+def _explained_variance(values: NDArray[np.float64], nominal: np.bool_, labels: NDArray[np.int32]) -> float:
     """A nominal feature counts as one column of 0 and 1 for each of its values."""
     given = ~np.isnan(values)
     values, labels = values[given], labels[given]

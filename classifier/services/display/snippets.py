@@ -10,21 +10,6 @@ from classifier.services.store.schema import Schema
 
 _WIDEST_BY_NAME = 30
 
-_PYTHON = """\
-import json
-{imports}from urllib.request import Request, urlopen
-
-values = {values}
-request = Request(
-    {url!r},
-    data=json.dumps({body}).encode(),
-    headers={{"Content-Type": "application/json"{token}}},
-)
-with urlopen(request) as response:
-    {name} = json.load(response)
-print({printed})
-"""
-
 
 class Snippet(NamedTuple):
     title: str
@@ -36,22 +21,14 @@ def snippets_for(schema: Schema, url: str, *, may_edit: bool) -> list[Snippet]:
     """`url` is the dataset's in the API. A token is read from KNNSITE_TOKEN. Use a `consistent_read`."""
     values, label = _example(schema)
     private = not schema.dataset.public
-    snippets = [
-        Snippet(
-            "Classify an item",
-            _curl(f"{url}classify/", private, {"values": values}),
-            _python(f"{url}classify/", private, values, '{"values": values}', "answer", "label", "votes"),
-        )
-    ]
+    curl = _curl(f"{url}classify/", private, {"values": values})
+    python = _python(f"{url}classify/", private, values, '{"values": values}', "answer", "label", "votes")
+    snippets = [Snippet("Classify an item", curl, python)]
     if may_edit:
+        curl = _curl(f"{url}samples/", True, {"values": values, "label": label})
         body = f'{{"values": values, "label": {label!r}}}'
-        snippets.append(
-            Snippet(
-                "Add a sample",
-                _curl(f"{url}samples/", True, {"values": values, "label": label}),
-                _python(f"{url}samples/", True, values, body, "sample", "id"),
-            )
-        )
+        python = _python(f"{url}samples/", True, values, body, "sample", "id")
+        snippets.append(Snippet("Add a sample", curl, python))
     return [*snippets, Snippet("Export the samples", _curl(f"{url}export/?type=csv", private))]
 
 
@@ -79,14 +56,19 @@ def _curl(url: str, with_token: bool, body: object = None) -> str:
 
 
 def _python(url: str, with_token: bool, values: object, body: str, name: str, *keys: str) -> str:
-    return _PYTHON.format(
-        imports="import os\n" if with_token else "",
-        values=pprint.pformat(values, width=70, compact=True, sort_dicts=False).replace("\n", "\n" + " " * 9),
-        url=url,
-        body=body,
-        token=',\n             "Authorization": "Bearer " + os.environ["KNNSITE_TOKEN"]'
-        if with_token
-        else "",
-        name=name,
-        printed=", ".join(f'{name}["{key}"]' for key in keys),
-    )
+    imports = "import json\nimport os" if with_token else "import json"
+    token = ',\n             "Authorization": "Bearer " + os.environ["KNNSITE_TOKEN"]' if with_token else ""
+    literal = pprint.pformat(values, width=70, compact=True, sort_dicts=False).replace("\n", "\n" + " " * 9)
+    printed = ", ".join(f'{name}["{key}"]' for key in keys)
+    return f"""{imports}
+from urllib.request import Request, urlopen
+
+values = {literal}
+request = Request(
+    {url!r},
+    data=json.dumps({body}).encode(),
+    headers={{"Content-Type": "application/json"{token}}},
+)
+{name} = json.load(urlopen(request))
+print({printed})
+"""

@@ -51,7 +51,7 @@ def samples_by_id(dataset: Dataset, ids: Sequence[int]) -> Iterator[QuerySet[Sam
 
 
 def samples_by_key(dataset: Dataset, keys: Sequence[str]) -> dict[str, Sample]:
-    # Repeating the index's condition lets the database use it; an order by id would tempt it away.
+    # Repeating the index's condition lets the database use it; ordering by id would make it choose another.
     keyed = Sample.objects.filter(dataset=dataset, key__gt="")
     return {sample.key: sample for chunk in chunks(keys) for sample in keyed.filter(key__in=chunk)}
 
@@ -70,7 +70,7 @@ def find_samples(schema: Schema, *, label: str = "", search: str = "") -> QueryS
         found = schema.label(label)
         if found is None:
             return samples.none()
-        # A label belongs to one dataset; naming that too would tempt SQLite to the wrong index.
+        # A label belongs to one dataset; naming that too would make SQLite choose the wrong index.
         samples = _along_index("label_id", found.pk, schema.dataset.first_sample_id)
     if search := text_field(search, "search"):
         labels = [each.pk for each in schema.used_labels if search.casefold() in each.text.casefold()]

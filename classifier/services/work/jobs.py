@@ -32,9 +32,8 @@ def start_job(
 ) -> Job:
     """Queue it. `upload` is moved to `job.upload`. Few `long` jobs run at once, so others never wait."""
     job = _new_job(user, kind, dataset, options, long)
-    if user.pk is not None and Job.objects.filter(user_id=user.pk, state__in=Job.OPEN).count() >= (
-        limit := settings.LIMITS.waiting_jobs
-    ):
+    limit = settings.LIMITS.waiting_jobs
+    if user.pk is not None and Job.objects.filter(user_id=user.pk, state__in=Job.OPEN).count() >= limit:
         raise Busy(f"You have {limit} jobs waiting, which is the limit. Let one finish, or cancel one.")
     try:
         if upload is not None:
