@@ -1,10 +1,11 @@
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter
+from msgspec import Meta
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,11 +17,21 @@ from classifier.errors import BadInput
 from classifier.models import Role
 from classifier.services.access import get_dataset, require_sign_in
 from classifier.services.files import uploads
-from classifier.services.files.file_options import LISTS
-from classifier.tables.options import FILE_TYPES
+from classifier.services.files.file_options import options_of
+from classifier.tables.options import FILE_TYPES, ClassifyOptions, ImportOptions, doc
 from classifier.web.downloads import download_response, export_response
 
 _A_FILE = {(200, media.split(";")[0]): OpenApiTypes.BINARY for media in FILE_TYPES.values()}
+_Upload = Annotated[str, Meta(extra_json_schema={"format": "binary"})]
+
+
+class ImportBody(ImportOptions, kw_only=True):
+    file: _Upload
+    dataset: Annotated[str, doc("The slug of the dataset to add to.")] = ""
+
+
+class ClassifyBody(ClassifyOptions, kw_only=True):
+    file: _Upload
 
 
 def _file_and_options(request: Request) -> tuple[Any, dict[str, Any]]:
@@ -29,19 +40,16 @@ def _file_and_options(request: Request) -> tuple[Any, dict[str, Any]]:
     files = request.FILES.getlist("file") if multipart else []
     if len(files) != 1 or not isinstance(files[0], UploadedFile):
         raise BadInput("Send one file, as the part `file` of a multipart/form-data body.", field="file")
-    options = {name: values if name in LISTS else values[-1] for name, values in request.POST.lists()}
-    return files[0], options
+    repeating = [option.name for option in options_of(ImportOptions).values() if option.repeats]
+    return files[0], {name: each if name in repeating else each[-1] for name, each in request.POST.lists()}
 
 
 class Imports(APIView):
     parser_classes = [MultiPartParser]
 
-    @documented(JobState, form=dict[str, Any], status=202)
+    @documented(JobState, form=ImportBody, status=202)
     def post(self, request: Request) -> Response:
-        """Import a table: give `label` to start a dataset, or `dataset` to add to one.
-
-        The job's result has `dataset`, `imported`, `updated`, `skipped`, `messages` and `columns`.
-        """
+        """Import a table: give `label` to start a dataset, or `dataset` to add to one."""
         file, given = _file_and_options(request)
         slug = given.pop("dataset", "")
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR) if slug else None
@@ -52,13 +60,9 @@ class Imports(APIView):
 class ClassifyFile(APIView):
     parser_classes = [MultiPartParser]
 
-    @documented(JobState, form=dict[str, Any], status=202)
+    @documented(JobState, form=ClassifyBody, status=202)
     def post(self, request: Request, slug: str) -> Response:
-        """Classify every row of a table.
-
-        The job's result has `revision`, `download`, `rows`, `failed`, `messages` and, if the file has
-        the label column, `accuracy`.
-        """
+        """Classify every row of a table."""
         dataset = get_dataset(user=request.user, slug=slug)
         file, given = _file_and_options(request)
         options = uploads.classify_options(given, name=file.name)

@@ -5,10 +5,11 @@ from typing import Any
 from django import forms
 from django.core.files.base import ContentFile
 
-from classifier.services.files.file_options import HELP
-from classifier.tables.options import DELIMITERS
+from classifier.services.files.file_options import options_of
+from classifier.tables.options import DELIMITERS, ClassifyOptions
 
 AUTOMATIC = ("", "Automatic")
+HELP = {name: option.help for name, option in options_of(ClassifyOptions).items()}
 
 
 class FileForm(forms.Form):

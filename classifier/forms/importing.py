@@ -9,17 +9,9 @@ from django.http import QueryDict
 
 from classifier.errors import BadInput
 from classifier.forms.files import ReadingForm
-from classifier.tables.options import ColumnRole
+from classifier.tables.options import ROLE_OPTIONS
 from classifier.values import MAX_TEXT, quote
 
-ROLE_OPTIONS = {
-    ColumnRole.NUMERIC.value: "numeric",
-    ColumnRole.NOMINAL.value: "nominal",
-    ColumnRole.NAME.value: "name_column",
-    ColumnRole.KEY.value: "key",
-    ColumnRole.EXTRA.value: "extra",
-    ColumnRole.IGNORED.value: "ignore",
-}
 _ROLE_INPUT = re.compile(r"role-([0-9]{1,5})")
 _RANGE = re.compile(r"([0-9]{1,4})(?:[-–]([0-9]{1,4}))?")
 

@@ -12,18 +12,19 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from classifier.services.files.file_options import CHOICES, FLAGS, HELP, LISTS
+from classifier.services.files.file_options import options_of
+from classifier.tables.options import ReadOptions
 
 
-def add_options(parser: CommandParser, names: Sequence[str]) -> None:
+def add_options(parser: CommandParser, shape: type[ReadOptions]) -> None:
     """The API's options, under the same names. Those that repeat there repeat here."""
-    for name in names:
-        how: dict[str, Any] = {"choices": CHOICES.get(name)}
-        if name in FLAGS:
+    for name, option in options_of(shape).items():
+        how: dict[str, Any] = {"choices": option.choices or None}
+        if option.is_flag:
             how = {"action": BooleanOptionalAction}
-        elif name in LISTS:
+        elif option.repeats:
             how = {"action": "append", "metavar": "TEXT" if name == "blank" else "COLUMN"}
-        parser.add_argument(f"--{name.replace('_', '-')}", help=HELP[name], **how)
+        parser.add_argument(f"--{name.replace('_', '-')}", help=option.help, **how)
 
 
 def given_options(options: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:

@@ -1,10 +1,8 @@
 """Copying a dataset, for a user who wants their own to change."""
 
-from typing import Any
-
 import numpy as np
 import orjson
-from msgspec import to_builtins
+from msgspec import Struct, convert, to_builtins
 from msgspec.structs import replace
 
 from classifier.models import Dataset, Feature, Job
@@ -16,9 +14,15 @@ from classifier.services.store.datasets import DatasetDefinition, stage_dataset
 from classifier.services.store.staging import SampleTable, staging
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import require_disk_space, start_job
+from classifier.tables.options import Profile
 from classifier.values import MAX_TEXT, quote
 
 _LONG_CELLS = 2_000_000
+
+
+class CopyResult(Struct):
+    dataset: str
+    imported: int
 
 
 def start_copy(*, user: Actor, dataset: Dataset, name: object = None) -> Job:
@@ -29,7 +33,7 @@ def start_copy(*, user: Actor, dataset: Dataset, name: object = None) -> Job:
     return start_job(user=user, kind="copy", dataset=dataset, options=options, long=cells > _LONG_CELLS)
 
 
-def run_copy(run: Run) -> dict[str, Any]:
+def run_copy(run: Run) -> CopyResult:
     with snapshots.pinned(run.dataset) as snapshot:
         schema, source = snapshot.schema, run.dataset
         definition = DatasetDefinition.of(schema.dataset)
@@ -38,6 +42,8 @@ def run_copy(run: Run) -> dict[str, Any]:
     names, keys, extras = zip(*texts, strict=True) if texts else ((), (), ())
     definition = replace(definition, name=run.options["name"], public=False)
     copy = stage_dataset(user=run.user, data=to_builtins(definition))
+    # An old spelling that has no samples must not stand in for the present one.
+    used, labels = np.unique(labels, return_inverse=True)
     table = SampleTable(
         features=list(copy.features.all()),
         values=values,
@@ -45,32 +51,24 @@ def run_copy(run: Run) -> dict[str, Any]:
             schema.layout.starts[at]: schema.kinds[at].vocabulary.texts for at in schema.layout.coded
         },
         labels=labels,
-        label_texts=schema.label_kind.texts,
+        label_texts=[schema.label_kind.texts[code] for code in used],
         names=names,
         keys=keys,
         extras=[orjson.loads(extra or "{}") for extra in extras] if any(extras) else None,
         extra_columns=source.extra_columns,
     )
-    _drop_unused_labels(table)
     with (
         staging(user=run.user, dataset=copy, table=table, report=run.part(0.2, 1)) as staged,
         staged.showing(quote(run.dataset)) as edit,
     ):
-        profile = _with_new_slots(source.import_profile, schema.features, table.features)
-        edit.set(edit.dataset, import_profile=profile, settings_by_user=source.settings_by_user)
-        result = {"dataset": edit.dataset.slug, "imported": staged.imported}
+        profile = _with_new_slots(convert(source.import_profile, Profile), schema.features, table.features)
+        edit.set(edit.dataset, import_profile=to_builtins(profile), settings_by_user=source.settings_by_user)
+        result = CopyResult(edit.dataset.slug, staged.imported)
         run.commit(result, dataset=edit.dataset)
     return result
 
 
-def _with_new_slots(profile: dict[str, Any], old: list[Feature], new: list[Feature]) -> dict[str, Any]:
+def _with_new_slots(profile: Profile, old: list[Feature], new: list[Feature]) -> Profile:
     """A profile knows features by slot, and a copy closes the gaps that removed features left."""
-    slots = {was.slot: now.slot for was, now in zip(old, new, strict=True)}
-    columns = [each | {"slot": slots.get(each["slot"])} for each in profile.get("columns", [])]
-    return profile and profile | {"columns": columns}
-
-
-def _drop_unused_labels(table: SampleTable) -> None:
-    """An old spelling that has no samples must not stand in for the present one."""
-    used, table.labels = np.unique(table.labels, return_inverse=True)
-    table.label_texts = [table.label_texts[code] for code in used]
+    slots: dict[int | None, int] = {was.slot: now.slot for was, now in zip(old, new, strict=True)}
+    return replace(profile, columns=[replace(each, slot=slots.get(each.slot)) for each in profile.columns])

@@ -1,9 +1,12 @@
 """What a user may say about a file. Whatever is left empty is worked out from the file."""
 
-from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import Meta, Struct, defstruct
 
 from classifier.errors import TooLarge
+from classifier.kinds import KINDS
 from classifier.limits import MB, Limits
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
@@ -11,6 +14,8 @@ FILE_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+# The sheet of an exported workbook that describes the dataset.
+DESCRIPTION_SHEET = "knnsite"
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
@@ -26,30 +31,87 @@ class ColumnRole(StrEnum):
     IGNORED = "ignored"
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """How to find the cells. `sheet` is a name or a position from 1; `blank` adds blank markers."""
+# The option that gives a column each role.
+ROLE_OPTIONS: dict[str, str] = {kind: kind for kind in KINDS} | {
+    ColumnRole.NAME: "name_column",
+    ColumnRole.KEY: "key",
+    ColumnRole.EXTRA: "extra",
+    ColumnRole.IGNORED: "ignore",
+}
 
-    sheet: str = ""
-    header: bool | None = None
-    first_line: int | None = None
-    delimiter: str = ""
+
+def doc(text: str) -> Meta:
+    """An option's help, for the commands, the forms and the API's schema."""
+    return Meta(description=text)
+
+
+class ReadOptions(Struct, omit_defaults=True):
+    sheet: Annotated[str, doc("A workbook's sheet: its name, or its position from 1.")] = ""
+    header: Annotated[bool | None, doc("Whether the table's first row names its columns.")] = None
+    first_line: Annotated[int | None, doc("The line on which the table starts.")] = None
+    delimiter: Annotated[str, doc("One character, or tab, comma, semicolon, bar or space.")] = ""
+    decimal: Annotated[str, doc("The decimal mark: point or comma.")] = ""
+    encoding: Annotated[str, doc("The text's encoding, such as utf-8 or windows-1252.")] = ""
+    blank: Annotated[list[str], doc("A further text that means a blank, such as -999.")] = []
+
+
+if TYPE_CHECKING:
+    _KindOptions = ReadOptions
+else:
+    _FIELDS = [(kind, Annotated[list[str], doc(f"A column to make a {kind} feature.")], []) for kind in KINDS]
+    _KindOptions = defstruct("KindOptions", _FIELDS, bases=(ReadOptions,))
+
+
+class RoleOptions(_KindOptions):
+    """Each column is given by its name, or by its position from 1. Each kind of feature is an option too."""
+
+    label: Annotated[str, doc("The column that holds the labels: its name, or its position from 1.")] = ""
+    name_column: Annotated[str, doc("The column that names each sample.")] = ""
+    key: Annotated[list[str], doc("A column that identifies a sample, so that its row updates it.")] = []
+    extra: Annotated[list[str], doc("A column to keep with the samples, but not measure.")] = []
+    ignore: Annotated[list[str], doc("A column to leave out.")] = []
+
+    def named_columns(self) -> list[tuple[str, str, str]]:
+        """Each column that is given a role, with that role and the option."""
+        named = []
+        for role, option in {ColumnRole.LABEL: "label", **ROLE_OPTIONS}.items():
+            given = getattr(self, option)
+            named += [(name, role, option) for name in ([given] if isinstance(given, str) else given) if name]
+        return named
+
+
+class ImportOptions(RoleOptions):
+    name: Annotated[str, doc("The new dataset's name. By default, the file's.")] = ""
+    mode: Annotated[Literal["append", "replace"], doc("Add to the samples, or replace them all.")] = "append"
+    skip_bad_rows: Annotated[bool, doc("Leave out rows with a bad cell, instead of storing nothing.")] = False
+    tune: Annotated[bool | None, doc("Find the best settings. By default, for a new dataset only.")] = None
+    dry_run: Annotated[bool, doc("Report what would happen, and store nothing.")] = False
+
+
+class ClassifyOptions(ReadOptions):
+    rank_by: Annotated[str, doc("Sort the rows by this label's share of the vote.")] = ""
+    type: Annotated[Literal["csv", "xlsx"], doc("The type of file to write.")] = "csv"
+    allow_missing: Annotated[bool, doc("Classify even if the file lacks some of the features.")] = False
+
+
+class RememberedColumn(Struct, omit_defaults=True):
+    """`slot` is its feature's and `key` its place in the key. It is `absent` if the last file lacked it."""
+
+    name: str
+    role: str
+    slot: int | None
+    sign: str
+    key: int | None
+    absent: bool = False
+
+
+class Profile(Struct):
+    """What a dataset remembers of the files imported into it. It is stored as JSON."""
+
+    columns: list[RememberedColumn] = []
+    blanks: list[str] = []
     decimal: str = ""
-    encoding: str = ""
-    blank: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True, kw_only=True)
-class RoleOptions:
-    """Roles chosen by the user. Each column is given by its name, or by its position from 1."""
-
-    label: str = ""
-    name_column: str = ""
-    key: list[str] = field(default_factory=list)
-    numeric: list[str] = field(default_factory=list)
-    nominal: list[str] = field(default_factory=list)
-    extra: list[str] = field(default_factory=list)
-    ignore: list[str] = field(default_factory=list)
+    delimiter: str = ""
 
 
 def check_upload_size(size: int, limits: Limits) -> None:

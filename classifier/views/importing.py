@@ -13,14 +13,15 @@ from django.views.decorators.http import require_http_methods
 
 from classifier.errors import BadInput, TooLarge
 from classifier.forms.errors import show_refusal
-from classifier.forms.files import FileForm
-from classifier.forms.importing import ROLE_OPTIONS, ImportForm, choices_from, without_roles
+from classifier.forms.files import FileForm, ReadingForm
+from classifier.forms.importing import ImportForm, choices_from, without_roles
 from classifier.kinds import KINDS
 from classifier.models import Dataset, Role
 from classifier.services.access import get_dataset, require_sign_in
 from classifier.services.files.drafts import ImportDraft, get_draft, make_draft
-from classifier.services.files.file_options import IMPORT_OPTIONS, READ_OPTIONS, parse_options
+from classifier.services.files.file_options import parse_options
 from classifier.services.files.uploads import import_options, start_import
+from classifier.tables.options import ROLE_OPTIONS, ImportOptions
 
 if TYPE_CHECKING:
     from classifier.services.files.previews import Preview
@@ -54,7 +55,7 @@ def preview(request: HttpRequest, token: UUID, slug: str = "") -> HttpResponse:
     dataset = _dataset(request, slug)
     draft = get_draft(user=request.user, token=token)
     if request.method != "POST":
-        form, shown = _look(draft, dataset)
+        form, shown = _preview_of(draft, dataset)
         return render(request, "files/preview.html", _context(draft, dataset, form, shown))
     try:
         return _act(request, draft, dataset)
@@ -78,18 +79,18 @@ def _act(request: HttpRequest, draft: ImportDraft, dataset: Dataset | None) -> H
     dry_run = action == "check" or (action == "import" and dataset is not None)
     options = import_options(form.options() | {"dry_run": dry_run}, dataset=dataset, name=draft.name)
     options |= {"draft": draft.token, "back": request.path, "choices": _fingerprint(draft.choices)}
-    return redirect(
-        start_import(user=request.user, dataset=dataset, upload=draft.spare_copy(), options=options)
-    )
+    job = start_import(user=request.user, dataset=dataset, upload=draft.copy_for_job(), options=options)
+    return redirect(job)
 
 
 def _keep_choices(request: HttpRequest, draft: ImportDraft, dataset: Dataset | None) -> None:
     """Roles go by position, so they are dropped if the file now reads as other columns."""
     earlier, posted = draft.choices, choices_from(request.POST)
     draft.choices = posted
-    if any(earlier.get(name) != posted.get(name) for name in READ_OPTIONS):
+    if any(earlier.get(name) != posted.get(name) for name in ReadingForm.base_fields):
         draft.choices = without_roles(posted)
-        if _fingerprint(_look(draft, dataset)[1].names) == posted.get("columns"):
+        _, shown = _preview_of(draft, dataset)
+        if _fingerprint([column.name for column in shown.columns]) == posted.get("columns"):
             draft.choices = posted
         else:
             messages.info(request, "The file now reads as other columns. Look over their roles.")
@@ -100,16 +101,13 @@ def _fingerprint(value: object) -> str:
     return str(zlib.crc32(ascii(value).encode()))
 
 
-def _look(draft: ImportDraft, dataset: Dataset | None) -> tuple[ImportForm, "Preview"]:
-    from classifier.services.files.previews import (  # Loads pyarrow, which few pages need.
-        Preview,
-        preview_import,
-    )
+def _preview_of(draft: ImportDraft, dataset: Dataset | None) -> tuple[ImportForm, "Preview"]:
+    from classifier.services.files.previews import Preview, preview_import  # Loads pyarrow, which is slow.
 
     form = ImportForm(draft.choices)
     form.full_clean()
     try:
-        return form, preview_import(draft.file, parse_options(form.options(), IMPORT_OPTIONS), dataset)
+        return form, preview_import(draft.file, parse_options(form.options(), ImportOptions), dataset)
     except BadInput as error:
         return form, Preview(problem=error.message)
 
@@ -119,14 +117,15 @@ def _context(
 ) -> dict[str, Any]:
     chosen = form.roles()
     roles = [role for role in ROLE_OPTIONS if not (dataset and role in KINDS)]
+    misread = not shown.table or shown.problem_field in ReadingForm.base_fields
     return {
         "dataset": dataset,
         "draft": draft,
         "form": form,
         "preview": shown,
         "columns": [(column, chosen.get(column.position, "")) for column in shown.columns],
-        "fingerprint": _fingerprint(shown.names),
+        "fingerprint": _fingerprint([column.name for column in shown.columns]),
         "roles": roles,
         "role_counts": Counter(column.role for column in shown.columns if column.role).most_common(),
-        "open_reading": form.reading_is_set() or not shown.table or shown.problem_field in READ_OPTIONS,
+        "open_reading": form.reading_is_set() or misread,
     }

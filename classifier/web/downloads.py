@@ -10,13 +10,13 @@ from classifier.models import Dataset
 from classifier.services.access import Actor
 from classifier.services.files.file_options import parse_options
 from classifier.services.files.uploads import get_download
-from classifier.tables.options import FILE_TYPES
+from classifier.tables.options import FILE_TYPES, ClassifyOptions
 
 
 def export_response(dataset: Dataset, wanted: str | None) -> StreamingHttpResponse:
     from classifier.services.files.exports import export_chunks  # Loads pyarrow, which few requests need.
 
-    kind = parse_options({"type": wanted}, ["type"]).get("type", "csv")
+    kind = parse_options({"type": wanted}, ClassifyOptions).type
     disposition = content_disposition_header(True, f"{dataset.slug}.{kind}")
     return StreamingHttpResponse(
         export_chunks(dataset, kind),

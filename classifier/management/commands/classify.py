@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
+from msgspec import convert, to_builtins
 
 from classifier.errors import BadInput
 from classifier.management.base import SiteCommand
@@ -13,12 +14,14 @@ from classifier.models import Dataset
 from classifier.services.access import OPERATOR, get_dataset
 from classifier.services.answering.answers import AnswerOptions, classify_item
 from classifier.services.answering.results import Answer
-from classifier.services.files.file_options import CLASSIFY_OPTIONS
+from classifier.services.files.results import ClassifiedFile
 from classifier.services.files.uploads import classify_options, download_path
 from classifier.services.store.datasets import SETTING_NAMES
+from classifier.tables.options import ClassifyOptions
 from classifier.values import counted, quote
 
 _ITEM_OPTIONS = (*SETTING_NAMES, "show")
+_FILE_OPTIONS = ClassifyOptions.__struct_fields__
 
 
 class Command(SiteCommand):
@@ -30,7 +33,7 @@ class Command(SiteCommand):
         parser.add_argument(
             "-o", "--output", help="A .csv or .xlsx file to write. By default, CSV is printed."
         )
-        add_options(parser, CLASSIFY_OPTIONS)
+        add_options(parser, ClassifyOptions)
         item = parser.add_argument_group("settings for one item")
         for name in ("k", "show"):
             item.add_argument(f"--{name}", type=int)
@@ -42,7 +45,7 @@ class Command(SiteCommand):
         dataset, first = get_dataset(user=OPERATOR, slug=options["dataset"]), options["input"][0]
         exists = os.path.exists(first)  # noqa: PTH110 (Path.exists raises on a very long pair)
         is_file = len(options["input"]) == 1 and ("=" not in first or exists)
-        if misplaced := given_options(options, _ITEM_OPTIONS if is_file else (*CLASSIFY_OPTIONS, "output")):
+        if misplaced := given_options(options, _ITEM_OPTIONS if is_file else (*_FILE_OPTIONS, "output")):
             option = next(iter(misplaced)).replace("_", "-")
             raise BadInput(f"--{option} goes with {'name=value pairs' if is_file else 'a file'} only.")
         if is_file:
@@ -54,7 +57,7 @@ class Command(SiteCommand):
 
     def _classify_file(self, dataset: Dataset, file: str, options: dict[str, Any]) -> None:
         output = Path(options["output"]) if options["output"] else None
-        given = given_options(options, CLASSIFY_OPTIONS)
+        given = given_options(options, _FILE_OPTIONS)
         if output and output.suffix.lower() == ".xlsx":
             given.setdefault("type", "xlsx")
         if given.get("type") == "xlsx" and not output:
@@ -65,24 +68,24 @@ class Command(SiteCommand):
             job = self.run_job(
                 "classify_file", dataset=dataset, options=classify_options(given, name=file) | where
             )
-        result = job.result or {}
+        result = convert(job.result, ClassifiedFile)
         try:
             self._deliver(download_path(job), output, result)
         finally:
             shutil.rmtree(job.folder, ignore_errors=True)
-        if result["failed"]:
-            raise CommandError(f"{counted(result['failed'], 'row')} failed. {' '.join(result['errors'][:3])}")
+        if result.failed:
+            raise CommandError(f"{counted(result.failed, 'row')} failed. {' '.join(result.errors[:3])}")
 
-    def _deliver(self, written: Path, output: Path | None, result: dict[str, Any]) -> None:
+    def _deliver(self, written: Path, output: Path | None, result: ClassifiedFile) -> None:
         """The answers go to `output`, or else to standard output, as CSV or within the JSON."""
-        result["download"] = str(output) if output else None
+        result.download = str(output) if output else None
         if output:
             with written.open("rb") as source, output.open("wb") as target:
                 shutil.copyfileobj(source, target)
             return self.report(result, _summary_text(result))
         with written.open(encoding="utf-8-sig", newline="") as file:
             if self.json:
-                return self.report(result | {"results": list(csv.DictReader(file))}, "")
+                return self.report(to_builtins(result) | {"results": list(csv.DictReader(file))}, "")
             while text := file.read(1 << 20):
                 self.stdout.write(text, ending="")
         return self.stderr.write(_summary_text(result), style_func=str)
@@ -110,9 +113,9 @@ def _answer_text(answer: Answer) -> str:
     return "\n".join(lines + [note.message for note in answer.notes])
 
 
-def _summary_text(result: dict[str, Any]) -> str:
-    done = f"Classified {result['rows'] - result['failed']:,} of {counted(result['rows'], 'row')}"
-    lines = [*result["messages"], f"{done} at revision {result['revision']}."]
-    if "accuracy" in result:
-        lines.append(f"Accuracy: {result['accuracy']:.1%} ({result['right']:,} of {result['scored']:,}).")
+def _summary_text(result: ClassifiedFile) -> str:
+    done = f"Classified {result.rows - result.failed:,} of {counted(result.rows, 'row')}"
+    lines = [*result.messages, f"{done} at revision {result.revision}."]
+    if result.scored:
+        lines.append(f"Accuracy: {result.accuracy:.1%} ({result.right:,} of {result.scored:,}).")
     return "\n".join(lines)

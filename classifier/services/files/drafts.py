@@ -34,8 +34,7 @@ class ImportDraft:
         written.write_bytes(orjson.dumps({"name": self.name, "choices": self.choices}))
         written.replace(self.folder / "about")
 
-    def spare_copy(self) -> Path:
-        """For a job to take away."""
+    def copy_for_job(self) -> Path:
         copy = self.folder / uuid4().hex
         try:
             copy.hardlink_to(self.file)

@@ -23,9 +23,8 @@ _OWN_TEXTS = ("name", "key")
 def export_chunks(dataset: Dataset, kind: str) -> Iterator[bytes]:
     """Refuses at once, or gives the file piece by piece, all of one revision."""
     if kind == "xlsx":
-        check_fits_xlsx(
-            rows=dataset.sample_count, columns=dataset.features.count() + len(dataset.extra_columns) + 3
-        )
+        columns = dataset.features.count() + len(dataset.extra_columns) + 3
+        check_fits_xlsx(rows=dataset.sample_count, columns=columns)
     return _chunks(dataset.pk, kind)
 
 
@@ -35,17 +34,14 @@ def _chunks(dataset_id: int, kind: str) -> Iterator[bytes]:
         extras = Dataset.objects.values_list("extra_columns", flat=True).get(pk=dataset_id)
         others = made_unique([*schema.names, schema.dataset.label_name, *extras])
         headings = {word: own_heading(word, others) for word in _OWN_TEXTS}
+        samples = samples_of(schema.dataset)
+        used = [word for word in _OWN_TEXTS if samples.filter(**{f"{word}__gt": ""}).exists()]
         # With a feature called `name`, the samples' own column is what tells an import which is which.
-        own = [word for word in _OWN_TEXTS if headings[word] != word or _is_used(schema, word)]
+        own = [word for word in _OWN_TEXTS if headings[word] != word or word in used]
         rows = stream_samples(schema, "packed", "label_id", "extra_json", *own)
         batches = (_batch(schema, chunk, extras) for chunk in rows)
-        yield from file_chunks(
-            kind, [headings[word] for word in own] + others, batches, settings.FILE_UPLOAD_TEMP_DIR
-        )
-
-
-def _is_used(schema: Schema, word: str) -> bool:
-    return samples_of(schema.dataset).filter(**{f"{word}__gt": ""}).exists()
+        header = [headings[word] for word in own] + others
+        yield from file_chunks(kind, header, batches, settings.FILE_UPLOAD_TEMP_DIR)
 
 
 def _batch(schema: Schema, rows: list[tuple[Any, ...]], extra_columns: list[str]) -> ColumnChunk:

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from django.conf import settings
 from django.urls import reverse
+from msgspec import convert
 
 from classifier.errors import BadInput
 from classifier.models import Dataset
@@ -18,12 +19,14 @@ from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.files.file_items import Items, read_items
 from classifier.services.files.file_options import file_of
+from classifier.services.files.results import ClassifiedFile, ClassifiedRow
 from classifier.services.files.uploads import download_path
 from classifier.services.store.browsing import sample_titles
 from classifier.services.store.schema import Schema
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import require_disk_space
-from classifier.tables.headings import made_unique
+from classifier.tables.headings import earlier_answers, made_unique
+from classifier.tables.options import ClassifyOptions
 from classifier.tables.wording import quoted
 from classifier.tables.writing.sheet_writer import check_fits_xlsx
 from classifier.tables.writing.writers import ColumnChunk, file_chunks
@@ -66,12 +69,13 @@ class _Answers:
         return np.argsort(-share, kind="stable")
 
 
-def run_classify_file(run: Run) -> dict[str, Any]:
-    kind = run.options.get("type", "csv")
+def run_classify_file(run: Run) -> ClassifiedFile:
+    options = convert(run.options, ClassifyOptions)
+    kind = options.type
     with snapshots.pinned(run.dataset, wait_for_index=True) as snapshot:
         schema = snapshot.schema
-        rank_by = _rank_code(schema, run.options.get("rank_by"))
-        items = read_items(file_of(run), run.options, snapshot)
+        rank_by = _rank_code(schema, options.rank_by)
+        items = read_items(file_of(run), options, snapshot)
         header = _header(schema, items)
         if kind == "xlsx":
             check_fits_xlsx(rows=len(items.values), columns=len(header))
@@ -79,14 +83,16 @@ def run_classify_file(run: Run) -> dict[str, Any]:
         answers = _classify(snapshot, items, run.part(0.1, 0.7))
         order = np.arange(len(items.values)) if rank_by is None else answers.ranked_by(rank_by)
         batches = _batches(schema, items, answers, order, run.part(0.7, 1), typed=kind == "xlsx")
-        _write(download_path(run.job), file_chunks(kind, header, batches, settings.FILE_UPLOAD_TEMP_DIR))
-    return _summary(schema, items, answers, order) | {
-        "download": reverse("api:download", args=[run.job.pk]),
-        "file_name": f"{Path(run.options['file_name']).stem}-classified.{kind}",
-    }
+        run.job.folder.mkdir(parents=True, exist_ok=True)
+        with download_path(run.job).open("wb") as file:
+            file.writelines(file_chunks(kind, header, batches, settings.FILE_UPLOAD_TEMP_DIR))
+    result = _summary(schema, items, answers, order)
+    result.download = reverse("api:download", args=[run.job.pk])
+    result.file_name = f"{Path(run.options['file_name']).stem}-classified.{kind}"
+    return result
 
 
-def _rank_code(schema: Schema, wanted: str | None) -> int | None:
+def _rank_code(schema: Schema, wanted: str) -> int | None:
     if not wanted:
         return None
     if label := schema.label(wanted):
@@ -97,17 +103,12 @@ def _rank_code(schema: Schema, wanted: str | None) -> int | None:
 
 def _header(schema: Schema, items: Items) -> list[str]:
     own = [column.heading if column.named else column.name for column in items.table.columns]
+    # So that in a download that is classified again, `predicted label` is the new answer.
+    for at in earlier_answers(own):
+        own[at] = f"earlier {own[at]}"
     shares = [f"share {label.text}" for label in schema.used_labels]
-    added = [
-        "predicted label",
-        *shares,
-        "plausible labels",
-        "nearest sample",
-        "nearest distance",
-        "notes",
-        "error",
-    ]
-    return made_unique(own + added)
+    others = ["plausible labels", "nearest sample", "nearest distance", "notes", "error"]
+    return made_unique([*own, "predicted label", *shares, *others])
 
 
 def _classify(snapshot: Snapshot, items: Items, report: Callable[[float], None]) -> _Answers:
@@ -125,16 +126,14 @@ def _joined(parts: list[Any]) -> Any:
     return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else pa.concat_arrays(parts)
 
 
-def _classify_part(
-    snapshot: Snapshot, items: Items, start: int, stop: int, evaluation_stamp: str
-) -> _Answers:
+def _classify_part(snapshot: Snapshot, items: Items, start: int, stop: int, stamp: str) -> _Answers:
     verdicts = Verdicts(
         snapshot,
         snapshot.schema.settings,
         items.values[start:stop],
         show=1,
         text_of=lambda item, column: items.text_of(start + item, column),
-        evaluation_stamp=evaluation_stamp,
+        evaluation_stamp=stamp,
     )
     labels = verdicts.answers.labels
     starts, voted, shares = verdicts.answers.flat_votes()
@@ -181,10 +180,7 @@ def _batches(
             _sample_names(answers.nearest[rows], failed),
             pa.array(answers.distances[rows], mask=failed),
             answers.notes.take(rows),
-            pa.array(
-                [_error(items, row) if bad else None for row, bad in zip(rows, failed, strict=True)],
-                pa.string(),
-            ),
+            pa.array([_error(items, row) if answers.labels[row] < 0 else None for row in rows], pa.string()),
         ]
         report((start + size) / len(order))
 
@@ -198,52 +194,47 @@ def _error(items: Items, row: int) -> str:
     return items.faults.describe(row) or f"Line {items.table.lines[row]}: {NO_VALUES}"
 
 
-def _write(path: Path, chunks: Iterator[bytes]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
-        file.writelines(chunks)
-
-
-def _summary(schema: Schema, items: Items, answers: _Answers, order: np.ndarray) -> dict[str, Any]:
+def _summary(schema: Schema, items: Items, answers: _Answers, order: np.ndarray) -> ClassifiedFile:
     failed = np.flatnonzero(answers.labels < 0)
     counts = np.bincount(answers.labels[answers.labels >= 0], minlength=len(schema.labels))
-    summary = {
-        "revision": schema.revision,
-        "rows": len(order),
-        "failed": len(failed),
-        "errors": [_error(items, row) for row in failed[:SHOWN_ROWS].tolist()],
-        "labels": {label.text: int(counts[label.code]) for label in schema.used_labels if counts[label.code]},
-        "first_column": items.table.columns[0].name,
-        "first_rows": [_shown_row(schema, items, answers, row) for row in order[:SHOWN_ROWS].tolist()],
-        "messages": items.messages,
-    }
-    return summary | _accuracy(schema, items, answers)
+    summary = ClassifiedFile(
+        revision=schema.revision,
+        rows=len(order),
+        failed=len(failed),
+        errors=[_error(items, row) for row in failed[:SHOWN_ROWS].tolist()],
+        labels={label.text: int(counts[label.code]) for label in schema.used_labels if counts[label.code]},
+        first_column=items.table.columns[0].name,
+        first_rows=[_shown_row(schema, items, answers, row) for row in order[:SHOWN_ROWS].tolist()],
+        messages=items.messages,
+    )
+    _score(summary, schema, items, answers)
+    return summary
 
 
-def _shown_row(schema: Schema, items: Items, answers: _Answers, row: int) -> dict[str, Any]:
+def _shown_row(schema: Schema, items: Items, answers: _Answers, row: int) -> ClassifiedRow:
     code = answers.labels[row]
-    return {
-        "line": int(items.table.lines[row]),
-        "first_cell": items.table.columns[0].text(row)[:MAX_TEXT].replace("\x00", ""),
-        "label": schema.label_kind.texts[code] if code >= 0 else None,
-        "share": float(answers.votes(np.array([row]), len(schema.labels))[0, code]) if code >= 0 else None,
-        "notes": answers.notes[row].as_py() if code >= 0 else _error(items, row),
-    }
+    return ClassifiedRow(
+        line=int(items.table.lines[row]),
+        first_cell=items.table.columns[0].text(row)[:MAX_TEXT].replace("\x00", ""),
+        label=schema.label_kind.texts[code] if code >= 0 else None,
+        share=float(answers.votes(np.array([row]), len(schema.labels))[0, code]) if code >= 0 else None,
+        notes=answers.notes[row].as_py() if code >= 0 else _error(items, row),
+    )
 
 
-def _accuracy(schema: Schema, items: Items, answers: _Answers) -> dict[str, Any]:
+def _score(summary: ClassifiedFile, schema: Schema, items: Items, answers: _Answers) -> None:
     """Over the rows that have both a label and an answer. A label that the dataset lacks counts as wrong."""
     if items.labels is None or not (scored := (items.labels.codes >= 0) & (answers.labels >= 0)).any():
-        return {}
+        return
     truth = np.array([schema.label_kind.encode(text) for text in items.labels.texts])
     right = int((truth[items.labels.codes[scored]] == answers.labels[scored]).sum())
     if unknown := [text for text, code in zip(items.labels.texts, truth, strict=True) if code < 0]:
-        items.messages.append(
+        summary.messages.append(
             f"The file has {counted(len(unknown), 'label')} that no sample has: {quoted(unknown)}."
         )
     if 2 * (copies := int((answers.distances[scored] == 0).sum())) > scored.sum():
-        items.messages.append(
+        summary.messages.append(
             f"{copies:,} of the labelled rows equal a stored sample. If they are those samples, this "
             "accuracy is flattered; the dataset's evaluation gives a fair one."
         )
-    return {"accuracy": right / int(scored.sum()), "right": right, "scored": int(scored.sum())}
+    summary.right, summary.scored, summary.accuracy = right, int(scored.sum()), right / int(scored.sum())

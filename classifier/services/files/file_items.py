@@ -1,21 +1,18 @@
 """A file's rows as items to classify."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from classifier.errors import BadInput
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.services.files.file_reading import destination_of, plan_columns, read_file
+from classifier.services.files.file_reading import destination_of, read_file
 from classifier.tables.cells.texts import Coded
-from classifier.tables.headings import earlier_answers
-from classifier.tables.options import ColumnRole
+from classifier.tables.options import ClassifyOptions, ColumnRole, RoleOptions
 from classifier.tables.parsing.columns import Faults, parse
-from classifier.tables.roles.matching import missing_features
+from classifier.tables.roles.matching import match_columns, missing_features
 from classifier.tables.table import Column, Table
 from classifier.tables.wording import quoted
 
@@ -46,12 +43,12 @@ class Items:
         ]
 
 
-def read_items(path: Path, options: Mapping[str, Any], snapshot: Snapshot) -> Items:
-    schema, destination = snapshot.schema, destination_of(snapshot, options)
-    plan = plan_columns(read_file(path, options, destination), options, destination)
+def read_items(path: Path, options: ClassifyOptions, snapshot: Snapshot) -> Items:
+    schema, destination = snapshot.schema, destination_of(snapshot)
+    plan = match_columns(read_file(path, options, destination), destination, RoleOptions())
     missing = missing_features(plan, destination)
     needed = [schema.names[at] for at in missing if schema.features[at].weight]
-    if needed and not options.get("allow_missing"):
+    if needed and not options.allow_missing:
         raise BadInput(
             f"The file has no column for {quoted(needed, 50)}. {plan.table.describe_columns()} "
             "Add what is missing, or classify without it (option: allow_missing).",
@@ -69,11 +66,4 @@ def read_items(path: Path, options: Mapping[str, Any], snapshot: Snapshot) -> It
     if missing:
         messages.append(f"The file has no column for {quoted([schema.names[at] for at in missing], 50)}.")
     sources, numeric = dict(zip(columns, parsed.sources, strict=True)), plan.having(ColumnRole.NUMERIC)
-    _mark_earlier_answers(plan.table.columns)
     return Items(plan.table, values, sources, numeric, parsed.labels, parsed.faults, messages)
-
-
-def _mark_earlier_answers(columns: list[Column]) -> None:
-    """So that in a download that is classified again, `predicted label` is the new answer."""
-    for at in earlier_answers([column.heading for column in columns]):
-        columns[at].heading = f"earlier {columns[at].heading}"

@@ -1,81 +1,65 @@
 """The options that go with a file, checked once for every door."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import fields
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args
+
+from msgspec.structs import fields
 
 from classifier.errors import BadInput
 from classifier.services.inputs import flag_field, object_with, text_field, whole_field
 from classifier.services.work.job_runs import Run
-from classifier.tables.options import FILE_TYPES, ReadOptions, RoleOptions
+from classifier.tables.options import ReadOptions
 from classifier.values import listed, quote
 
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
+Options = TypeVar("Options", bound=ReadOptions)
 
-Options = TypeVar("Options", bound="DataclassInstance")
-
-READ_OPTIONS = tuple(each.name for each in fields(ReadOptions))
-ROLE_OPTIONS = tuple(each.name for each in fields(RoleOptions))
-IMPORT_OPTIONS = (*READ_OPTIONS, *ROLE_OPTIONS, "name", "mode", "skip_bad_rows", "tune", "dry_run")
-CLASSIFY_OPTIONS = (*READ_OPTIONS, "rank_by", "type", "allow_missing")
-LISTS = ("key", "numeric", "nominal", "extra", "ignore", "blank")
-# A file this large takes long enough that other jobs should not wait behind it.
-LONG_BYTES = 5_000_000
-
-FLAGS = ("header", "skip_bad_rows", "tune", "dry_run", "allow_missing")
-CHOICES = {"mode": ("append", "replace"), "type": tuple(FILE_TYPES)}
-HELP = {
-    "label": "The column that holds the labels: its name, or its position from 1.",
-    "name": "The new dataset's name. By default, the file's.",
-    "name_column": "The column that names each sample.",
-    "key": "A column that identifies a sample. A row whose key exists updates that sample.",
-    "numeric": "A column to make a numeric feature.",
-    "nominal": "A column to make a nominal feature.",
-    "extra": "A column to keep with the samples, but not measure.",
-    "ignore": "A column to leave out.",
-    "mode": "Add to the dataset's samples (the default), or replace them all.",
-    "skip_bad_rows": "Leave out rows with a bad cell, instead of storing nothing.",
-    "tune": "Find the best settings afterwards. By default, for a new dataset only.",
-    "dry_run": "Report what would happen, and store nothing.",
-    "sheet": "A workbook's sheet: its name, or its position from 1.",
-    "header": "Whether the table's first row names its columns.",
-    "first_line": "The line on which the table starts.",
-    "delimiter": "One character, or tab, comma, semicolon, bar or space.",
-    "decimal": "The decimal mark: point or comma.",
-    "encoding": "The text's encoding, such as utf-8 or windows-1252.",
-    "blank": "A further text that means a blank, such as -999.",
-    "rank_by": "Sort the rows by this label's share of the vote.",
-    "type": "The type of file to write.",
-    "allow_missing": "Classify even if the file lacks some of the features.",
-}
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
-def parse_options(given: Mapping[str, Any], allowed: Collection[str]) -> dict[str, Any]:
-    """As plain JSON, without those left empty."""
-    object_with(given, allowed, what="The request")
-    return {name: _parse(name, value) for name, value in given.items() if value not in (None, "", [])}
+class Option(NamedTuple):
+    name: str
+    type: Any
+    help: str
+
+    @property
+    def is_flag(self) -> bool:
+        return self.type in (bool, bool | None)
+
+    @property
+    def repeats(self) -> bool:
+        return self.type == list[str]
+
+    @property
+    def choices(self) -> list[str]:
+        return [each for each in get_args(self.type) if isinstance(each, str)]
+
+    def parse(self, value: Any) -> Any:
+        if self.repeats:
+            return [text for each in value if (text := text_field(each, self.name))]
+        if self.is_flag:
+            return flag_field(_TRUTHS.get(str(value).lower(), value), self.name)
+        if self.type == int | None:
+            return whole_field(value, self.name, low=1, high=1_000_000)
+        if self.name == "delimiter" and value in ("\t", " "):
+            return value
+        text = text_field(value, self.name)
+        if self.choices and text not in self.choices:
+            message = f"{self.name} is one of {listed(self.choices)}, not {quote(text)}."
+            raise BadInput(message, field=self.name)
+        return text
 
 
-def _parse(name: str, value: Any) -> Any:
-    if name in LISTS:
-        return [text for each in value if (text := text_field(each, name))]
-    if name in FLAGS:
-        return flag_field(_TRUTHS.get(str(value).lower(), value), name)
-    if name == "first_line":
-        return whole_field(value, name, low=1, high=1_000_000)
-    if name == "delimiter" and value in ("\t", " "):
-        return value
-    text = text_field(value, name)
-    if name in CHOICES and text not in CHOICES[name]:
-        raise BadInput(f"{name} is one of {listed(list(CHOICES[name]))}, not {quote(text)}.", field=name)
-    return text
+def options_of(shape: type[ReadOptions]) -> dict[str, Option]:
+    hints = {each.name: get_args(each.type) for each in fields(shape)}
+    return {name: Option(name, kind, meta.description) for name, (kind, meta) in hints.items()}
 
 
-def options_as(kind: type[Options], options: Mapping[str, Any]) -> Options:
-    return kind(**{each.name: options[each.name] for each in fields(kind) if each.name in options})
+def parse_options(given: Mapping[str, Any], shape: type[Options]) -> Options:
+    """Those left empty keep their defaults."""
+    object_with(given, shape, what="The request")
+    known = options_of(shape)
+    return shape(**{name: known[name].parse(each) for name, each in given.items() if each not in (None, "")})
 
 
 def file_name(name: object) -> str:

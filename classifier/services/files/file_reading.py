@@ -1,19 +1,17 @@
 """Reading a file for a new dataset or an existing one. Importing this loads pyarrow."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from django.conf import settings
+from msgspec import convert
 
 from classifier.errors import BadInput
 from classifier.models import Dataset
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.services.files.file_options import options_as
 from classifier.tables.formats.workbook import is_workbook
-from classifier.tables.options import ReadOptions, RoleOptions
+from classifier.tables.options import ImportOptions, Profile, ReadOptions, RoleOptions
 from classifier.tables.reader import PREVIEW_BYTES, estimate_rows, read_table
 from classifier.tables.roles.matching import Destination, KnownFeature, match_columns
 from classifier.tables.roles.plan import ColumnPlan
@@ -21,14 +19,13 @@ from classifier.tables.roles.proposing import propose_roles
 from classifier.tables.table import Table
 
 
-def destination_of(snapshot: Snapshot, options: Mapping[str, Any]) -> Destination:
+def destination_of(snapshot: Snapshot, *, replace: bool = False) -> Destination:
     schema = snapshot.schema
     remembered = Dataset.every.values("import_profile", "extra_columns").get(pk=schema.dataset.pk)
+    profile = convert(remembered["import_profile"], Profile)
     largest = np.maximum(snapshot.samples.stats.high, -snapshot.samples.stats.low)
-    signs = {
-        each["slot"]: each["sign"] for each in remembered["import_profile"].get("columns", []) if each["sign"]
-    }
-    if options.get("mode") == "replace":
+    signs = {each.slot: each.sign for each in profile.columns if each.sign}
+    if replace:
         # No stored number stays, so the file's own units stand.
         signs, largest = {}, np.zeros_like(largest)
     return Destination(
@@ -47,7 +44,7 @@ def destination_of(snapshot: Snapshot, options: Mapping[str, Any]) -> Destinatio
         ],
         labels=[label.text for label in schema.used_labels],
         extra_columns=remembered["extra_columns"],
-        profile=remembered["import_profile"],
+        profile=profile,
     )
 
 
@@ -58,22 +55,15 @@ def _texts_in_use(snapshot: Snapshot, place: int) -> list[str]:
 
 
 def read_file(
-    path: Path, options: Mapping[str, Any], destination: Destination | None, *, preview: bool = False
+    path: Path, options: ReadOptions, destination: Destination | None, *, preview: bool = False
 ) -> Table:
-    named = options_as(RoleOptions, options)
-    wanted = [named.label, named.name_column, *named.key, *named.numeric, *named.nominal, *named.ignore]
-    names = [name for name in wanted if name and not name.removeprefix("#").isdecimal()]
-    return read_table(
-        path,
-        options_as(ReadOptions, options),
-        settings.LIMITS,
-        known=destination.known_names if destination else names,
-        least_columns=len(destination.features) if destination else 0,
-        preview=preview,
-    )
+    named = options.named_columns() if isinstance(options, RoleOptions) else []
+    names = [name for name, _, _ in named if not name.removeprefix("#").isdecimal()]
+    known, least = (destination.known_names, len(destination.features)) if destination else (names, 0)
+    return read_table(path, options, settings.LIMITS, known=known, least_columns=least, preview=preview)
 
 
-def refuse_if_too_large(path: Path, options: Mapping[str, Any], destination: Destination | None) -> None:
+def refuse_if_too_large(path: Path, options: ImportOptions, destination: Destination | None) -> None:
     """Judge a large text file by its start and its line ends, before it takes any memory."""
     if path.stat().st_size <= 2 * PREVIEW_BYTES or is_workbook(path):
         return
@@ -86,6 +76,5 @@ def refuse_if_too_large(path: Path, options: Mapping[str, Any], destination: Des
         settings.LIMITS.check_dataset(samples=estimate_rows(path, start), features=features)
 
 
-def plan_columns(table: Table, options: Mapping[str, Any], destination: Destination | None) -> ColumnPlan:
-    roles = options_as(RoleOptions, options)
-    return match_columns(table, destination, roles) if destination else propose_roles(table, roles)
+def plan_columns(table: Table, options: RoleOptions, destination: Destination | None) -> ColumnPlan:
+    return match_columns(table, destination, options) if destination else propose_roles(table, options)

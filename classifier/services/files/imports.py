@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 from django.conf import settings
+from msgspec import convert, to_builtins
 
 from classifier.models import Dataset, Feature
 from classifier.services.arrays import snapshots
@@ -20,12 +21,13 @@ from classifier.services.files.file_reading import (
     read_file,
     refuse_if_too_large,
 )
+from classifier.services.files.results import ImportedColumn, ImportReport
 from classifier.services.quality.tuning import tune_after_import
 from classifier.services.store.browsing import samples_by_key
 from classifier.services.store.datasets import stage_dataset
 from classifier.services.store.staging import SampleTable, staging
 from classifier.services.work.job_runs import Run
-from classifier.tables.options import ColumnRole
+from classifier.tables.options import ColumnRole, ImportOptions, Profile
 from classifier.tables.parsing.samples import ParsedSamples, read_samples
 from classifier.tables.parsing.surprises import extremes, news
 from classifier.tables.roles.matching import Destination, make_profile
@@ -48,109 +50,99 @@ class _File:
         return [self.plan.choices[column].feature or 0 for column in self.plan.features]
 
 
-def run_import(run: Run) -> dict[str, Any]:
-    result = run.job.result or _import(run)
-    if result["dry_run"]:
+def run_import(run: Run) -> ImportReport:
+    options = convert(run.options, ImportOptions)
+    result = convert(run.job.result, ImportReport) if run.job.result else _import(run, options)
+    if result.dry_run:
         return result
     if draft := run.options.get("draft"):
         discard_draft(user=run.user, token=draft)
     pa.default_memory_pool().release_unused()
-    if run.options.get("tune", result["new"]):
+    if _tunes(options, result):
         report = tune_after_import(user=run.user, dataset=run.dataset, progress=run.part(run.progress, 0.98))
-        result = result | {
-            "tuning": report,
-            "messages": result["messages"] + ([report["message"]] if report else []),
-        }
+        result.tuning = to_builtins(report)
+        result.messages += [result.tuning["message"]] if report else []
     snapshots.indexed(run.dataset)
     return result
 
 
-def _import(run: Run) -> dict[str, Any]:
+def _tunes(options: ImportOptions, result: ImportReport) -> bool:
+    return result.new if options.tune is None else options.tune
+
+
+def _import(run: Run, options: ImportOptions) -> ImportReport:
     dataset = run.dataset if run.job.dataset_id else None
-    replace = dataset is not None and run.options.get("mode") == "replace"
-    file = _read(run, dataset)
-    result = _report(run, file, dataset, replace=replace)
-    if result["dry_run"]:
+    replace = dataset is not None and options.mode == "replace"
+    file = _read(run, options, dataset)
+    result = _report(file, dataset, replace=replace, dry_run=options.dry_run)
+    if result.dry_run:
         return result
-    dataset = dataset or stage_dataset(user=run.user, data=_definition(run, file.plan))
-    features = (
-        list(dataset.features.all()) if file.snapshot is None else _matched_features(file, file.snapshot)
-    )
-    progress = run.part(0.3, 0.6 if run.options.get("tune", result["new"]) else 0.9)
+    name = options.name or Path(run.options["file_name"]).stem.strip() or "Table"
+    dataset = dataset or stage_dataset(user=run.user, data=_definition(name, file.plan))
+    stored = file.snapshot.schema.features if file.snapshot else None
+    features = [stored[place] for place in file.places] if stored else list(dataset.features.all())
+    progress = run.part(0.3, 0.6 if _tunes(options, result) else 0.9)
     table = _sample_table(file, features)
     with (
         staging(user=run.user, dataset=dataset, table=table, replace=replace, report=progress) as staged,
         staged.showing(quote(run.options["file_name"])) as edit,
     ):
-        edit.set(edit.dataset, import_profile=_profile(file, features))
-        result |= {"dataset": edit.dataset.slug, "imported": staged.imported, "updated": staged.updated}
+        edit.set(edit.dataset, import_profile=to_builtins(_profile(file, features)))
+        result.dataset, result.imported, result.updated = edit.dataset.slug, staged.imported, staged.updated
         run.commit(result, dataset=edit.dataset, done=False)
-    if result["new"]:
+    if result.new:
         cache_new_dataset(staged)
     return result
 
 
-def _read(run: Run, dataset: Dataset | None) -> _File:
+def _read(run: Run, options: ImportOptions, dataset: Dataset | None) -> _File:
     snapshot = snapshots.current(dataset) if dataset else None
-    destination = destination_of(snapshot, run.options) if snapshot else None
+    destination = destination_of(snapshot, replace=options.mode == "replace") if snapshot else None
     run.report(0.02)
-    refuse_if_too_large(file_of(run), run.options, destination)
-    table = read_file(file_of(run), run.options, destination)
+    refuse_if_too_large(file_of(run), options, destination)
+    table = read_file(file_of(run), options, destination)
     run.report(0.15)
-    plan = plan_columns(table, run.options, destination)
+    plan = plan_columns(table, options, destination)
     run.report(0.22)
     settings.LIMITS.check_dataset(features=len(plan.features))
-    samples = read_samples(plan, destination, skip_bad_rows=run.options.get("skip_bad_rows", False))
+    samples = read_samples(plan, destination, skip_bad_rows=options.skip_bad_rows)
     settings.LIMITS.check_dataset(
         samples=len(samples.values), features=len(plan.features), labels=len(samples.labels.texts)
     )
     return _File(plan, samples, snapshot, destination)
 
 
-def _report(run: Run, file: _File, dataset: Dataset | None, *, replace: bool) -> dict[str, Any]:
+def _report(file: _File, dataset: Dataset | None, *, replace: bool, dry_run: bool) -> ImportReport:
     plan, samples = file.plan, file.samples
-    dry_run = run.options.get("dry_run", False)
-    updated = _count_known_keys(dataset, samples) if dry_run and dataset and not replace else 0
+    keys = samples.keys if dry_run and not replace else None
+    updated = sum(len(samples_by_key(dataset, part)) for part in chunks(keys or [])) if dataset else 0
     stored = None
     if file.snapshot:
         stats, layout = file.snapshot.samples.stats, file.snapshot.schema.layout
         columns = [column for place in file.places for column in layout.span(place)]
         stored = stats.low[columns], stats.high[columns]
-    messages = [
-        *samples.messages,
-        *(news(plan, samples, file.destination) if file.destination else ()),
-        *extremes(samples, stored),
-    ]
+    new_to_dataset = news(plan, samples, file.destination) if file.destination else ()
+    messages = [*samples.messages, *new_to_dataset, *extremes(samples, stored)]
     if dataset and replace:
         messages.append(f"The file replaces the dataset's {counted(dataset.sample_count, 'sample')}.")
+    return ImportReport(
+        dataset=dataset.slug if dataset else None,
+        new=dataset is None,
+        dry_run=dry_run,
+        imported=len(samples.values) - updated,
+        updated=updated,
+        skipped=samples.skipped,
+        messages=messages,
+        columns=[ImportedColumn(column.name, plan.choices[column].role) for column in plan.table.columns],
+    )
+
+
+def _definition(name: str, plan: ColumnPlan) -> dict[str, Any]:
     return {
-        "dataset": dataset.slug if dataset else None,
-        "new": dataset is None,
-        "dry_run": dry_run,
-        "imported": len(samples.values) - updated,
-        "updated": updated,
-        "skipped": samples.skipped,
-        "messages": messages,
-        "columns": [
-            {"name": column.name, "role": plan.choices[column].role} for column in plan.table.columns
-        ],
-    }
-
-
-def _count_known_keys(dataset: Dataset, samples: ParsedSamples) -> int:
-    return sum(len(samples_by_key(dataset, keys)) for keys in chunks(samples.keys or []))
-
-
-def _definition(run: Run, plan: ColumnPlan) -> dict[str, Any]:
-    return {
-        "name": run.options.get("name") or Path(run.options["file_name"]).stem.strip() or "Table",
+        "name": name,
         "label_name": plan.having(ColumnRole.LABEL)[0].name,
         "features": [{"name": column.name, "kind": plan.choices[column].role} for column in plan.features],
     }
-
-
-def _matched_features(file: _File, snapshot: Snapshot) -> list[Feature]:
-    return [snapshot.schema.features[place] for place in file.places]
 
 
 def _sample_table(file: _File, features: list[Feature]) -> SampleTable:
@@ -168,9 +160,7 @@ def _sample_table(file: _File, features: list[Feature]) -> SampleTable:
     )
 
 
-def _profile(file: _File, features: list[Feature]) -> dict[str, Any]:
-    slots, earlier = (
-        [feature.slot for feature in features],
-        file.destination.remembered if file.destination else [],
-    )
-    return make_profile(file.plan, slots, earlier, blanks=file.samples.blanks, decimal=file.samples.decimal)
+def _profile(file: _File, features: list[Feature]) -> Profile:
+    slots = [feature.slot for feature in features]
+    earlier = file.destination.profile.columns if file.destination else []
+    return make_profile(file.plan, slots, earlier, file.samples.blanks, file.samples.decimal)

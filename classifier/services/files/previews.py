@@ -1,14 +1,13 @@
 """How the start of a file would be imported. Importing this loads pyarrow."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from classifier.errors import BadInput, TooLarge
 from classifier.models import Dataset
 from classifier.services.arrays import snapshots
 from classifier.services.files.file_reading import destination_of, plan_columns, read_file
+from classifier.tables.options import ImportOptions
 from classifier.tables.parsing.samples import read_samples
 from classifier.tables.parsing.surprises import extremes, news
 from classifier.tables.roles.matching import Destination
@@ -38,14 +37,11 @@ class Preview:
     problem: str = ""
     problem_field: str = ""
 
-    @property
-    def names(self) -> list[str]:
-        return [column.name for column in self.columns]
 
-
-def preview_import(path: Path, options: Mapping[str, Any], dataset: Dataset | None) -> Preview:
+def preview_import(path: Path, options: ImportOptions, dataset: Dataset | None) -> Preview:
     preview = Preview()
-    destination = destination_of(snapshots.current(dataset), options) if dataset else None
+    replace = options.mode == "replace"
+    destination = destination_of(snapshots.current(dataset), replace=replace) if dataset else None
     try:
         preview.table = table = read_file(path, options, destination, preview=True)
         preview.messages = table.messages
@@ -60,17 +56,13 @@ def preview_import(path: Path, options: Mapping[str, Any], dataset: Dataset | No
 
 
 def _show_plan(
-    preview: Preview, plan: ColumnPlan, options: Mapping[str, Any], destination: Destination | None
+    preview: Preview, plan: ColumnPlan, options: ImportOptions, destination: Destination | None
 ) -> None:
     for shown, column in zip(preview.columns, plan.table.columns, strict=True):
         choice = plan.choices[column]
-        shown.name, shown.role, shown.reason, shown.warning = (
-            column.name,
-            choice.role,
-            choice.reason,
-            choice.warning,
-        )
-    samples = read_samples(plan, destination, skip_bad_rows=options.get("skip_bad_rows", False))
+        shown.name, shown.role = column.name, choice.role
+        shown.reason, shown.warning = choice.reason, choice.warning
+    samples = read_samples(plan, destination, skip_bad_rows=options.skip_bad_rows)
     beside_columns = set(plan.decisions()) - set(plan.messages)
     preview.messages = [message for message in samples.messages if message not in beside_columns]
     preview.messages += news(plan, samples, destination) if destination else extremes(samples, None)

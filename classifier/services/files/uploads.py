@@ -6,20 +6,17 @@ from typing import IO, Any
 from uuid import UUID
 
 from django.conf import settings
+from msgspec import to_builtins
 
 from classifier.errors import BadInput, NotFound
 from classifier.models import Dataset, Job
 from classifier.services.access import Actor
-from classifier.services.files.file_options import (
-    CLASSIFY_OPTIONS,
-    IMPORT_OPTIONS,
-    LONG_BYTES,
-    file_name,
-    parse_options,
-)
+from classifier.services.files.file_options import file_name, parse_options
 from classifier.services.work.jobs import get_job, start_job
-from classifier.tables.options import check_upload_size
+from classifier.tables.options import ClassifyOptions, ImportOptions, check_upload_size
 
+# A file this large takes long enough that other jobs should not wait behind it.
+LONG_BYTES = 5_000_000
 # Bytes of items times samples: a few seconds, where the index can rule little out.
 LONG_SEARCH = 10**11
 
@@ -28,14 +25,14 @@ Upload = IO[bytes] | Path
 
 def import_options(given: Mapping[str, Any], *, dataset: Dataset | None, name: object) -> dict[str, Any]:
     """A job's options for importing the file called `name`."""
-    options = parse_options(given, IMPORT_OPTIONS)
-    if dataset is None and not options.get("label"):
+    options = parse_options(given, ImportOptions)
+    if dataset is None and not options.label:
         raise BadInput("Give label (a column) to start a dataset, or dataset to add to one.", field="label")
-    return options | {"file_name": file_name(name)}
+    return to_builtins(options) | {"file_name": file_name(name)}
 
 
 def classify_options(given: Mapping[str, Any], *, name: object) -> dict[str, Any]:
-    return parse_options(given, CLASSIFY_OPTIONS) | {"file_name": file_name(name)}
+    return to_builtins(parse_options(given, ClassifyOptions)) | {"file_name": file_name(name)}
 
 
 def start_import(*, user: Actor, dataset: Dataset | None, upload: Upload, options: Mapping[str, Any]) -> Job:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -57,11 +57,6 @@ class SampleTable:
     keys: Sequence[str] | None = None  # no two alike, but "" is no key
     extras: Sequence[Mapping[str, str]] | None = None
     extra_columns: Sequence[str] = ()
-
-    @cached_property
-    def owners(self) -> list[Feature]:
-        """By column of `values`."""
-        return [feature for feature in self.features for _ in feature.slots]
 
 
 @dataclass
@@ -118,15 +113,16 @@ def staging(
     """
     require_role(user, dataset, Role.EDITOR)
     batches = [dataset.batches.create(state=Batch.State.STAGING, first_id=next_sample_id()) for _ in range(2)]
+    owners = [feature for feature in table.features for _ in feature.slots]  # by column of the values
     try:
         with locked(dataset) as fresh:
             _check_size(fresh, table, replace)
             dataset.revision, dataset.sample_count = fresh.revision, fresh.sample_count
             labels = store_labels(fresh, table.label_texts)
-            texts = {table.owners[column]: given for column, given in table.categories.items()}
+            texts = {owners[column]: given for column, given in table.categories.items()}
             vocabularies = store_categories(fresh, texts)
         codes = {
-            column: np.array([vocabularies[table.owners[column].pk].code(text) for text in given])
+            column: np.array([vocabularies[owners[column].pk].code(text) for text in given])
             for column, given in table.categories.items()
         }
         staged = Staged(user, dataset, table, replace, batches[0], batches[1], labels, codes)

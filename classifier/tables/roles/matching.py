@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+
+from msgspec.structs import replace
 
 from classifier.errors import BadInput
 from classifier.kinds import KINDS, Kind
 from classifier.tables.headings import find_own_heading, is_stand_in, loosely, made_unique, unwrapped
-from classifier.tables.options import ColumnRole, RoleOptions
+from classifier.tables.options import ColumnRole, Profile, RememberedColumn, RoleOptions
 from classifier.tables.roles.plan import CHOSEN, Choice, ColumnPlan, chosen_roles
 from classifier.tables.table import Column, Table
 from classifier.values import counted, fold, quote
@@ -41,66 +42,46 @@ class Destination:
     features: Sequence[KnownFeature]
     labels: Sequence[str] = ()
     extra_columns: Sequence[str] = ()
-    profile: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def remembered(self) -> list[dict[str, Any]]:
-        return self.profile.get("columns", [])
+    profile: Profile = field(default_factory=Profile)
 
     @property
     def blanks(self) -> list[str]:
-        return self.profile.get("blanks", [])
+        return self.profile.blanks
 
     def decimal_mark(self, delimiter: str) -> str:
         """A file with another separator comes from another program or country, whose mark may differ too."""
-        return self.profile["decimal"] if self.profile.get("delimiter") == delimiter else ""
+        return self.profile.decimal if self.profile.delimiter == delimiter else ""
 
     @property
     def key_size(self) -> int:
-        return sum(each["key"] is not None for each in self.remembered)
+        return sum(each.key is not None for each in self.profile.columns)
 
     @property
     def known_names(self) -> list[str]:
-        names = [feature.name for feature in self.features] + [each["name"] for each in self.remembered]
+        names = [feature.name for feature in self.features] + [each.name for each in self.profile.columns]
         return [*names, *self.extra_columns, self.label_name]
 
 
 def make_profile(
-    plan: ColumnPlan,
-    slots: Sequence[int],
-    earlier: list[dict[str, Any]],
-    *,
-    blanks: Sequence[str],
-    decimal: str,
-) -> dict[str, Any]:
-    """Plain JSON. `slots` are those of the plan's features; `earlier` is what was remembered until now."""
+    plan: ColumnPlan, slots: Sequence[int], earlier: list[RememberedColumn], blanks: list[str], decimal: str
+) -> Profile:
+    """`slots` are those of the plan's features; `earlier` is what was remembered until now."""
     slot_of = dict(zip(plan.features, slots, strict=True))
-    columns = [
-        {
-            "name": column.name,
-            "role": plan.choices[column].role,
-            "slot": slot_of.get(column),
-            "sign": plan.choices[column].sign,
-            "key": plan.keys.index(column) if column in plan.keys else None,
-        }
-        for column in plan.table.columns
-    ]
+    columns = []
+    for column in plan.table.columns:
+        choice, key = plan.choices[column], plan.keys.index(column) if column in plan.keys else None
+        columns.append(RememberedColumn(column.name, choice.role, slot_of.get(column), choice.sign, key))
     # A file that lacks a column, such as an export, must not make the dataset forget that column's role.
-    absent = [each | {"absent": True} for each in earlier if fold(each["name"]) not in plan.table.by_name]
+    absent = [replace(each, absent=True) for each in earlier if fold(each.name) not in plan.table.by_name]
     if _names_new_key(plan, earlier):
-        absent = [each | {"key": None} for each in absent]
-    elif any(each["key"] is not None for each in absent):
-        columns = [each | {"key": None} for each in columns]
-    return {
-        "columns": columns + absent[:MOST_ABSENT],
-        "blanks": sorted(blanks),
-        "decimal": decimal,
-        "delimiter": plan.table.delimiter,
-    }
+        absent = [replace(each, key=None) for each in absent]
+    elif any(each.key is not None for each in absent):
+        columns = [replace(each, key=None) for each in columns]
+    return Profile(columns + absent[:MOST_ABSENT], sorted(blanks), decimal, plan.table.delimiter)
 
 
-def _names_new_key(plan: ColumnPlan, earlier: list[dict[str, Any]]) -> bool:
-    was_keyed = any(each["key"] is not None for each in earlier)
+def _names_new_key(plan: ColumnPlan, earlier: list[RememberedColumn]) -> bool:
+    was_keyed = any(each.key is not None for each in earlier)
     return bool(plan.keys) and not (was_keyed and find_own_heading("key", [plan.keys[0].name]))
 
 
@@ -149,11 +130,11 @@ def _only_places_can_match(table: Table, destination: Destination) -> bool:
 
 def _name_by_place(plan: ColumnPlan, destination: Destination) -> None:
     """Laid out like the remembered file or like the features, with the label or without it."""
-    names = {feature.slot: feature.name for feature in destination.features}
+    names: dict[int | None, str] = {feature.slot: feature.name for feature in destination.features}
     layouts = [[*names.values(), destination.label_name], list(names.values())]
-    last_file = [each for each in destination.remembered if not each.get("absent")]
-    if {each["slot"] for each in last_file} >= names.keys():
-        earlier = [(names.get(each["slot"], each["name"]), each["role"]) for each in last_file]
+    last_file = [each for each in destination.profile.columns if not each.absent]
+    if {each.slot for each in last_file} >= names.keys():
+        earlier = [(names.get(each.slot, each.name), each.role) for each in last_file]
         unlabelled = [name for name, role in earlier if role != ColumnRole.LABEL]
         layouts = [[name for name, _ in earlier], unlabelled, *layouts]
     columns = plan.table.columns
@@ -170,7 +151,7 @@ def _name_by_place(plan: ColumnPlan, destination: Destination) -> None:
 
 def _match_features(plan: ColumnPlan, destination: Destination, free: list[Column]) -> None:
     """By a feature's name, then by the name its column last had, then by either, loosely."""
-    earlier = {each["slot"]: each["name"] for each in reversed(destination.remembered)}
+    earlier = {each.slot: each.name for each in reversed(destination.profile.columns)}
     spoken_for = {fold(name) for name in (destination.label_name, *destination.extra_columns)}
     waiting = dict(enumerate(destination.features))
     for form, remembered in ((fold, False), (fold, True), (loosely, False), (loosely, True)):
@@ -212,12 +193,12 @@ def _match_others(plan: ColumnPlan, destination: Destination) -> None:
     claim(destination.label_name, ColumnRole.LABEL, "the dataset's label")
     for role in (ColumnRole.NAME, ColumnRole.KEY):
         heading = find_own_heading(role, [column.name for column in plan.table.columns])
-        if heading and not any(fold(each["name"]) == fold(heading) for each in destination.remembered):
+        if heading and not any(fold(each.name) == fold(heading) for each in destination.profile.columns):
             is_extra = heading in destination.extra_columns
             claim(None if is_extra else heading, role, "going by its heading")
-    for each in destination.remembered:
-        if each["role"] not in KINDS:
-            claim(each["name"], each["role"], REMEMBERED)
+    for each in destination.profile.columns:
+        if each.role not in KINDS:
+            claim(each.name, each.role, REMEMBERED)
     for name in destination.extra_columns:
         claim(name, ColumnRole.EXTRA, REMEMBERED)
     alike = [name for name, column in free.items() if loosely(name) == loosely(destination.label_name) != ""]
@@ -228,22 +209,14 @@ def _match_key(
     plan: ColumnPlan, destination: Destination, chosen: dict[Column, str], keys: list[Column]
 ) -> None:
     dropped = {column for column, role in chosen.items() if role in (ColumnRole.EXTRA, ColumnRole.IGNORED)}
-    remembered = [column for column in _remembered_keys(plan.table, destination) if column not in dropped]
-    plan.keys = keys or (remembered if len(remembered) == destination.key_size else []) or _own_key(plan)
+    parts = sorted((each.key, each.name) for each in destination.profile.columns if each.key is not None)
+    found = (plan.table.by_name.get(fold(name)) for _, name in parts)
+    remembered = [column for column in found if column and column not in dropped]
+    # Part of a remembered key is no key, but an export's `key` column is.
+    exported = [column for column in plan.having(ColumnRole.KEY) if find_own_heading("key", [column.name])]
+    plan.keys = keys or (remembered if len(remembered) == destination.key_size else []) or exported[-1:]
     for column, choice in plan.choices.items():
         if choice.role in (ColumnRole.EXTRA, ColumnRole.KEY) and column not in chosen and column in plan.keys:
             plan.choices[column] = Choice(ColumnRole.KEY, CHOSEN if keys else choice.reason)
         elif choice.role == ColumnRole.KEY and column not in plan.keys:
             plan.choices[column] = Choice(ColumnRole.EXTRA, "not the key, or only part of it")
-
-
-def _remembered_keys(table: Table, destination: Destination) -> list[Column]:
-    parts = sorted(
-        (each["key"], fold(each["name"])) for each in destination.remembered if each["key"] is not None
-    )
-    return [table.by_name[name] for _, name in parts if name in table.by_name]
-
-
-def _own_key(plan: ColumnPlan) -> list[Column]:
-    """An export's `key` column. Part of a remembered key is no key."""
-    return [column for column in plan.having(ColumnRole.KEY) if find_own_heading("key", [column.name])][-1:]

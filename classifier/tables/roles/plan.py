@@ -11,14 +11,6 @@ from classifier.tables.wording import quoted
 from classifier.values import quote
 
 CHOSEN = "chosen by you"
-_OPTION_ROLES = {
-    "label": ColumnRole.LABEL,
-    "name_column": ColumnRole.NAME,
-    "numeric": ColumnRole.NUMERIC,
-    "nominal": ColumnRole.NOMINAL,
-    "extra": ColumnRole.EXTRA,
-    "ignore": ColumnRole.IGNORED,
-}
 _OUTCOMES: dict[str, str] = {
     ColumnRole.NAME: "Used as the samples' names",
     ColumnRole.KEY: "Used as the samples' keys",
@@ -65,11 +57,8 @@ class ColumnPlan:
     @property
     def extras(self) -> list[Column]:
         """The parts of a key of several columns are kept one by one too."""
-        return (
-            self.having(ColumnRole.EXTRA, ColumnRole.KEY)
-            if len(self.keys) > 1
-            else self.having(ColumnRole.EXTRA)
-        )
+        parts = [ColumnRole.KEY] if len(self.keys) > 1 else []
+        return self.having(ColumnRole.EXTRA, *parts)
 
     def decisions(self) -> list[str]:
         """A sentence for each reason that a column is no feature, and for each warning."""
@@ -87,13 +76,11 @@ class ColumnPlan:
 def chosen_roles(table: Table, options: RoleOptions) -> tuple[dict[Column, str], list[Column]]:
     """The roles that the user gave, and the key's columns."""
     roles: dict[Column, str] = {}
-    for option, role in _OPTION_ROLES.items():
-        given = getattr(options, option)
-        for wanted in filter(None, [given] if isinstance(given, str) else given):
-            column = table.find(wanted, option=option)
-            if roles.setdefault(column, role) != role:
-                raise BadInput(
-                    f"{quote(column.name)} cannot be both {roles[column]} and {role}.", field=option
-                )
-    keys = list(dict.fromkeys(table.find(wanted, option="key") for wanted in options.key))
-    return roles, keys
+    keys: list[Column] = []
+    for name, role, option in options.named_columns():
+        column = table.find(name, option=option)
+        if role == ColumnRole.KEY:
+            keys.append(column)
+        elif roles.setdefault(column, role) != role:
+            raise BadInput(f"{quote(column.name)} cannot be both {roles[column]} and {role}.", field=option)
+    return roles, list(dict.fromkeys(keys))
