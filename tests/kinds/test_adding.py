@@ -96,5 +96,5 @@ def test_pages_show_it(client, owner, table):
     ]
 
     assert (overview["blanks"], overview["spreads"][2].values.commonest) == (1, [("red", 2), ("blue", 1)])
-    assert (plots[0]["x"]["places"].tolist(), plots[0]["y"]["ticks"]) == ([0, 3, 1.5, 1], ["blue", "red"])
-    assert plots[1]["samples"]["values"] == [list(row[:3]) for row in ROWS]
+    assert (plots[0].x.places.tolist(), plots[0].y.ticks) == ([0, 3, 1.5, 1], ["blue", "red"])
+    assert plots[1].values == [list(row[:3]) for row in ROWS]
