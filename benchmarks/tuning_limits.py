@@ -4,8 +4,8 @@ import numpy as np
 
 from benchmarks.measure import duration, print_table, timed
 from classifier.knn.quality.evaluation import evaluate
-from classifier.knn.quality.flattery import flattering_duplicates, give_aways
-from classifier.knn.quality.survey import survey
+from classifier.knn.quality.leakage import give_aways, leaking_duplicates
+from classifier.knn.quality.screening import screen
 from classifier.knn.quality.tuning import tune
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
@@ -31,7 +31,7 @@ def measure(count: int, width: int, label_count: int) -> list[str]:
 
     def evaluate_fully() -> None:
         evaluation = evaluate(samples, chosen.settings, chosen.weights, rank, tuning=chosen)
-        flattering_duplicates(evaluation, survey(samples, chosen.weights))
+        leaking_duplicates(evaluation, screen(samples, chosen.weights))
         give_aways(samples, chosen.weights)
 
     return [

@@ -1,6 +1,5 @@
-from typing import Any
-
 from drf_spectacular.utils import OpenApiParameter
+from msgspec import Struct
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -16,6 +15,7 @@ from classifier.services.inputs import object_with
 from classifier.services.quality.doubts import describe_doubt, keep_sample, open_doubts, unkeep_sample
 from classifier.services.quality.evaluation import start_evaluation
 from classifier.services.quality.evaluation_report import cell_samples, evaluated_revision, quality_report
+from classifier.services.quality.results import DoubtedSample, QualityReport
 from classifier.services.quality.tuning import start_tuning
 from classifier.services.store.browsing import StoredSample, describe_samples
 from classifier.services.store.schema import schema_of
@@ -26,12 +26,22 @@ _CELL = [
 ]
 
 
+class TuningGoal(Struct):
+    goal: Tuning.Goal = Tuning.Goal.ACCURACY
+
+
+class DoubtListing(Listing[DoubtedSample]):
+    """`revision` is that of the evaluation, or null if there has been none."""
+
+    revision: int | None
+
+
 class Tune(APIView):
-    @documented(JobState, request=dict[str, str], status=202)
+    @documented(JobState, request=TuningGoal, status=202)
     def post(self, request: Request, slug: str) -> Response:
         """Find and apply the best settings and weights, as one change that can be undone."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
-        goal = object_with(request.data, ["goal"], what="The request").get("goal", Tuning.Goal.ACCURACY)
+        goal = object_with(request.data, TuningGoal, what="The request").get("goal", Tuning.Goal.ACCURACY)
         return started(start_tuning(user=request.user, dataset=dataset, goal=goal))
 
 
@@ -43,7 +53,7 @@ class Evaluate(APIView):
 
 
 class Quality(APIView):
-    @documented(dict[str, Any])
+    @documented(QualityReport)
     def get(self, request: Request, slug: str) -> Response:
         """The last evaluation, and what the last tuning changed."""
         with consistent_read():
@@ -61,16 +71,14 @@ class CellSamples(APIView):
 
 
 class Doubts(APIView):
-    @documented(Listing[dict[str, Any]], parameters=paging.PARAMETERS)
+    @documented(DoubtListing, parameters=paging.PARAMETERS)
     def get(self, request: Request, slug: str) -> Response:
         """Samples that deserve a second look, most doubtful first, from the last evaluation."""
         with consistent_read():
             dataset = get_dataset(user=request.user, slug=slug)
             page, link = paging.paginate(request, open_doubts(user=request.user, dataset=dataset))
             revision = evaluated_revision(dataset)
-        return Response(
-            {"results": [describe_doubt(each) for each in page], "next": link, "revision": revision}
-        )
+        return Response(DoubtListing([describe_doubt(each) for each in page], link, revision))
 
 
 class KeepSample(APIView):

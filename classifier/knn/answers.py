@@ -175,8 +175,14 @@ def left_out_as_constant(
 def gaps(
     samples: Samples, item: ArrayLike, values: ArrayLike, settings: Settings, weights: ArrayLike
 ) -> np.ndarray:
-    """The weighted gaps [row, feature] from one item to rows of values: what their distances are made of."""
+    """The weighted gaps [row, column] from one item to rows of values: what their distances are made of."""
     params, values = samples.gap_params(settings, weights), checked_items(samples, values)
     padded = np.empty((len(values), params.shape[1]))
     distance.measure_gaps(params, checked_items(samples, np.reshape(item, (1, -1)))[0], values, padded)
     return padded[:, : values.shape[1]]
+
+
+def feature_gaps(by_column: np.ndarray, metric: str, starts: np.ndarray) -> np.ndarray:
+    """Combine gaps [row, column] into one for each feature. `starts` has each feature's first column."""
+    combine = {"euclidean": np.hypot, "manhattan": np.add, "chebyshev": np.maximum}[metric]
+    return combine.reduceat(by_column, starts, axis=1)

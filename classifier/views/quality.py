@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
+from msgspec import to_builtins
 
 from classifier.models import Role, Tuning
 from classifier.services.access import get_dataset, role_of
@@ -14,6 +15,7 @@ from classifier.services.inputs import whole_field
 from classifier.services.quality.doubts import open_doubts
 from classifier.services.quality.evaluation import start_evaluation
 from classifier.services.quality.evaluation_report import cell_samples, quality_report
+from classifier.services.quality.results import EvaluationReport
 from classifier.services.quality.tuning import start_tuning
 from classifier.services.quality.tuning_records import revision_to_undo
 from classifier.services.store.browsing import describe_samples
@@ -32,29 +34,30 @@ CELL_FEATURES = 8
 def quality(request: HttpRequest, slug: str) -> HttpResponse:
     with consistent_read():
         dataset = get_dataset(user=request.user, slug=slug)
-        context = {"dataset": dataset, **quality_report(schema_of(dataset))}
+        report = quality_report(schema_of(dataset))
+        context = {"dataset": dataset, **to_builtins(report)}
         if role_of(request.user, dataset) >= Role.EDITOR:
             context["may_edit"] = True
             context["undo_revision"] = revision_to_undo(dataset)
             context["doubt_count"] = open_doubts(user=request.user, dataset=dataset).count()
-    if context["evaluation"] and context["evaluation"]["examined"]:
-        context |= _views_of(context["evaluation"])
+    if report.evaluation and report.evaluation.examined:
+        context |= _views_of(report.evaluation)
     return render(request, "quality/quality.html", context)
 
 
-def _views_of(evaluation: dict[str, Any]) -> dict[str, Any]:
-    labels, features, per_label = evaluation["labels"], evaluation["features"], evaluation["per_label"]
+def _views_of(evaluation: EvaluationReport) -> dict[str, Any]:
+    labels, features, per_label = evaluation.labels, evaluation.features, evaluation.per_label
     if len(per_label) > LISTED_LABELS:
-        per_label = sorted(per_label, key=lambda row: -row["samples"])[:LISTED_LABELS]
-    top_share = max((feature["share"] for feature in features), default=0) or 1
+        per_label = sorted(per_label, key=lambda row: -row.samples)[:LISTED_LABELS]
+    top_share = max((feature.share for feature in features), default=0) or 1
     return {
-        "matrix": _matrix(labels, evaluation["confusion"]) if len(labels) <= MATRIX_LABELS else None,
+        "matrix": _matrix(labels, evaluation.confusion) if len(labels) <= MATRIX_LABELS else None,
         "upright_headings": len(labels) > 4 and max(map(len, labels)) > 3,
         "per_label": per_label,
-        "chart": k_chart(evaluation["by_k"], evaluation["settings"]["k"]),
-        "features": [each | {"length": each["share"] / top_share} for each in features[:LISTED_FEATURES]],
+        "chart": k_chart(evaluation.by_k, evaluation.settings.k),
+        "features": [(each, each.share / top_share) for each in features[:LISTED_FEATURES]],
         "other_features": len(features[LISTED_FEATURES:]),
-        "other_share": sum(each["share"] for each in features[LISTED_FEATURES:]),
+        "other_share": sum(each.share for each in features[LISTED_FEATURES:]),
     }
 
 
@@ -77,8 +80,8 @@ def cell(request: HttpRequest, slug: str) -> HttpResponse:
     with consistent_read():
         schema = schema_of(get_dataset(user=request.user, slug=slug))
         page, cursor = cell_samples(schema, request.GET, size=CELL_PAGE)
-        evaluation = quality_report(schema)["evaluation"]
-    features = [each["name"] for each in evaluation["features"][:CELL_FEATURES]] if evaluation else []
+        evaluation = quality_report(schema).evaluation
+    features = [each.name for each in evaluation.features[:CELL_FEATURES]] if evaluation else []
     context = {
         "dataset": schema.dataset,
         "may_edit": role_of(request.user, schema.dataset) >= Role.EDITOR,

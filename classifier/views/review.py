@@ -54,14 +54,13 @@ def review(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _case(snapshot: Snapshot, doubt: Doubt) -> dict[str, Any]:
-    case = lay_out(snapshot, doubt)
-    features, neighbours = case["features"], case["neighbours"]
+    sample, neighbours, features = lay_out(snapshot, doubt)
     return {
         "doubt": doubt,
         "extras": list(doubt.sample.extra.items())[:LISTED_EXTRAS],
         "features": features,
         "other_features": len(snapshot.schema.features) - len(features),
-        "sample": case["sample"],
+        "sample": sample,
         "neighbours": neighbours[:LISTED_NEIGHBOURS],
         "voters": len(neighbours),
         "agreeing": sum(each.label == doubt.label.text for each, _ in neighbours),

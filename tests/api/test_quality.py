@@ -1,5 +1,6 @@
 import pytest
 
+from tests.knn.quality.tables import drowned
 from tests.quality_datasets import lopsided, mislabelled, noisy
 
 
@@ -160,3 +161,29 @@ def test_the_unusual_note_names_the_value_and_follows_each_edit(api, admin_user,
     assert note["message"].endswith("“fights” is 900 (samples run from 1 to 101).")
     client.post(url(movies, "samples/"), {"values": [950, 50], "label": "Action"})
     assert answer(client, movies, item)["notes"] == []
+
+
+def test_a_feature_of_two_columns_is_tuned_and_reported_as_one(api, editor, make_dataset, point_kind):
+    values, labels = drowned(300, noise=3)
+    rows = [
+        (f"{c} {d}", f"{a} {b}", e, f"class {y}") for (a, b, c, d, e), y in zip(values, labels, strict=True)
+    ]
+    client = api(editor)
+    dataset = make_dataset({"noise": "point", "spot": "point", "last": "numeric"}, rows)
+    result = finished(client, dataset, "tune/")
+    weights = {each["name"]: each["to"] for each in result["changed_weights"]}
+    assert weights["spot"] > 10 * max(weights["noise"], weights["last"])
+    assert result["accuracy"] > 0.9
+    assert finished(client, dataset, "tune/")["changed_weights"] == []
+    features = finished(client, dataset, "evaluate/")["features"]
+    assert (features[0]["name"], sum(each["share"] for each in features)) == ("spot", pytest.approx(1))
+
+
+def test_doubts_and_give_aways_name_a_feature_of_two_columns(api, editor, make_dataset, point_kind):
+    rows = [(f"{row % 7} {row % 5}", f"{row} {row}", row % 3, f"class {row // 50}") for row in range(100)]
+    rows[9] = ("1 1e9", *rows[9][1:])
+    client = api(editor)
+    dataset = make_dataset({"wild": "point", "order": "point", "last": "numeric"}, rows)
+    (caveat,) = finished(client, dataset, "evaluate/")["caveats"]
+    assert "told from “order” almost" in caveat["message"]
+    assert client.get(url(dataset, "doubts/")).json()["results"][0]["feature"] == "wild"

@@ -106,7 +106,7 @@ def test_a_slow_evaluation_does_not_replace_a_newer_one(owner, fruit):
             add_samples(user=owner, dataset=fruit, samples=[{"values": [5, "red"], "label": "cherry"}])
             evaluation.evaluate_dataset(fruit, lambda share: None)
 
-    assert evaluation.evaluate_dataset(Dataset.objects.get(), overtake)["revision"] == fruit.revision - 1
+    assert evaluation.evaluate_dataset(Dataset.objects.get(), overtake).revision == fruit.revision - 1
     assert Evaluation.objects.get().revision == fruit.revision
 
 

@@ -3,6 +3,7 @@ from django.urls import reverse
 
 from classifier.models import Dataset, Sample
 from classifier.services.quality.evaluation import start_evaluation
+from classifier.services.quality.results import AccuracyAtK
 from classifier.services.store.curation import delete_samples
 from classifier.services.store.samples import update_sample
 from classifier.views.k_chart import BOTTOM, TOP, k_chart
@@ -133,6 +134,6 @@ def test_a_sample_that_someone_has_since_edited_is_left_alone(as_editor, owner, 
 
 @pytest.mark.parametrize("accuracies", [(0, 0), (1, 1), (0, 1), (0.913, 0.917), (0.004, 0.6)])
 def test_the_curve_stays_inside_its_axes(accuracies):
-    chart = k_chart([{"k": k, "accuracy": each} for k, each in zip((1, 9), accuracies, strict=True)], 1)
+    chart = k_chart([AccuracyAtK(k, each, each) for k, each in zip((1, 9), accuracies, strict=True)], 1)
     assert all(TOP <= point["y"] <= BOTTOM for point in chart["points"])
     assert 0 <= chart["percents"][0][0] < chart["percents"][-1][0] <= 100

@@ -27,17 +27,25 @@ class Candidate:
 
 
 def candidates(
-    samples: Samples, pool: Samples, folds: np.ndarray, usable: np.ndarray, *, balanced: bool
+    samples: Samples,
+    pool: Samples,
+    folds: np.ndarray,
+    usable: np.ndarray,
+    places: np.ndarray,
+    *,
+    balanced: bool,
 ) -> list[Candidate]:
     """The favourite is first and the default last. `pool` is the part of `samples` to learn from."""
     values, labels = pool.take(pool.ids())
-    units = _Units(samples, values, usable)
+    units = _Units(samples, values, usable, places)
     scaled, nominal = units.scaled(values), pool.nominal[units.varying]
-    learned = np.empty((FOLDS, len(nominal)))
+    learned = np.empty((FOLDS, units.places.max() + 1))
 
     def learn(fold: int, _stop: int) -> None:
         others = folds != fold
-        learned[fold] = learn_weights(scaled[others], labels[others], nominal, balanced=balanced, seed=fold)
+        learned[fold] = learn_weights(
+            scaled[others], labels[others], nominal, units.places, balanced=balanced, seed=fold
+        )
 
     in_chunks(learn, FOLDS, 1)
 
@@ -61,9 +69,10 @@ def candidates(
 class _Units:
     """Converts to the learner's units, which extreme values do not sway, and its weights back."""
 
-    def __init__(self, samples: Samples, values: np.ndarray, usable: np.ndarray):
-        stats, self._usable = samples.stats, usable
+    def __init__(self, samples: Samples, values: np.ndarray, usable: np.ndarray, places: np.ndarray):
+        stats, self._usable, self._all_places = samples.stats, usable, places
         self.varying = usable & ~stats.constant
+        self._features, self.places = np.unique(places[self.varying], return_inverse=True)
         values, nominal = values[:, self.varying], samples.nominal[self.varying]
         low, high = fences(values, nominal)
         ordinary = (values >= low) & (values <= high)
@@ -77,26 +86,30 @@ class _Units:
         self._given = ~np.isnan(values)
         ruined = (deviation > RUINED_SCALE * self._spread).any()
         self.scaling = "none" if ruined else "standard"
-        self._scales = np.ones_like(deviation) if ruined else deviation
+        scales = np.ones_like(deviation) if ruined else deviation
+        # A feature has one weight, so all its columns must be converted by one factor.
+        self._factors = np.bincount(self.places, scales / self._spread) / np.bincount(self.places)
+        self._spread = scales / self._factors[self.places]
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         return np.clip((values[:, self.varying] - self._centre) / self._spread, -self._widest, self._widest)
 
     def weights(self, learned: np.ndarray) -> np.ndarray:
-        """For every feature, to three digits, and around 1. A feature that does not vary yet stays at 1."""
+        """For every column, to three digits, and around 1. A feature that does not vary yet stays at 1."""
         kept = self._worth_keeping(learned)
-        factors = (learned * self._scales / self._spread)[kept]
+        factors = (learned * self._factors)[kept]
         middle = factors.mean() if self.scaling == "standard" else np.sqrt(factors.min() * factors.max())
-        weights = np.where(self.varying, 0.0, self._usable)
-        weights[np.flatnonzero(self.varying)[kept]] = [
+        weights = np.ones(len(self._usable))
+        weights[self._features] = 0
+        weights[self._features[kept]] = [
             float(f"{weight:.3g}") for weight in np.clip(factors / middle, MIN_WEIGHT, MAX_WEIGHT)
         ]
-        return weights
+        return weights[self._all_places] * self._usable
 
     def _worth_keeping(self, learned: np.ndarray) -> np.ndarray:
         """All but the negligible features, unless some sample has nothing else to go on."""
         order = np.argsort(learned, kind="stable")
         kept = np.ones(len(learned), np.bool_)
         kept[order[learned[order].cumsum() < NEGLIGIBLE_SHARE * learned.sum()]] = False
-        stranded = self._given.any(axis=1) & ~self._given[:, kept].any(axis=1)
+        stranded = self._given.any(axis=1) & ~self._given[:, kept[self.places]].any(axis=1)
         return kept | stranded.any()

@@ -7,7 +7,7 @@ import numpy as np
 
 from classifier.knn.answers import classify_variants
 from classifier.knn.quality.conformal import Calibration, calibrate
-from classifier.knn.quality.folds import Tuning, folds_of
+from classifier.knn.quality.folds import TunedSettings, folds_of
 from classifier.knn.quality.tuning import KS, Progress
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
@@ -21,7 +21,7 @@ _SEED = 1  # not tuning's, so that a large dataset is judged by other samples th
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Predictions:
     """Arrays by examined sample. A label of -1 means that the sample has no value to go on."""
 
     ids: np.ndarray
@@ -58,10 +58,10 @@ def evaluate(
     weights: np.ndarray,
     label_rank: np.ndarray,
     *,
-    tuning: Tuning | None = None,
+    tuning: TunedSettings | None = None,
     progress: Progress = lambda share: None,
-) -> Evaluation:
-    """Needs two samples. What is still as `tuning` left it gives way to what it chose without the sample."""
+) -> Predictions:
+    """Needs two samples. Settings and weights from `tuning` are replaced by those of each sample's fold."""
     ids = samples.pick(int(np.clip(MAX_GAPS / (len(samples) * len(weights)), MIN_ITEMS, MAX_ITEMS)), _SEED)
     values, truth = samples.take(ids)
     ks = sorted({k for k in KS if k < len(samples)} | {settings.k})
@@ -88,23 +88,23 @@ def evaluate(
             progress(done / len(ids))
     voted = labels[0] >= 0
     calibration = calibrate(truth[voted], own_share[0, voted], squared_shares[0, voted])
-    return Evaluation(
+    return Predictions(
         ids, truth, labels[-1], labels[1], own_share[1], squared_shares[1], ks, labels[2:-1], calibration
     )
 
 
 def _parts(
-    ids: np.ndarray, settings: Settings, weights: np.ndarray, tuning: Tuning | None
+    ids: np.ndarray, settings: Settings, weights: np.ndarray, tuning: TunedSettings | None
 ) -> Iterator[_Part]:
-    if tuning is None or not tuning.rehearsals:
+    if tuning is None or not tuning.by_fold:
         yield _Part(np.arange(len(ids)), settings, weights, weights)
         return
     yield _Part(np.flatnonzero(ids > tuning.last_id), settings, weights, weights)
     folds, as_tuned = folds_of(ids, tuning.first_id), weights == tuning.weights
-    for fold, rehearsal in enumerate(tuning.rehearsals):
+    for fold, choice in enumerate(tuning.by_fold):
         rows = np.flatnonzero((folds == fold) & (ids <= tuning.last_id))
-        stand_ins = np.where(as_tuned, rehearsal.stand_in_weights, weights)
+        unseen = np.where(as_tuned, choice.final_weights, weights)
         if as_tuned.all() and settings == tuning.settings:
-            yield _Part(rows, rehearsal.settings, rehearsal.weights, stand_ins)
+            yield _Part(rows, choice.settings, choice.weights, unseen)
         else:
-            yield _Part(rows, settings, stand_ins, stand_ins)
+            yield _Part(rows, settings, unseen, unseen)

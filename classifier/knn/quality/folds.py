@@ -11,26 +11,24 @@ _GOLDEN = 0.6180339887498949
 
 
 @dataclass(frozen=True)
-class Rehearsal:
-    """Tuning as it came out without one fold."""
+class FoldChoice:
+    """What tuning chose when it saw none of one fold's samples."""
 
     settings: Settings
     weights: np.ndarray
-    stand_in_weights: np.ndarray  # the final weights' counterpart, which may not be what this rehearsal chose
+    final_weights: np.ndarray  # those of the candidate that won in the end, learned without this fold
 
 
 @dataclass(frozen=True)
-class Tuning:
-    """What tuning chose. It has no rehearsals if the samples were too few to tune on."""
+class TunedSettings:
+    """What tuning chose. `by_fold` is empty if the samples were too few to tune on."""
 
     settings: Settings
     weights: np.ndarray
-    rehearsals: tuple[Rehearsal, ...] = ()
+    by_fold: tuple[FoldChoice, ...] = ()
     first_id: int = 0
     last_id: int = 0
-    untuned_accuracy: float | None = (
-        None  # under the default settings, where tuning tried them on every sample
-    )
+    untuned_accuracy: float | None = None  # under the default settings, if tried on every sample
 
 
 def folds_of(ids: np.ndarray, first_id: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from classifier.knn.answers import gaps
+from classifier.knn.answers import feature_gaps, gaps
 from classifier.knn.quality.extremes import fences
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
@@ -11,17 +11,18 @@ _ROWS = 400
 _ITEMS = 16
 
 
-def typical_gaps(samples: Samples, settings: Settings, weights: np.ndarray) -> np.ndarray:
+def typical_gaps(samples: Samples, settings: Settings, weights: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """The mean weighted gap [feature] between two samples, extreme values aside."""
     values = samples.take(samples.pick(_ROWS))[0]
     values = np.clip(values, *_ordinary_range(values, samples.nominal))
     items = values[:: -(-len(values) // _ITEMS)]
-    return np.mean([gaps(samples, item, values, settings, weights).mean(axis=0) for item in items], axis=0)
+    pairs = (gaps(samples, item, values, settings, weights) for item in items)
+    return np.mean([feature_gaps(each, settings.metric, starts).mean(axis=0) for each in pairs], axis=0)
 
 
-def importance(samples: Samples, settings: Settings, weights: np.ndarray) -> np.ndarray:
+def importance(samples: Samples, settings: Settings, weights: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Shares [feature] that sum to 1, or are all 0 if the samples are all alike."""
-    parts = typical_gaps(samples, settings, weights)
+    parts = typical_gaps(samples, settings, weights, starts)
     return parts / (parts.sum() or 1)
 
 

@@ -29,9 +29,15 @@ _FAINT = np.float32(1e-3)  # keeps the pulls clear of subnormal numbers, which a
 
 
 def learn_weights(
-    values: np.ndarray, labels: np.ndarray, nominal: np.ndarray, *, balanced: bool, seed: int
+    values: np.ndarray,
+    labels: np.ndarray,
+    nominal: np.ndarray,
+    places: np.ndarray,
+    *,
+    balanced: bool,
+    seed: int,
 ) -> np.ndarray:
-    """Weights (d,) for `values` (n, d), whose numeric columns are centred and scaled, with NaN for blanks."""
+    """A weight for each feature that `places` (d,) names. `values` (n, d) are centred and scaled."""
     random = np.random.default_rng(seed)
     rows = _choose_references(labels, balanced, random)
     columns = np.ascontiguousarray(values[rows].T, np.float32)
@@ -42,13 +48,13 @@ def learn_weights(
     items = _draw_items(masses, steps, random)
 
     # Adam, on the logarithms so that weights stay positive. The late steps are averaged to quieten them.
-    logs = np.full(width, np.log(STARTING_TOTAL / width))
-    speed, energy, total = np.zeros((3, width))
+    logs = np.full(places.max() + 1, np.log(STARTING_TOTAL / width))
+    speed, energy, total = np.zeros((3, len(logs)))
     first_kept = steps * 3 // 5
     for step, batch in enumerate(items, start=1):
         weights = np.exp(logs)
-        slope = _slope(columns, labels, masses, nominal, weights.astype(np.float32), batch)
-        slope = (slope + PENALTY / count) * weights
+        slope = _slope(columns, labels, masses, nominal, weights[places].astype(np.float32), batch)
+        slope = np.bincount(places, slope + PENALTY / count) * weights
         speed += 0.2 * (slope - speed)
         energy += 0.05 * (slope**2 - energy)
         logs -= 0.1 * speed / (1 - 0.8**step) / (np.sqrt(energy / (1 - 0.95**step)) + 1e-9)
@@ -59,7 +65,7 @@ def learn_weights(
 
 def warm_up() -> None:
     """Compile the kernels, or load them from the cache."""
-    learn_weights(np.eye(2), np.arange(2, dtype=np.int32), np.zeros(2, np.bool_), balanced=False, seed=0)
+    learn_weights(np.eye(2), np.arange(2), np.zeros(2, np.bool_), np.arange(2), balanced=False, seed=0)
 
 
 def label_masses(labels: np.ndarray, balanced: bool) -> np.ndarray:

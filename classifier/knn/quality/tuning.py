@@ -8,7 +8,7 @@ import numpy as np
 
 from classifier.knn.answers import classify_variants
 from classifier.knn.quality.candidates import Candidate, candidates
-from classifier.knn.quality.folds import FOLDS, Rehearsal, Tuning, folds_of
+from classifier.knn.quality.folds import FOLDS, FoldChoice, TunedSettings, folds_of
 from classifier.knn.quality.learner import draw_order, label_masses
 from classifier.knn.samples import Samples
 from classifier.knn.settings import VOTES, Settings
@@ -20,7 +20,7 @@ KS = (1, 2, 3, 4, 5, 7, 9, 12, 15, 20, 25, 31, 40, 50, 70, 100)
 MAX_POOL = 100_000
 MAX_POOL_CELLS = 8_000_000
 MAX_ITEMS = 6000
-HEAT_ITEMS = 1000  # candidates meet on these; only the winner's k and vote are then tried on all the items
+FIRST_ROUND_ITEMS = 1000  # candidates are compared on these; only the winner is tried on all the items
 MAX_GAPS = 8e9  # for each candidate
 
 # Accuracy is a noisy judge, so it is smoothed over neighbouring k and a little Brier score is taken off.
@@ -46,52 +46,55 @@ def tune(
     weights: np.ndarray,
     label_rank: np.ndarray,
     *,
+    places: np.ndarray | None = None,
     balanced: bool = False,
     progress: Progress = lambda share: None,
-) -> Tuning:
+) -> TunedSettings:
     """Aim for accuracy, or for balanced accuracy if `balanced`. Features whose weight is 0 stay out.
 
+    `places` gives each column's feature, whose columns get one weight. By default each is its own.
     Where there is too little to learn from, the given settings and weights are kept, with a small k.
     """
     usable, counts = weights > 0, samples.label_counts[samples.label_counts > 0]
     if len(samples) < MIN_SAMPLES or len(counts) < 2 or samples.stats.constant[usable].all():
-        return Tuning(replace(settings, k=3 if len(samples) > 3 and counts.min() > 1 else 1), weights)
+        return TunedSettings(replace(settings, k=3 if len(samples) > 3 and counts.min() > 1 else 1), weights)
 
     ids = samples.pick(max(MIN_SAMPLES, min(MAX_POOL, MAX_POOL_CELLS // len(usable))))
     pool = Samples.from_arrays(*samples.take(ids), ids, samples.nominal)
     first_id, last_id = samples.ids()[[0, -1]].tolist()
     folds = _deal(ids, first_id)
-    tried = candidates(samples, pool, folds, usable, balanced=balanced)
+    places = np.arange(len(weights)) if places is None else places
+    tried = candidates(samples, pool, folds, usable, places, balanced=balanced)
     progress(0.4)
 
     favourite = tried[0]
     pool = pool.indexed(Settings(metric=favourite.metric, scaling=favourite.scaling), favourite.weights)
-    contest = _Contest(pool, folds, label_rank, balanced)
-    heats = []
+    validation = _Validation(pool, folds, label_rank, balanced)
+    first_round = []
     for candidate in tried:
-        heats.append(contest.run(candidate, contest.variants(candidate), HEAT_ITEMS))
-        progress(0.4 + 0.4 * len(heats) / len(tried))
+        first_round.append(validation.run(candidate, validation.variants(candidate), FIRST_ROUND_ITEMS))
+        progress(0.4 + 0.4 * len(first_round) / len(tried))
 
     @cache
     def final(place: int) -> _Trial:
-        if contest.size <= HEAT_ITEMS:
-            return heats[place]
-        return contest.run(tried[place], contest.variants(tried[place]), contest.size)
+        if validation.size <= FIRST_ROUND_ITEMS:
+            return first_round[place]
+        return validation.run(tried[place], validation.variants(tried[place]), validation.size)
 
     def choose(without: int | None) -> tuple[Candidate, Settings]:
-        place = _best_candidate(heats, contest.masses(without, HEAT_ITEMS))
-        variant, _ = _best_variant(final(place), contest.masses(without, contest.size))
-        return tried[place], contest.variants(tried[place])[variant]
+        place = _best_candidate(first_round, validation.masses(without, FIRST_ROUND_ITEMS))
+        variant, _ = _best_variant(final(place), validation.masses(without, validation.size))
+        return tried[place], validation.variants(tried[place])[variant]
 
     winner, chosen = choose(None)
-    rehearsals = tuple(
-        Rehearsal(fold_settings, candidate.fold_weights[fold], winner.fold_weights[fold])
+    by_fold = tuple(
+        FoldChoice(fold_settings, candidate.fold_weights[fold], winner.fold_weights[fold])
         for fold, (candidate, fold_settings) in enumerate(map(choose, range(FOLDS)))
     )
     untuned = None
-    if contest.size == len(samples):
-        untuned = float(contest.run(tried[-1], [Settings()], contest.size).right.mean())
-    return Tuning(chosen, winner.weights, rehearsals, first_id, last_id, untuned)
+    if validation.size == len(samples):
+        untuned = float(validation.run(tried[-1], [Settings()], validation.size).right.mean())
+    return TunedSettings(chosen, winner.weights, by_fold, first_id, last_id, untuned)
 
 
 def _deal(ids: np.ndarray, first_id: int) -> np.ndarray:
@@ -102,7 +105,7 @@ def _deal(ids: np.ndarray, first_id: int) -> np.ndarray:
     return folds
 
 
-class _Contest:
+class _Validation:
     """Leave-one-out on the real vote, each sample under weights that were learned without its fold.
 
     The items are in random order, so the first few are a fair sample of them.

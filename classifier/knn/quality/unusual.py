@@ -73,7 +73,7 @@ class UnusualThreshold:
         if reach > 0 or count < self._picked:
             return MUCH_FARTHER * reach
         # Where nearly every sample has k copies, their reach is no guide: any new value would be unusual.
-        apart = typical_gaps(samples, self._settings, self._weights)
+        apart = typical_gaps(samples, self._settings, self._weights, np.arange(len(self._weights)))
         return float(np.linalg.norm(apart, _NORM_ORDERS[self._settings.metric])) / 2
 
 

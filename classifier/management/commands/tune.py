@@ -18,5 +18,6 @@ class Command(SiteCommand):
     def handle(self, **options: Any) -> None:
         dataset = get_dataset(user=OPERATOR, slug=options["dataset"])
         result = self.run_job("tune", dataset=dataset, options={"goal": options["goal"]}).result or {}
-        accuracy = [] if result.get("accuracy") is None else summary_lines(result)
-        self.report(result, "\n".join([result["message"], *result.get("messages", []), *accuracy]))
+        self.report(
+            result, "\n".join([result["message"], *result.get("messages", []), *summary_lines(result)])
+        )

@@ -1,20 +1,21 @@
 """Samples that deserve a second look, and an editor's rulings on them."""
 
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from classifier.errors import Conflict
 from classifier.knn.quality.doubts import doubts
-from classifier.knn.quality.evaluation import Evaluation, review_settings
+from classifier.knn.quality.evaluation import Predictions, review_settings
 from classifier.knn.quality.importance import importance
-from classifier.knn.quality.survey import Survey
+from classifier.knn.quality.screening import Screening
 from classifier.models import Batch, Dataset, Doubt, KeptSample, Role
 from classifier.services.access import Actor, require_role
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.database import insert_rows
-from classifier.services.store.browsing import describe_samples, get_sample, samples_of
+from classifier.services.quality.results import DoubtedSample
+from classifier.services.store.browsing import StoredSample, describe_samples, get_sample, samples_of
 from classifier.services.store.changes import locked
 from classifier.services.store.curation import delete_samples, relabel_samples
 from classifier.services.store.schema import Schema
@@ -26,7 +27,7 @@ SHOWN_FEATURES = 8
 _COLUMNS = ("dataset_id", "sample_id", "label_id", "suggested_id", "score", "reason", "feature_id")
 
 
-def list_doubts(schema: Schema, evaluation: Evaluation, survey: Survey) -> list[tuple[Any, ...]]:
+def list_doubts(schema: Schema, predictions: Predictions, screening: Screening) -> list[tuple[Any, ...]]:
     """Rows for `replace_doubts`. Kept samples are stored too, in case the keeping is taken back."""
     return [
         (
@@ -36,9 +37,9 @@ def list_doubts(schema: Schema, evaluation: Evaluation, survey: Survey) -> list[
             schema.labels[doubt.suggested].pk,
             doubt.score,
             doubt.reason,
-            schema.features[doubt.feature].pk if doubt.feature >= 0 else None,
+            schema.feature_at(doubt.column).pk if doubt.column >= 0 else None,
         )
-        for doubt in islice(doubts(evaluation, survey), MAX_DOUBTS + schema.dataset.kept_samples.count())
+        for doubt in islice(doubts(predictions, screening), MAX_DOUBTS + schema.dataset.kept_samples.count())
     ]
 
 
@@ -64,19 +65,18 @@ def open_doubts(*, user: Actor, dataset: Dataset) -> QuerySet[Doubt]:
     )
 
 
-def describe_doubt(doubt: Doubt) -> dict[str, Any]:
-    return {
-        "id": doubt.sample_id,
-        "name": doubt.sample.name,
-        "label": doubt.label.text,
-        "suggested": doubt.suggested.text,
-        "score": doubt.score,
-        "reason": doubt.reason,
-        "feature": doubt.feature and doubt.feature.name,
-    }
+def describe_doubt(doubt: Doubt) -> DoubtedSample:
+    labels, feature = (doubt.label.text, doubt.suggested.text), doubt.feature.name if doubt.feature else None
+    return DoubtedSample(doubt.sample_id, doubt.sample.name, *labels, doubt.score, doubt.reason, feature)
 
 
-def lay_out(snapshot: Snapshot, doubt: Doubt) -> dict[str, Any]:
+class Comparison(NamedTuple):
+    sample: StoredSample
+    neighbours: list[tuple[StoredSample, float]]
+    features: list[str]
+
+
+def lay_out(snapshot: Snapshot, doubt: Doubt) -> Comparison:
     """The sample beside its nearest neighbours, on the features that matter most. Call it while pinned."""
     schema, samples, own = snapshot.schema, snapshot.samples, [doubt.sample_id]
     settings = review_settings(schema.settings, samples)
@@ -84,15 +84,10 @@ def lay_out(snapshot: Snapshot, doubt: Doubt) -> dict[str, Any]:
     ids, distances = found["id"].tolist(), found["distance"].tolist()
     stored = samples_of(schema.dataset).in_bulk(own + ids)
     sample, *neighbours = describe_samples(schema, [stored[pk] for pk in own + ids])
-    ranked = [
-        schema.names[at] for at in (-importance(samples, settings, schema.weights)).argsort(kind="stable")
-    ]
+    shares = importance(samples, settings, schema.weights, schema.layout.starts)
+    ranked = [schema.names[place] for place in (-shares).argsort(kind="stable")]
     features = dict.fromkeys([doubt.feature.name, *ranked] if doubt.feature else ranked)
-    return {
-        "sample": sample,
-        "neighbours": list(zip(neighbours, distances, strict=True)),
-        "features": list(features)[:SHOWN_FEATURES],
-    }
+    return Comparison(sample, list(zip(neighbours, distances, strict=True)), list(features)[:SHOWN_FEATURES])
 
 
 def keep_sample(*, user: Actor, dataset: Dataset, sample_id: int) -> None:

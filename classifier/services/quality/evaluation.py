@@ -2,13 +2,13 @@
 
 import time
 from datetime import timedelta
-from typing import Any
 
 from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
+from msgspec import to_builtins
 
 from classifier.knn.quality.evaluation import evaluate
-from classifier.knn.quality.survey import survey
+from classifier.knn.quality.screening import screen
 from classifier.knn.quality.tuning import Progress
 from classifier.models import Dataset, Evaluation, Job
 from classifier.models.datasets import new_stamp
@@ -18,6 +18,7 @@ from classifier.services.arrays import snapshots
 from classifier.services.quality.doubts import list_doubts, replace_doubts
 from classifier.services.quality.evaluation_findings import confusion_cells, find
 from classifier.services.quality.evaluation_report import describe_evaluation, evaluated_revision
+from classifier.services.quality.results import EvaluationReport
 from classifier.services.quality.tuning_records import recall_tuning
 from classifier.services.store.changes import locked
 from classifier.services.work.job_runs import Run
@@ -41,7 +42,7 @@ def start_evaluation(*, user: Actor, dataset: Dataset) -> Job:
     return start_job(user=user, kind="evaluate", dataset=dataset, options=options, long=is_long(dataset))
 
 
-def run_evaluation(run: Run) -> dict[str, Any]:
+def run_evaluation(run: Run) -> EvaluationReport:
     dataset = run.dataset
     stored = Evaluation.objects.defer("cells").filter(dataset=dataset, stamp=dataset.stamp).first()
     if stored:
@@ -49,7 +50,7 @@ def run_evaluation(run: Run) -> dict[str, Any]:
     return evaluate_dataset(dataset, run.report)
 
 
-def evaluate_dataset(dataset: Dataset, progress: Progress) -> dict[str, Any]:
+def evaluate_dataset(dataset: Dataset, progress: Progress) -> EvaluationReport:
     """Evaluate the present revision, store the result, and describe it."""
     snapshot = snapshots.indexed(dataset)
     began = time.monotonic()
@@ -60,13 +61,14 @@ def evaluate_dataset(dataset: Dataset, progress: Progress) -> dict[str, Any]:
     doubts = []
     if len(samples) > 1:
         tuning = recall_tuning(schema)
-        evaluation = evaluate(
+        predictions = evaluate(
             samples, schema.settings, schema.weights, schema.label_kind.rank, tuning=tuning, progress=progress
         )
-        surveyed = survey(samples, schema.weights)
-        row.findings, row.cells = find(snapshot, evaluation, surveyed, tuning), confusion_cells(evaluation)
-        row.calibration = store_calibration(schema, evaluation.calibration)
-        doubts = list_doubts(schema, evaluation, surveyed)
+        screening = screen(samples, schema.weights)
+        row.findings = to_builtins(find(snapshot, predictions, screening, tuning))
+        row.cells = confusion_cells(predictions)
+        row.calibration = store_calibration(schema, predictions.calibration)
+        doubts = list_doubts(schema, predictions, screening)
     progress(1)
     row.rests_until = timezone.now() + timedelta(seconds=_REST * (time.monotonic() - began))
     with locked(dataset):

@@ -1,66 +1,82 @@
 """An evaluation as it is stored: figures, with labels by code and features by id."""
 
 from collections import defaultdict
-from dataclasses import asdict
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
-from classifier.knn.quality.evaluation import Evaluation
-from classifier.knn.quality.flattery import flattering_duplicates, give_aways
-from classifier.knn.quality.folds import Tuning
+from classifier.knn.quality.evaluation import Predictions
+from classifier.knn.quality.folds import TunedSettings
 from classifier.knn.quality.importance import importance
-from classifier.knn.quality.scores import Scores
-from classifier.knn.quality.survey import Survey
+from classifier.knn.quality.leakage import Duplicates, give_aways, leaking_duplicates
+from classifier.knn.quality.metrics import Metrics
+from classifier.knn.quality.screening import Screening
 from classifier.knn.quality.tuning import MIN_SAMPLES
 from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.quality.results import AccuracyAtK, Figures
 
 
-def find(snapshot: Snapshot, evaluation: Evaluation, survey: Survey, tuning: Tuning | None) -> dict[str, Any]:
-    schema, samples = snapshot.schema, snapshot.samples
-    scores = Scores.of(evaluation.truth, evaluation.answered)
+class LabelRow(NamedTuple):
+    code: int
+    samples: int
+    precision: float | None
+    recall: float | None
+
+
+class Findings(Struct):
+    figures: Figures
+    baseline: tuple[int, float]  # the commonest label, and what guessing it scores
+    labels: list[LabelRow]
+    confusion: list[tuple[int, int, int]]  # true label, answer and count
+    features: list[tuple[int, float, float]]  # id, weight and share of the distance
+    duplicates: Duplicates | None
+    give_aways: list[int]
+    tuned_elsewhere: bool
+
+
+def find(
+    snapshot: Snapshot, predictions: Predictions, screening: Screening, tuning: TunedSettings | None
+) -> Findings:
+    schema, samples, truth = snapshot.schema, snapshot.samples, predictions.truth
+    metrics = Metrics.of(truth, predictions.answered)
     commonest = int(samples.label_counts.argmax())
     judged = bool(len(samples) >= MIN_SAMPLES and np.count_nonzero(samples.label_counts) > 1)
-    duplicates = flattering_duplicates(evaluation, survey) if judged else None
-    shares = importance(samples, schema.settings, schema.weights).tolist()
-    by_k = [Scores.of(evaluation.truth, answered) for answered in evaluation.answered_by_k]
-    pairs, counts = np.unique(np.stack([evaluation.truth, evaluation.answered]), axis=1, return_counts=True)
-    return {
-        "figures": {
-            "settings": asdict(schema.settings),
-            "sample_count": len(samples),
-            "examined": len(evaluation.ids),
-            "unanswered": int(np.count_nonzero(evaluation.answered < 0)),
-            "judged": judged,
-            "cross_validated": bool(tuning and tuning.rehearsals),
-            "accuracy": scores.accuracy,
-            "margin": scores.margin,
-            "balanced_accuracy": scores.balanced_accuracy,
-            "by_k": [
-                {"k": k, "accuracy": each.accuracy, "balanced_accuracy": each.balanced_accuracy}
-                for k, each in zip(evaluation.ks, by_k, strict=True)
-            ],
-        },
-        "baseline": [commonest, float(np.mean(evaluation.truth == commonest))],
-        "labels": [
-            [code, int(scores.sampled[code]), scores.precision(code), scores.recall(code)]
-            for code in np.flatnonzero(scores.sampled + scores.answered).tolist()
-        ],
-        "confusion": np.vstack([pairs, counts]).T.tolist(),
-        "features": [
-            [each.pk, each.weight, share] for each, share in zip(schema.features, shares, strict=True)
-        ],
-        "duplicates": duplicates and asdict(duplicates),
-        "give_aways": [schema.features[at].pk for at in give_aways(samples, schema.weights)]
-        if judged
-        else [],
-        "tuned_elsewhere": not (tuning or schema.dataset.settings_by_user or (schema.weights == 1).all()),
+    shares = importance(samples, schema.settings, schema.weights, schema.layout.starts).tolist()
+    by_k = {
+        k: Metrics.of(truth, row) for k, row in zip(predictions.ks, predictions.answered_by_k, strict=True)
     }
+    pairs, counts = np.unique(np.stack([truth, predictions.answered]), axis=1, return_counts=True)
+    telling = give_aways(samples, schema.weights) if judged else []
+    return Findings(
+        figures=Figures(
+            settings=schema.settings,
+            sample_count=len(samples),
+            examined=len(predictions.ids),
+            unanswered=int(np.count_nonzero(predictions.answered < 0)),
+            judged=judged,
+            cross_validated=bool(tuning and tuning.by_fold),
+            accuracy=metrics.accuracy,
+            margin=metrics.margin,
+            balanced_accuracy=metrics.balanced_accuracy,
+            by_k=[AccuracyAtK(k, each.accuracy, each.balanced_accuracy) for k, each in by_k.items()],
+        ),
+        baseline=(commonest, float(np.mean(truth == commonest))),
+        labels=[
+            LabelRow(code, int(metrics.sampled[code]), metrics.precision(code), metrics.recall(code))
+            for code in np.flatnonzero(metrics.sampled + metrics.answered).tolist()
+        ],
+        confusion=np.vstack([pairs, counts]).T.tolist(),
+        features=[(each.pk, each.weight, share) for each, share in zip(schema.features, shares, strict=True)],
+        duplicates=leaking_duplicates(predictions, screening) if judged else None,
+        give_aways=list(dict.fromkeys(schema.feature_at(column).pk for column in telling)),
+        tuned_elsewhere=not (tuning or schema.dataset.settings_by_user or (schema.weights == 1).all()),
+    )
 
 
-def confusion_cells(evaluation: Evaluation) -> dict[str, list[int]]:
+def confusion_cells(predictions: Predictions) -> dict[str, list[int]]:
     cells = defaultdict(list)
-    columns = (evaluation.ids, evaluation.truth, evaluation.answered)
+    columns = (predictions.ids, predictions.truth, predictions.answered)
     for sample_id, truth, answered in zip(*(column.tolist() for column in columns), strict=True):
         cells[cell_key(truth, answered)].append(sample_id)
     return cells

@@ -4,11 +4,25 @@ from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
+from msgspec import convert
+from msgspec.structs import asdict
+
 from classifier.errors import NotFound
 from classifier.knn.quality.tuning import MIN_SAMPLES
 from classifier.models import Dataset, Evaluation, Label, Sample
+from classifier.services.answering.results import Note
 from classifier.services.inputs import text_field, whole_field
-from classifier.services.quality.evaluation_findings import cell_key
+from classifier.services.quality.evaluation_findings import Findings, cell_key
+from classifier.services.quality.results import (
+    Baseline,
+    EvaluationReport,
+    FeatureShare,
+    Headline,
+    LabelMetrics,
+    MixUp,
+    QualityReport,
+    TuningReport,
+)
 from classifier.services.quality.tuning_records import tuning_in_force
 from classifier.services.store.browsing import samples_by_id
 from classifier.services.store.schema import Schema
@@ -19,116 +33,96 @@ MAX_MIX_UPS = 20
 _RARE = 0.5  # of the commonest label's samples
 _MISSED_RECALL = 0.5
 
-_TOO_FEW = {
-    "code": "few_samples",
-    "message": f"Accuracy cannot be judged yet: that takes {MIN_SAMPLES} samples and two labels.",
-}
-_NOTHING_TO_EXAMINE: dict[str, Any] = {
-    **dict.fromkeys(["accuracy", "margin", "balanced_accuracy", "baseline"]),
-    **{
-        key: []
-        for key in ("labels", "confusion", "per_label", "mix_ups", "missed_labels", "by_k", "features")
-    },
-    "examined": 0,
-    "judged": False,
-    "caveats": [_TOO_FEW],
-}
+_TOO_FEW = Note(
+    "few_samples", f"Accuracy cannot be judged yet: that takes {MIN_SAMPLES} samples and two labels."
+)
 
 
-def quality_report(schema: Schema) -> dict[str, Any]:
+def quality_report(schema: Schema) -> QualityReport:
     """The last evaluation, whether it is of the present revision, and the tuning in force."""
     stored = Evaluation.objects.defer("cells", "calibration").filter(dataset=schema.dataset).first()
     tuning = tuning_in_force(schema.dataset, "choices")
-    return {
-        "current": stored is not None and stored.stamp == schema.dataset.stamp,
-        "evaluation": stored and describe_evaluation(schema, stored),
-        "tuning": tuning and tuning.report,
-    }
+    return QualityReport(
+        current=stored is not None and stored.stamp == schema.dataset.stamp,
+        evaluation=describe_evaluation(schema, stored) if stored else None,
+        tuning=convert(tuning.report, TuningReport) if tuning else None,
+    )
 
 
-def describe_evaluation(schema: Schema, stored: Evaluation) -> dict[str, Any]:
-    findings, texts = stored.findings, schema.label_kind.texts
-    if not findings:
-        return {"revision": stored.revision, **_NOTHING_TO_EXAMINE}
-    rows = sorted(findings["labels"], key=lambda row: schema.label_kind.rank[row[0]])
-    in_matrix = {row[0] for row in sorted(rows, key=lambda row: -row[1])[:MAX_MATRIX_LABELS]}
-    codes = [row[0] for row in rows if row[0] in in_matrix]
-    counts = {(truth, answered): count for truth, answered, count in findings["confusion"] if answered >= 0}
+def describe_evaluation(schema: Schema, stored: Evaluation) -> EvaluationReport:
+    if not stored.findings:
+        count = schema.dataset.sample_count
+        return EvaluationReport(schema.settings, count, revision=stored.revision, caveats=[_TOO_FEW])
+    findings, texts = convert(stored.findings, Findings), schema.label_kind.texts
+    rows = sorted(findings.labels, key=lambda row: schema.label_kind.rank[row.code])
+    in_matrix = {row.code for row in sorted(rows, key=lambda row: -row.samples)[:MAX_MATRIX_LABELS]}
+    codes = [row.code for row in rows if row.code in in_matrix]
+    counts = {(truth, answered): count for truth, answered, count in findings.confusion if answered >= 0}
     mix_ups = sorted((pair for pair in counts if pair[0] != pair[1]), key=lambda pair: -counts[pair])
     names = {feature.pk: feature.name for feature in schema.features}
-    commonest_count = max(row[1] for row in rows)
-    commonest, baseline = findings["baseline"]
-    return {
-        "revision": stored.revision,
-        **findings["figures"],
-        "baseline": {"label": texts[commonest], "accuracy": baseline},
-        "caveats": list(_caveats(findings, names)),
-        "labels": [texts[code] for code in codes],
-        "confusion": [[counts.get((truth, answered), 0) for answered in codes] for truth in codes],
-        "mix_ups": [
-            {"label": texts[truth], "answered": texts[answered], "samples": counts[truth, answered]}
-            for truth, answered in mix_ups[:MAX_MIX_UPS]
+    commonest_count = max(row.samples for row in rows)
+    figures, (commonest, guessing) = findings.figures, findings.baseline
+    figures.baseline, figures.caveats = Baseline(texts[commonest], guessing), list(_caveats(findings, names))
+    return EvaluationReport(
+        **asdict(figures),
+        revision=stored.revision,
+        labels=[texts[code] for code in codes],
+        confusion=[[counts.get((truth, answered), 0) for answered in codes] for truth in codes],
+        mix_ups=[MixUp(texts[pair[0]], texts[pair[1]], counts[pair]) for pair in mix_ups[:MAX_MIX_UPS]],
+        per_label=[LabelMetrics(texts[row.code], row.samples, row.precision, row.recall) for row in rows],
+        missed_labels=[
+            texts[row.code]
+            for row in rows
+            if 1 < row.samples < _RARE * commonest_count and (row.recall or 0) < _MISSED_RECALL
         ],
-        "per_label": [
-            {"label": texts[code], "samples": count, "precision": precision, "recall": recall}
-            for code, count, precision, recall in rows
-        ],
-        "missed_labels": [
-            texts[code]
-            for code, count, _, recall in rows
-            if count > 1 and recall < _MISSED_RECALL and count < _RARE * commonest_count
-        ],
-        "features": [
-            {"name": names[pk], "weight": weight, "share": share}
-            for pk, weight, share in sorted(findings["features"], key=lambda row: -row[2])
+        features=[
+            FeatureShare(names[pk], weight, share)
+            for pk, weight, share in sorted(findings.features, key=lambda row: -row[2])
             if pk in names
         ],
-    }
+    )
 
 
-def _caveats(findings: dict[str, Any], names: dict[int, str]) -> Iterator[dict[str, str]]:
-    figures = findings["figures"]
-    if not figures["judged"]:
+def _caveats(findings: Findings, names: dict[int, str]) -> Iterator[Note]:
+    if not findings.figures.judged:
         yield _TOO_FEW
         return
-    if duplicates := findings["duplicates"]:
-        without = duplicates["accuracy_without"]
-        yield {
-            "code": "duplicates",
-            "message": f"Duplicates flatter this figure: {duplicates['share']:.0%} of the samples have an "
-            "exact copy, which votes for them."
-            + ("" if without is None else f" On the rest it is {without:.1%}."),
-        }
-    if give_aways := [quote(names[pk]) for pk in findings["give_aways"] if pk in names]:
-        yield {
-            "code": "give_away",
-            "message": f"The label can be told from {listed(give_aways)} almost unaided. If that is an id, "
+    if duplicates := findings.duplicates:
+        without = duplicates.accuracy_without
+        yield Note(
+            "duplicates",
+            f"Duplicates flatter this figure: {duplicates.share:.0%} of the samples have an exact copy, "
+            "which votes for them." + ("" if without is None else f" On the rest it is {without:.1%}."),
+        )
+    if give_aways := [quote(names[pk]) for pk in findings.give_aways if pk in names]:
+        yield Note(
+            "give_away",
+            f"The label can be told from {listed(give_aways)} almost unaided. If that is an id, "
             "or is known only once the label is, this figure is flattered: set its weight to 0 and tune.",
-        }
-    if findings["tuned_elsewhere"]:
-        yield {
-            "code": "tuned_elsewhere",
-            "message": "These weights were tuned on the dataset that this one was copied from, which "
+        )
+    if findings.tuned_elsewhere:
+        yield Note(
+            "tuned_elsewhere",
+            "These weights were tuned on the dataset that this one was copied from, which "
             "flatters the figure a little. Tune this copy for an honest one.",
-        }
-    if figures["unanswered"]:
-        yield {
-            "code": "unanswered",
-            "message": f"Counted as wrong: {counted(figures['unanswered'], 'sample')} with no value for any "
-            "feature that counts.",
-        }
+        )
+    if unanswered := findings.figures.unanswered:
+        yield Note(
+            "unanswered",
+            f"Counted as wrong: {counted(unanswered, 'sample')} with no value for any feature that counts.",
+        )
 
 
-def summary_lines(figures: dict[str, Any]) -> list[str]:
-    """An evaluation's or a tuning's result, for a terminal."""
-    caveats = [caveat["message"] for caveat in figures["caveats"]]
-    if not figures.get("judged", True):
+def summary_lines(result: object) -> list[str]:
+    """An evaluation's or a tuning's result, or the JSON of one, for a terminal."""
+    figures = convert(result, Headline, from_attributes=True)
+    caveats = [caveat.message for caveat in figures.caveats]
+    if figures.baseline is None or _TOO_FEW in figures.caveats:
         return caveats
-    baseline = figures["baseline"]
     return [
-        f"Accuracy: {figures['accuracy']:.1%} ± {figures['margin']:.1%}",
-        f"Balanced accuracy: {figures['balanced_accuracy']:.1%}",
-        f"Always guessing {quote(baseline['label'])}: {baseline['accuracy']:.1%}",
+        f"Accuracy: {figures.accuracy:.1%} ± {figures.margin:.1%}",
+        f"Balanced accuracy: {figures.balanced_accuracy:.1%}",
+        f"Always guessing {quote(figures.baseline.label)}: {figures.baseline.accuracy:.1%}",
         *caveats,
     ]
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
 
 from django.db import transaction
+from msgspec import convert
+from msgspec.structs import replace
 
 from classifier.errors import BadInput, Conflict
-from classifier.knn.quality import folds
+from classifier.knn.quality.folds import TunedSettings
 from classifier.knn.quality.tuning import MIN_SAMPLES, Progress, tune
 from classifier.models import Dataset, Feature, Job, Tuning
 from classifier.services.access import Actor
 from classifier.services.arrays import snapshots
 from classifier.services.quality.evaluation import evaluate_dataset, is_long
+from classifier.services.quality.results import Changed, Headline, TuningReport
 from classifier.services.quality.tuning_records import record_tuning, weights_to_start_from
 from classifier.services.store.changes import Edit, editing
 from classifier.services.store.datasets import set_settings
@@ -20,8 +22,6 @@ from classifier.services.store.schema import Schema
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import start_job
 from classifier.values import counted, listed, quote
-
-_FROM_EVALUATION = ("accuracy", "balanced_accuracy", "margin", "baseline", "caveats")
 
 
 def parse_goal(goal: object) -> str:
@@ -35,14 +35,16 @@ def start_tuning(*, user: Actor, dataset: Dataset, goal: object = Tuning.Goal.AC
     return start_job(user=user, kind="tune", dataset=dataset, options=options, long=is_long(dataset))
 
 
-def run_tuning(run: Run) -> dict[str, Any]:
-    report = run.job.result or _tune(
-        run.user, run.dataset, run.options["goal"], run.part(0, 0.7), lambda it: run.commit(it, done=False)
-    )
+def run_tuning(run: Run) -> TuningReport:
+    if run.job.result:
+        report = convert(run.job.result, TuningReport)
+    else:
+        goal, progress = run.options["goal"], run.part(0, 0.7)
+        report = _tune(run.user, run.dataset, goal, progress, lambda it: run.commit(it, done=False))
     return _with_accuracy(report, run.dataset, run.part(0.7, 1))
 
 
-def tune_after_import(*, user: Actor, dataset: Dataset, progress: Progress) -> dict[str, Any] | None:
+def tune_after_import(*, user: Actor, dataset: Dataset, progress: Progress) -> TuningReport | None:
     """Tune, and report as a tuning job does. None if someone changed the settings meanwhile: theirs stand."""
     try:
         report = _tune(user, dataset, Tuning.Goal.ACCURACY, lambda share: progress(0.7 * share))
@@ -51,9 +53,10 @@ def tune_after_import(*, user: Actor, dataset: Dataset, progress: Progress) -> d
     return _with_accuracy(report, dataset, lambda share: progress(0.7 + 0.3 * share))
 
 
-def _with_accuracy(report: dict[str, Any], dataset: Dataset, progress: Progress) -> dict[str, Any]:
+def _with_accuracy(report: TuningReport, dataset: Dataset, progress: Progress) -> TuningReport:
     evaluation = evaluate_dataset(dataset, progress)
-    return report | {key: evaluation[key] if report["tuned"] else None for key in _FROM_EVALUATION}
+    figures = {name: getattr(evaluation, name) for name in Headline.__struct_fields__}
+    return replace(report, **figures) if report.tuned else report
 
 
 def _tune(
@@ -61,8 +64,8 @@ def _tune(
     dataset: Dataset,
     goal: str,
     progress: Progress,
-    on_stored: Callable[[dict[str, Any]], None] = lambda report: None,
-) -> dict[str, Any]:
+    on_stored: Callable[[TuningReport], None] = lambda report: None,
+) -> TuningReport:
     snapshot = snapshots.current(dataset)
     schema = snapshot.schema
     if not len(snapshot.samples):
@@ -70,31 +73,35 @@ def _tune(
     start = weights_to_start_from(schema)
     balanced = goal == Tuning.Goal.BALANCED_ACCURACY
     chosen = tune(
-        snapshot.samples, schema.settings, start, schema.label_kind.rank, balanced=balanced, progress=progress
+        snapshot.samples,
+        schema.settings,
+        start,
+        schema.label_kind.rank,
+        places=schema.layout.places,
+        balanced=balanced,
+        progress=progress,
     )
     report = _report(schema, chosen, goal)
     dropped = [
-        each.pk
-        for each, was, now in zip(schema.features, start, chosen.weights, strict=True)
-        if was and not now
+        schema.features[at].pk for at in set(schema.layout.places[(start > 0) & (chosen.weights == 0)])
     ]
     with transaction.atomic():
         with editing(user=user, dataset=dataset) as edit:
             _apply(edit, schema, chosen, goal)
-        report["revision"] = dataset.revision
+        report.revision = dataset.revision
         change = dataset.changes.get(revision=dataset.revision) if edit.summary else None
         record_tuning(schema, chosen, report, change=change, dropped=dropped)
         on_stored(report)
     return report
 
 
-def _apply(edit: Edit, tuned_on: Schema, chosen: folds.Tuning, goal: str) -> None:
+def _apply(edit: Edit, tuned_on: Schema, chosen: TunedSettings, goal: str) -> None:
     features = list(Feature.objects.filter(dataset=edit.dataset))
     then, now = ([(each.pk, each.weight) for each in side] for side in (tuned_on.features, features))
     if then != now or tuned_on.settings != edit.dataset.settings:
         raise Conflict("Someone changed the settings or features during tuning, so they were left alone.")
     phrases = set_settings(edit, chosen.settings, by_user=False)
-    weights = zip(features, chosen.weights.tolist(), strict=True)
+    weights = zip(features, chosen.weights[tuned_on.layout.starts].tolist(), strict=True)
     if reweighted := sum(bool(edit.set(feature, weight=weight)) for feature, weight in weights):
         edit.set(edit.dataset, settings_by_user=False)
         phrases.append(f"reweighted {counted(reweighted, 'feature')}")
@@ -102,35 +109,28 @@ def _apply(edit: Edit, tuned_on: Schema, chosen: folds.Tuning, goal: str) -> Non
         edit.summary = f"Tuned for {goal.replace('_', ' ')}: {listed(phrases)}"
 
 
-def _report(schema: Schema, chosen: folds.Tuning, goal: str) -> dict[str, Any]:
+def _report(schema: Schema, chosen: TunedSettings, goal: str) -> TuningReport:
     before, after = asdict(schema.settings), asdict(chosen.settings)
-    return {
-        "goal": str(goal),
-        "tuned": bool(chosen.rehearsals),
-        "message": _message(schema, chosen),
-        "settings": after,
-        "changed_settings": [
-            {"name": name, "from": before[name], "to": after[name]}
-            for name in after
-            if before[name] != after[name]
-        ],
-        "changed_weights": [
-            {"name": feature.name, "from": feature.weight, "to": weight}
-            for feature, weight in zip(schema.features, chosen.weights.tolist(), strict=True)
-            if weight != feature.weight
-        ],
-        "untuned_accuracy": chosen.untuned_accuracy,
-    }
+    weights = zip(schema.features, chosen.weights[schema.layout.starts].tolist(), strict=True)
+    return TuningReport(
+        goal=str(goal),
+        tuned=bool(chosen.by_fold),
+        message=_message(schema, chosen),
+        settings=chosen.settings,
+        changed_settings=[Changed(key, before[key], now) for key, now in after.items() if before[key] != now],
+        changed_weights=[Changed(each.name, each.weight, now) for each, now in weights if each.weight != now],
+        untuned_accuracy=chosen.untuned_accuracy,
+    )
 
 
-def _message(schema: Schema, chosen: folds.Tuning) -> str:
+def _message(schema: Schema, chosen: TunedSettings) -> str:
     settings = chosen.settings
-    if not chosen.rehearsals:
+    if not chosen.by_fold:
         return (
             f"Tuning needs {MIN_SAMPLES} samples, two labels and a feature that varies, so k was simply "
             f"set to {settings.k}. Accuracy cannot be judged yet."
         )
-    used = int((chosen.weights > 0).sum())
+    used = int((chosen.weights[schema.layout.starts] > 0).sum())
     return (
         f"Tuning chose k = {settings.k}, {settings.metric} distance and a {settings.vote} vote, "
         f"on {used:,} of {counted(len(schema.features), 'feature')}."

@@ -1,14 +1,15 @@
 """Storing what tuning chose, and reading it back for the features that a dataset has now."""
 
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
+from msgspec import to_builtins
 from numpy.typing import NDArray
 
-from classifier.knn.quality import folds
+from classifier.knn.quality.folds import FoldChoice, TunedSettings
 from classifier.knn.settings import Settings
 from classifier.models import Change, Dataset, Tuning
+from classifier.services.quality.results import TuningReport
 from classifier.services.store.history import next_to_undo
 from classifier.services.store.schema import Schema
 
@@ -27,28 +28,29 @@ def revision_to_undo(dataset: Dataset) -> int | None:
 
 
 def record_tuning(
-    schema: Schema, chosen: folds.Tuning, report: dict[str, Any], *, change: Change | None, dropped: list[int]
+    schema: Schema, chosen: TunedSettings, report: TuningReport, *, change: Change | None, dropped: list[int]
 ) -> None:
     """`dropped` has the ids of the features that tuning, and not a user, gave a weight of 0."""
+    starts = schema.layout.starts
     choices = {
         "features": [feature.pk for feature in schema.features],
         "dropped": dropped,
         "settings": asdict(chosen.settings),
-        "weights": chosen.weights.tolist(),
+        "weights": chosen.weights[starts].tolist(),
         "ids": [chosen.first_id, chosen.last_id],
         "rehearsals": [
-            [asdict(each.settings), each.weights.tolist(), each.stand_in_weights.tolist()]
-            for each in chosen.rehearsals
+            [asdict(each.settings), each.weights[starts].tolist(), each.final_weights[starts].tolist()]
+            for each in chosen.by_fold
         ],
     }
     if change is None and (earlier := tuning_in_force(schema.dataset, "choices", "report")):
         change = earlier.change
     tunings = Tuning.objects.filter(dataset=schema.dataset)
     tunings.filter(pk__in=list(tunings.order_by("-pk").values_list("pk", flat=True)[_KEPT:])).delete()
-    Tuning.objects.create(dataset=schema.dataset, change=change, report=report, choices=choices)
+    Tuning.objects.create(dataset=schema.dataset, change=change, report=to_builtins(report), choices=choices)
 
 
-def recall_tuning(schema: Schema) -> folds.Tuning | None:
+def recall_tuning(schema: Schema) -> TunedSettings | None:
     """The tuning in force. A feature added since has a weight of NaN, which equals no real one."""
     if (tuning := tuning_in_force(schema.dataset)) is None:
         return None
@@ -56,14 +58,14 @@ def recall_tuning(schema: Schema) -> folds.Tuning | None:
 
     def aligned(weights: list[float]) -> NDArray[np.float64]:
         by_id = dict(zip(choices["features"], weights, strict=True))
-        return np.array([by_id.get(feature.pk, np.nan) for feature in schema.features])
+        return np.array([by_id.get(feature.pk, np.nan) for feature in schema.features])[schema.layout.places]
 
-    rehearsals = tuple(
-        folds.Rehearsal(Settings(**settings), aligned(weights), aligned(stand_ins))
-        for settings, weights, stand_ins in choices["rehearsals"]
+    by_fold = tuple(
+        FoldChoice(Settings(**settings), aligned(weights), aligned(final))
+        for settings, weights, final in choices["rehearsals"]
     )
-    return folds.Tuning(
-        Settings(**choices["settings"]), aligned(choices["weights"]), rehearsals, *choices["ids"]
+    return TunedSettings(
+        Settings(**choices["settings"]), aligned(choices["weights"]), by_fold, *choices["ids"]
     )
 
 
@@ -72,6 +74,7 @@ def weights_to_start_from(schema: Schema) -> NDArray[np.float64]:
     weights = schema.weights.copy()
     if tuning := tuning_in_force(schema.dataset):
         dropped = np.isin([feature.pk for feature in schema.features], tuning.choices["dropped"])
+        dropped = dropped[schema.layout.places]
     else:
         dropped = np.full(len(weights), not schema.dataset.settings_by_user)
     weights[dropped & (weights == 0)] = 1

@@ -2,7 +2,7 @@ import numpy as np
 
 from classifier.knn.quality.doubts import doubts
 from classifier.knn.quality.evaluation import evaluate
-from classifier.knn.quality.survey import survey
+from classifier.knn.quality.screening import screen
 from classifier.knn.settings import Settings
 from tests.knn.quality.tables import RANK, blobs, samples_of
 
@@ -10,7 +10,7 @@ from tests.knn.quality.tables import RANK, blobs, samples_of
 def doubts_about(values, labels, weights=None):
     samples = samples_of(values, labels, first_id=0)
     weights = np.ones(len(samples.nominal)) if weights is None else np.array(weights, float)
-    return list(doubts(evaluate(samples, Settings(1), weights, RANK), survey(samples, weights)))
+    return list(doubts(evaluate(samples, Settings(1), weights, RANK), screen(samples, weights)))
 
 
 def test_changed_labels_lead_with_the_right_suggestion():
@@ -47,7 +47,7 @@ def test_a_wild_value_is_listed_first_if_its_feature_counts():
     values, labels = blobs([50, 50])
     values[7, 1] = -4000
     first = doubts_about(values, labels)[0]
-    assert (first.id, first.reason, first.feature, first.suggested) == (7, "extreme", 1, 0)
+    assert (first.id, first.reason, first.column, first.suggested) == (7, "extreme", 1, 0)
     assert doubts_about(values, labels, weights=[1, 0]) == []
 
 

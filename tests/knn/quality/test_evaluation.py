@@ -8,10 +8,10 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from classifier.knn.quality import evaluation as module
 from classifier.knn.quality.evaluation import evaluate
-from classifier.knn.quality.flattery import flattering_duplicates, give_aways
 from classifier.knn.quality.importance import importance
-from classifier.knn.quality.scores import Scores
-from classifier.knn.quality.survey import survey
+from classifier.knn.quality.leakage import give_aways, leaking_duplicates
+from classifier.knn.quality.metrics import Metrics
+from classifier.knn.quality.screening import screen
 from classifier.knn.quality.tuning import tune
 from classifier.knn.settings import Settings
 from tests.knn.quality.tables import RANK, blobs, drowned, samples_of
@@ -29,13 +29,13 @@ def test_every_k_agrees_with_scikit_learns_leave_one_out():
 
 def test_scores_agree_with_scikit_learn():
     truth, answers = np.random.default_rng(0).choice(4, (2, 200), p=[0.6, 0.2, 0.15, 0.05])
-    scores = Scores.of(truth, answers)
+    scores = Metrics.of(truth, answers)
     precision, recall, *_ = metrics.precision_recall_fscore_support(truth, answers)
     assert scores.accuracy == metrics.accuracy_score(truth, answers)
     assert scores.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(truth, answers))
     assert [scores.precision(label) for label in range(4)] == precision.tolist()
     assert [scores.recall(label) for label in range(4)] == recall.tolist()
-    assert Scores.of(np.zeros(100, int), np.arange(100) % 2).margin == pytest.approx(0.096, abs=0.001)
+    assert Metrics.of(np.zeros(100, int), np.arange(100) % 2).margin == pytest.approx(0.096, abs=0.001)
 
 
 def test_a_sample_is_left_out_by_id_so_its_twin_still_votes():
@@ -70,7 +70,7 @@ def test_duplicates_are_reported_when_they_flatter(copies, share):
     values, labels = blobs([100, 100], apart=0.5)
     rows = np.concatenate([np.arange(200), np.arange(copies)])
     samples = samples_of(values[rows], labels[rows])
-    found = flattering_duplicates(evaluate(samples, Settings(1), ONES, RANK), survey(samples, ONES))
+    found = leaking_duplicates(evaluate(samples, Settings(1), ONES, RANK), screen(samples, ONES))
     assert (found and found.share) == share
 
 
@@ -90,5 +90,7 @@ def test_a_very_rare_label_makes_no_give_away():
 def test_importance_is_the_part_in_the_distance_whatever_one_wild_value_says():
     values = np.random.default_rng(0).normal(size=(300, 3)) * [1, 3, 1]
     values[0, 0] = 1e9
-    shares = importance(samples_of(values, [0] * 300), Settings(scaling="none"), np.array([1.0, 1, 0]))
+    shares = importance(
+        samples_of(values, [0] * 300), Settings(scaling="none"), np.array([1.0, 1, 0]), np.arange(3)
+    )
     assert shares == pytest.approx([0.25, 0.75, 0], abs=0.08)

@@ -4,7 +4,7 @@ import pytest
 from classifier.knn.answers import classify
 from classifier.knn.quality import learner, tuning
 from classifier.knn.quality.evaluation import evaluate
-from classifier.knn.quality.scores import Scores
+from classifier.knn.quality.metrics import Metrics
 from classifier.knn.quality.tuning import tune
 from classifier.knn.settings import Settings, check_weight
 from tests.knn.quality.tables import RANK, blobs, drowned, samples_of
@@ -16,7 +16,7 @@ def tuned(samples, weights=None, **options):
 
 
 def scores(samples, chosen, values, labels):
-    return Scores.of(labels, classify(samples, values, chosen.settings, chosen.weights, RANK).labels)
+    return Metrics.of(labels, classify(samples, values, chosen.settings, chosen.weights, RANK).labels)
 
 
 def test_noise_stops_drowning_the_useful_features():
@@ -87,7 +87,7 @@ def test_too_little_to_learn_from_only_picks_a_small_k(sizes, k):
     chosen = tune(samples_of(*blobs(sizes)), given, np.array([2.0, 1.0]), RANK)
     assert chosen.settings == Settings(k, "manhattan", "none")
     assert chosen.weights.tolist() == [2, 1]
-    assert not chosen.rehearsals
+    assert not chosen.by_fold
 
 
 def test_shuffled_labels_are_shown_near_chance_though_tuning_fits_them():

@@ -12,23 +12,23 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
-class Survey:
+class Screening:
     """Arrays by sample, in order of id."""
 
     ids: np.ndarray
     labels: np.ndarray
-    group: np.ndarray  # the same number for samples with the same values
-    extreme_feature: np.ndarray  # of the sample's most extreme value, or -1
+    copy_set: np.ndarray  # the same number for samples with the same values
+    extreme_column: np.ndarray  # of the sample's most extreme value, or -1
     extremity: np.ndarray  # how far that value lies outside its fences, in fence widths
 
 
-def survey(samples: Samples, weights: np.ndarray) -> Survey:
+def screen(samples: Samples, weights: np.ndarray) -> Screening:
     """Extreme values are sought only in features that count."""
     ids, step = samples.ids(), max(1, _CELLS_AT_ONCE // len(weights))
     low, high = fences(samples.take(samples.pick(min(step, 20_000)))[0], samples.nominal | (weights == 0))
     suspects = np.flatnonzero((samples.stats.low < low) | (samples.stats.high > high))
     labels, prints = np.empty(len(ids), np.int32), np.empty(len(ids), np.uint64)
-    feature, extremity = np.full(len(ids), -1, np.int32), np.zeros(len(ids))
+    column, extremity = np.full(len(ids), -1, np.int32), np.zeros(len(ids))
     for start in range(0, len(ids), step):
         rows = slice(start, start + step)
         values, labels[rows] = samples.take(ids[rows])
@@ -37,8 +37,8 @@ def survey(samples: Samples, weights: np.ndarray) -> Survey:
             values, below, above = values[:, suspects], low[suspects], high[suspects]
             outside = np.fmax(np.maximum(below - values, values - above) / (above - below), 0)
             extremity[rows] = outside.max(axis=1)
-            feature[rows] = np.where(extremity[rows] > 0, suspects[outside.argmax(axis=1)], -1)
-    return Survey(ids, labels, np.unique(prints, return_inverse=True)[1], feature, extremity)
+            column[rows] = np.where(extremity[rows] > 0, suspects[outside.argmax(axis=1)], -1)
+    return Screening(ids, labels, np.unique(prints, return_inverse=True)[1], column, extremity)
 
 
 def _fingerprints(values: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Scores:
+class Metrics:
     """The arrays are by label code. An answer of -1 is wrong, and goes to no label."""
 
     sampled: np.ndarray
@@ -14,7 +14,7 @@ class Scores:
     right: np.ndarray
 
     @classmethod
-    def of(cls, truth: np.ndarray, answers: np.ndarray) -> "Scores":
+    def of(cls, truth: np.ndarray, answers: np.ndarray) -> "Metrics":
         size = int(max(truth.max(), answers.max())) + 1
         groups = (truth, answers[answers >= 0], truth[truth == answers])
         return cls(*(np.bincount(group, minlength=size) for group in groups))
