@@ -1,7 +1,6 @@
 """Classify items: the label, the vote and the neighbours."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -128,17 +127,6 @@ def classify(
     return Answers(search, checked_items(samples, items), ids, settings.k, show)
 
 
-@dataclass(frozen=True)
-class Ballots:
-    """Arrays [variant, item]."""
-
-    labels: np.ndarray
-    reach: np.ndarray
-    voter_count: np.ndarray
-    own_share: np.ndarray  # of the vote, for the label of the sample left out
-    squared_shares: np.ndarray  # summed over the labels; the Brier score is this - 2 * own_share + 1
-
-
 def classify_variants(
     samples: Samples,
     items: ArrayLike,
@@ -147,17 +135,13 @@ def classify_variants(
     label_rank: ArrayLike,
     *,
     leave_out: ArrayLike | None = None,
-) -> Ballots:
-    """What `classify` would say under many settings that share a metric and scaling, from one search."""
+) -> np.recarray:
+    """OUTCOME records [variant, item] under settings that share a metric and scaling, from one search."""
     if len({(variant.metric, variant.scaling) for variant in variants}) != 1:
         raise ValueError("the variants must share one metric and one scaling")
     ids = None if leave_out is None else np.asarray(leave_out, np.int64)
-    outcomes = (
-        Search(samples, variants, weights, label_rank).run(checked_items(samples, items), ids).outcomes.T
-    )
-    return Ballots(
-        *(outcomes[name] for name in ("label", "reach", "voter_count", "own_share", "squared_shares"))
-    )
+    search = Search(samples, variants, weights, label_rank)
+    return search.run(checked_items(samples, items), ids).outcomes.T.view(np.recarray)
 
 
 def left_out_as_constant(

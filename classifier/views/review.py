@@ -15,7 +15,7 @@ from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.inputs import whole_field
 from classifier.services.quality.doubts import RULINGS, lay_out, open_doubts, rule_on, unkeep_sample
-from classifier.services.quality.evaluation_report import evaluated_revision, examined_if_not_all
+from classifier.services.quality.evaluation_report import quality_report
 from classifier.services.store.history import undo
 
 LISTED_NEIGHBOURS = 10
@@ -44,8 +44,7 @@ def review(request: HttpRequest, slug: str) -> HttpResponse:
             "dataset": dataset,
             "count": doubts.count(),
             "skipped": skipped,
-            "evaluated": evaluated_revision(dataset),
-            "examined": examined_if_not_all(dataset),
+            "evaluation": quality_report(snapshot.schema).evaluation,
             "to_undo": {key: request.GET[key] for key in _UNDO_KEYS if key in request.GET},
         }
         for doubt in doubts[skipped : skipped + 1]:

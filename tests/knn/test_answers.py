@@ -139,7 +139,7 @@ def test_variants_from_one_search_equal_separate_searches(seed):
     for number, variant in enumerate(variants):
         alone = classify(samples, table.values, variant, table.weights, LABEL_RANK, leave_out=table.ids)
         shares = alone.shares(5)
-        assert (ballots.labels[number] == alone.labels).all()
+        assert (ballots.label[number] == alone.labels).all()
         assert (ballots.voter_count[number] == alone.voter_count).all()
         assert np.allclose(ballots.own_share[number], shares[np.arange(300), table.labels])
         assert np.allclose(ballots.squared_shares[number], (shares**2).sum(axis=1))

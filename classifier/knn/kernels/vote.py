@@ -19,8 +19,8 @@ OUTCOME = np.dtype(
         ("voter_count", "i4"),
         ("label_count", "i4"),
         ("reach", "f8"),
-        ("own_share", "f8"),
-        ("squared_shares", "f8"),
+        ("own_share", "f8"),  # of the vote, for the label of the sample left out
+        ("squared_shares", "f8"),  # summed over the labels
     ],
     align=True,
 )

@@ -1,8 +1,7 @@
 """Samples that deserve a second look, most doubtful first."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from heapq import merge
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +12,7 @@ from classifier.knn.quality.screening import Screening
 CONFLICT_PART = 0.5
 
 
-@dataclass(frozen=True)
-class Suspect:
+class Suspect(NamedTuple):
     id: int
     label: int
     suggested: int
@@ -31,37 +29,24 @@ def doubts(predictions: Predictions, screening: Screening) -> Iterator[Suspect]:
 
     # Support is compared with what the label's samples usually get, so being rare is no cause for doubt.
     # A divided vote counts for less, since that sample may only lie on a border.
-    rows = np.searchsorted(screening.ids, predictions.ids)
-    shortfall = usual[predictions.truth] - predictions.review_share
-    outvoted = (predictions.reviewed != predictions.truth) & (predictions.reviewed >= 0)
-    outvoted &= shortfall > predictions.review_share
-    scores[rows] = np.maximum(scores[rows], shortfall * predictions.review_unity * outvoted)
-    suggested[rows] = np.where(outvoted & ~in_conflict[rows], predictions.reviewed, suggested[rows])
-    scores[screening.extreme_column >= 0] = 0
-
-    def doubt(row: int, score: float, reason: str) -> Suspect:
-        label, column = int(screening.labels[row]), int(screening.extreme_column[row])
-        return Suspect(int(screening.ids[row]), label, int(suggested[row]), float(score), reason, column)
+    rows, review = np.searchsorted(screening.ids, predictions.ids), predictions.review
+    shortfall = usual[predictions.truth] - review.own_share
+    outvoted = (review.label != predictions.truth) & (review.label >= 0) & (shortfall > review.own_share)
+    scores[rows] = np.maximum(scores[rows], shortfall * review.squared_shares * outvoted)
+    suggested[rows] = np.where(outvoted & ~in_conflict[rows], review.label, suggested[rows])
 
     # A value just past the fence may be the end of a long tail; one far past it is surely a mistake.
-    wildness = np.where(screening.extreme_column >= 0, 1 - 0.5 / (1 + screening.extremity), 0)
-    return merge(
-        (doubt(row, wildness[row], "extreme") for row in _ranked(wildness)),
-        (
-            doubt(row, scores[row], "identical" if in_conflict[row] else "neighbours")
-            for row in _ranked(scores)
-        ),
-        key=lambda doubt: -doubt.score,
-    )
-
-
-def _ranked(scores: np.ndarray) -> list[int]:
+    columns = screening.extreme_column
+    scores = np.where(columns >= 0, 1 - 0.5 / (1 + screening.extremity), scores)
     rows = np.flatnonzero(scores > 0)
-    return rows[np.argsort(-scores[rows], kind="stable")].tolist()
+    for row in rows[np.argsort(-scores[rows], kind="stable")].tolist():
+        reason = "extreme" if columns[row] >= 0 else "identical" if in_conflict[row] else "neighbours"
+        labels = int(screening.labels[row]), int(suggested[row])
+        yield Suspect(int(screening.ids[row]), *labels, float(scores[row]), reason, int(columns[row]))
 
 
 def _usual_shares(predictions: Predictions, label_count: int) -> np.ndarray:
-    totals = np.bincount(predictions.truth, predictions.review_share, label_count)
+    totals = np.bincount(predictions.truth, predictions.review.own_share, label_count)
     return totals / np.maximum(np.bincount(predictions.truth, minlength=label_count), 1)
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from classifier.knn.answers import classify_variants
+from classifier.knn.kernels.vote import OUTCOME
 from classifier.knn.quality.conformal import Calibration, calibrate
-from classifier.knn.quality.folds import TunedSettings, folds_of
+from classifier.knn.quality.folds import FoldChoice, TunedSettings, folds_of
 from classifier.knn.quality.tuning import KS, Progress
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
@@ -27,22 +29,10 @@ class Predictions:
     ids: np.ndarray
     truth: np.ndarray
     answered: np.ndarray
-    reviewed: np.ndarray  # the label that a plain vote of `review_settings` gives
-    review_share: np.ndarray  # the share of that vote which the sample's own label gets
-    review_unity: np.ndarray  # its squared shares summed: 1 if it is unanimous
+    review: np.recarray  # the OUTCOME of a plain vote under `review_settings`
     ks: list[int]
     answered_by_k: np.ndarray  # [k, sample]
     calibration: Calibration | None
-
-
-@dataclass(frozen=True)
-class _Part:
-    """Some samples, the settings and weights that score them, and the weights for everything else."""
-
-    rows: np.ndarray
-    scoring_settings: Settings
-    scoring_weights: np.ndarray
-    weights: np.ndarray
 
 
 def review_settings(settings: Settings, samples: Samples) -> Settings:
@@ -66,45 +56,38 @@ def evaluate(
     values, truth = samples.take(ids)
     ks = sorted({k for k in KS if k < len(samples)} | {settings.k})
     variants = [settings, review_settings(settings, samples), *(replace(settings, k=k) for k in ks)]
-    labels = np.empty((len(variants) + 1, len(ids)), np.int32)
-    own_share, squared_shares = np.empty((2, 2, len(ids)))
-    done = 0
-    for part in _parts(ids, settings, weights, tuning):
-        scoring = part.scoring_settings
-        same_measure = (scoring.metric, scoring.scaling) == (settings.metric, settings.scaling)
-        one_search = same_measure and np.array_equal(part.scoring_weights, part.weights)
-        asked = [*variants, scoring if one_search else settings]
-        for start in range(0, len(part.rows), _ITEMS_AT_ONCE):
-            rows = part.rows[start : start + _ITEMS_AT_ONCE]
-            items, left_out = values[rows], ids[rows]
-            ballots = classify_variants(samples, items, asked, part.weights, label_rank, leave_out=left_out)
-            labels[:, rows] = ballots.labels
-            own_share[:, rows], squared_shares[:, rows] = ballots.own_share[:2], ballots.squared_shares[:2]
-            if not one_search:
-                labels[-1, rows] = classify_variants(
-                    samples, items, [scoring], part.scoring_weights, label_rank, leave_out=left_out
-                ).labels[0]
+    votes = np.recarray((len(variants), len(ids)), OUTCOME)
+    answered, done = np.empty(len(ids), np.int32), 0
+    for part, choice in _parts(ids, settings, weights, tuning):
+        measure = (choice.settings.metric, choice.settings.scaling)
+        one_search = measure == (settings.metric, settings.scaling)
+        one_search &= np.array_equal(choice.weights, choice.final_weights)
+        for start in range(0, len(part), _ITEMS_AT_ONCE):
+            rows = part[start : start + _ITEMS_AT_ONCE]
+            vote = partial(
+                classify_variants, samples, values[rows], label_rank=label_rank, leave_out=ids[rows]
+            )
+            found = vote([*variants, choice.settings] if one_search else variants, choice.final_weights)
+            votes[:, rows] = found[: len(variants)]
+            answered[rows] = (found if one_search else vote([choice.settings], choice.weights)).label[-1]
             done += len(rows)
             progress(done / len(ids))
-    voted = labels[0] >= 0
-    calibration = calibrate(truth[voted], own_share[0, voted], squared_shares[0, voted])
-    return Predictions(
-        ids, truth, labels[-1], labels[1], own_share[1], squared_shares[1], ks, labels[2:-1], calibration
-    )
+    voted = votes.label[0] >= 0
+    calibration = calibrate(truth[voted], votes.own_share[0, voted], votes.squared_shares[0, voted])
+    return Predictions(ids, truth, answered, votes[1], ks, votes.label[2:], calibration)
 
 
 def _parts(
     ids: np.ndarray, settings: Settings, weights: np.ndarray, tuning: TunedSettings | None
-) -> Iterator[_Part]:
+) -> Iterator[tuple[np.ndarray, FoldChoice]]:
+    """Places in `ids`, with the settings and weights that those samples had no part in choosing."""
     if tuning is None or not tuning.by_fold:
-        yield _Part(np.arange(len(ids)), settings, weights, weights)
+        yield np.arange(len(ids)), FoldChoice(settings, weights, weights)
         return
-    yield _Part(np.flatnonzero(ids > tuning.last_id), settings, weights, weights)
+    yield np.flatnonzero(ids > tuning.last_id), FoldChoice(settings, weights, weights)
     folds, as_tuned = folds_of(ids, tuning.first_id), weights == tuning.weights
+    untouched = as_tuned.all() and settings == tuning.settings
     for fold, choice in enumerate(tuning.by_fold):
-        rows = np.flatnonzero((folds == fold) & (ids <= tuning.last_id))
         unseen = np.where(as_tuned, choice.final_weights, weights)
-        if as_tuned.all() and settings == tuning.settings:
-            yield _Part(rows, choice.settings, choice.weights, unseen)
-        else:
-            yield _Part(rows, settings, unseen, unseen)
+        rows = np.flatnonzero((folds == fold) & (ids <= tuning.last_id))
+        yield rows, choice if untouched else FoldChoice(settings, unseen, unseen)

@@ -135,7 +135,7 @@ class _Validation:
             ballots = classify_variants(
                 self._pool, self._values[rows], variants, weights, self._label_rank, leave_out=self._ids[rows]
             )
-            right[:, rows] = ballots.labels == self._labels[rows]
+            right[:, rows] = ballots.label == self._labels[rows]
             brier[:, rows] = ballots.squared_shares - 2 * ballots.own_share + 1
         return _Trial(right, brier)
 

@@ -1,15 +1,14 @@
 """Samples that deserve a second look, and an editor's rulings on them."""
 
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from classifier.errors import Conflict
-from classifier.knn.quality.doubts import doubts
-from classifier.knn.quality.evaluation import Predictions, review_settings
+from classifier.knn.quality.doubts import Suspect
+from classifier.knn.quality.evaluation import review_settings
 from classifier.knn.quality.importance import importance
-from classifier.knn.quality.screening import Screening
 from classifier.models import Batch, Dataset, Doubt, KeptSample, Role
 from classifier.services.access import Actor, require_role
 from classifier.services.arrays.snapshots import Snapshot
@@ -22,28 +21,17 @@ from classifier.services.store.schema import Schema
 from classifier.values import quote
 
 RULINGS = ("keep", "relabel", "delete")
-MAX_DOUBTS = 5000
 SHOWN_FEATURES = 8
 _COLUMNS = ("dataset_id", "sample_id", "label_id", "suggested_id", "score", "reason", "feature_id")
 
 
-def list_doubts(schema: Schema, predictions: Predictions, screening: Screening) -> list[tuple[Any, ...]]:
-    """Rows for `replace_doubts`. Kept samples are stored too, in case the keeping is taken back."""
-    return [
-        (
-            schema.dataset.pk,
-            doubt.id,
-            schema.labels[doubt.label].pk,
-            schema.labels[doubt.suggested].pk,
-            doubt.score,
-            doubt.reason,
-            schema.feature_at(doubt.column).pk if doubt.column >= 0 else None,
-        )
-        for doubt in islice(doubts(predictions, screening), MAX_DOUBTS + schema.dataset.kept_samples.count())
-    ]
-
-
-def replace_doubts(dataset: Dataset, rows: list[tuple[Any, ...]]) -> None:
+def replace_doubts(schema: Schema, suspects: Iterable[Suspect]) -> None:
+    """Kept samples are stored too, in case the keeping is taken back."""
+    dataset, labels = schema.dataset, [label.pk for label in schema.labels]
+    rows = []
+    for sample_id, label, suggested, score, reason, column in suspects:
+        feature = schema.feature_at(column).pk if column >= 0 else None
+        rows.append((dataset.pk, sample_id, labels[label], labels[suggested], score, reason, feature))
     dataset.doubts.all().delete()
     insert_rows(Doubt._meta.db_table, _COLUMNS, rows)
 

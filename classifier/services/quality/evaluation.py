@@ -2,11 +2,13 @@
 
 import time
 from datetime import timedelta
+from itertools import islice
 
 from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 from msgspec import to_builtins
 
+from classifier.knn.quality.doubts import doubts
 from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.screening import screen
 from classifier.knn.quality.tuning import Progress
@@ -15,7 +17,7 @@ from classifier.models.datasets import new_stamp
 from classifier.services.access import OPERATOR, Actor
 from classifier.services.answering.trust import store_calibration
 from classifier.services.arrays import snapshots
-from classifier.services.quality.doubts import list_doubts, replace_doubts
+from classifier.services.quality.doubts import replace_doubts
 from classifier.services.quality.evaluation_findings import confusion_cells, find
 from classifier.services.quality.evaluation_report import describe_evaluation, evaluated_revision
 from classifier.services.quality.results import EvaluationReport
@@ -24,6 +26,7 @@ from classifier.services.store.changes import locked
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import start_job
 
+MAX_DOUBTS = 5000
 _EVALUATING_KINDS = ("evaluate", "tune", "import")
 _LONG_CELLS = 500_000
 # A refresh waits for a pause in the editing: a second, and more for each cell, up to two minutes.
@@ -58,7 +61,7 @@ def evaluate_dataset(dataset: Dataset, progress: Progress) -> EvaluationReport:
     row = Evaluation(
         dataset=dataset, revision=schema.revision, stamp=schema.dataset.stamp, findings={}, cells={}
     )
-    doubts = []
+    suspects = []
     if len(samples) > 1:
         tuning = recall_tuning(schema)
         predictions = evaluate(
@@ -68,13 +71,13 @@ def evaluate_dataset(dataset: Dataset, progress: Progress) -> EvaluationReport:
         row.findings = to_builtins(find(snapshot, predictions, screening, tuning))
         row.cells = confusion_cells(predictions)
         row.calibration = store_calibration(schema, predictions.calibration)
-        doubts = list_doubts(schema, predictions, screening)
+        suspects = list(islice(doubts(predictions, screening), MAX_DOUBTS + dataset.kept_samples.count()))
     progress(1)
     row.rests_until = timezone.now() + timedelta(seconds=_REST * (time.monotonic() - began))
     with locked(dataset):
         if not Evaluation.objects.filter(dataset=dataset, revision__gt=row.revision).exists():
             row.save()
-            replace_doubts(dataset, doubts)
+            replace_doubts(schema, suspects)
             dataset.evaluation_stamp = new_stamp()
             dataset.save(update_fields=["evaluation_stamp"])
     return describe_evaluation(schema, row)

@@ -131,13 +131,6 @@ def evaluated_revision(dataset: Dataset) -> int | None:
     return Evaluation.objects.filter(dataset=dataset).values_list("revision", flat=True).first()
 
 
-def examined_if_not_all(dataset: Dataset) -> int | None:
-    """The size of the subset that the last evaluation took, if it took one."""
-    stored = Evaluation.objects.filter(dataset=dataset)
-    figures = stored.values_list("findings__figures", flat=True).first()
-    return figures["examined"] if figures and figures["examined"] < figures["sample_count"] else None
-
-
 def cell_samples(schema: Schema, query: Mapping[str, Any], *, size: int) -> tuple[list[Sample], int | None]:
     """A page of the samples that had `label` and were `answered` so, and the `cursor` of the next."""
     codes = [

@@ -24,15 +24,10 @@ from classifier.services.work.jobs import start_job
 from classifier.values import counted, listed, quote
 
 
-def parse_goal(goal: object) -> str:
+def start_tuning(*, user: Actor, dataset: Dataset, goal: object = Tuning.Goal.ACCURACY) -> Job:
     if goal not in Tuning.Goal.values:
         raise BadInput(f"goal must be {' or '.join(Tuning.Goal.values)}, not {quote(goal)}.", field="goal")
-    return str(goal)
-
-
-def start_tuning(*, user: Actor, dataset: Dataset, goal: object = Tuning.Goal.ACCURACY) -> Job:
-    options = {"goal": parse_goal(goal)}
-    return start_job(user=user, kind="tune", dataset=dataset, options=options, long=is_long(dataset))
+    return start_job(user=user, kind="tune", dataset=dataset, options={"goal": goal}, long=is_long(dataset))
 
 
 def run_tuning(run: Run) -> TuningReport:
@@ -72,25 +67,17 @@ def _tune(
         raise Conflict("This dataset has no samples yet, so there is nothing to tune on.")
     start = weights_to_start_from(schema)
     balanced = goal == Tuning.Goal.BALANCED_ACCURACY
+    rank, places = schema.label_kind.rank, schema.layout.places
     chosen = tune(
-        snapshot.samples,
-        schema.settings,
-        start,
-        schema.label_kind.rank,
-        places=schema.layout.places,
-        balanced=balanced,
-        progress=progress,
+        snapshot.samples, schema.settings, start, rank, places=places, balanced=balanced, progress=progress
     )
     report = _report(schema, chosen, goal)
-    dropped = [
-        schema.features[at].pk for at in set(schema.layout.places[(start > 0) & (chosen.weights == 0)])
-    ]
     with transaction.atomic():
         with editing(user=user, dataset=dataset) as edit:
             _apply(edit, schema, chosen, goal)
         report.revision = dataset.revision
         change = dataset.changes.get(revision=dataset.revision) if edit.summary else None
-        record_tuning(schema, chosen, report, change=change, dropped=dropped)
+        record_tuning(schema, chosen, report, change=change, start=start)
         on_stored(report)
     return report
 

@@ -28,13 +28,13 @@ def revision_to_undo(dataset: Dataset) -> int | None:
 
 
 def record_tuning(
-    schema: Schema, chosen: TunedSettings, report: TuningReport, *, change: Change | None, dropped: list[int]
+    schema: Schema, chosen: TunedSettings, report: TuningReport, *, change: Change | None, start: np.ndarray
 ) -> None:
-    """`dropped` has the ids of the features that tuning, and not a user, gave a weight of 0."""
-    starts = schema.layout.starts
+    """`start` has the weights that tuning began with, which tell its own zeros from a user's."""
+    starts, ids = schema.layout.starts, np.array([feature.pk for feature in schema.features])
     choices = {
-        "features": [feature.pk for feature in schema.features],
-        "dropped": dropped,
+        "features": ids.tolist(),
+        "dropped": ids[((start > 0) & (chosen.weights == 0))[starts]].tolist(),
         "settings": asdict(chosen.settings),
         "weights": chosen.weights[starts].tolist(),
         "ids": [chosen.first_id, chosen.last_id],
@@ -73,8 +73,7 @@ def weights_to_start_from(schema: Schema) -> NDArray[np.float64]:
     """The present weights, with 0 only where a user has turned a feature off."""
     weights = schema.weights.copy()
     if tuning := tuning_in_force(schema.dataset):
-        dropped = np.isin([feature.pk for feature in schema.features], tuning.choices["dropped"])
-        dropped = dropped[schema.layout.places]
+        dropped = np.isin([schema.features[at].pk for at in schema.layout.places], tuning.choices["dropped"])
     else:
         dropped = np.full(len(weights), not schema.dataset.settings_by_user)
     weights[dropped & (weights == 0)] = 1
