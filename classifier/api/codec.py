@@ -56,20 +56,13 @@ class FastJSONRenderer(BaseRenderer):
     format = "json"
     charset = None
 
-    def render(
-        self,
-        data: Any,
-        accepted_media_type: str | None = None,
-        renderer_context: Mapping[str, Any] | None = None,
-    ) -> bytes:
+    def render(self, data: Any, *_: Any, **__: Any) -> bytes:
         return b"" if data is None else msgspec.json.encode(data)
 
 
 class AlwaysJSON(DefaultContentNegotiation):
     """A script that asks for `text/csv` should get its file or a JSON error, never a 406."""
 
-    def select_renderer(
-        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
-    ) -> tuple[BaseRenderer, str]:
+    def select_renderer(self, request: Request, renderers: Iterable[Any], *_: Any, **__: Any) -> Any:
         renderer = next(iter(renderers))
         return renderer, renderer.media_type

@@ -6,10 +6,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from classifier.api.openapi import documented
+from classifier.api.openapi import documented, json_schema
 from classifier.errors import Error
 from classifier.models import Job
+from classifier.services.copying import CopyResult
+from classifier.services.files.results import ClassifiedFile, ImportReport
+from classifier.services.quality.results import EvaluationReport, TuningReport
 from classifier.services.work.jobs import cancel_job, get_job
+
+# By the job's kind. It is stored as JSON by the worker, so it is passed on as it is.
+_RESULTS = json_schema((ImportReport, ClassifiedFile, TuningReport, EvaluationReport, CopyResult, None))
 
 
 class JobState(Struct):
@@ -17,7 +23,7 @@ class JobState(Struct):
     kind: str
     state: Annotated[str, Meta(extra_json_schema={"enum": Job.State.values})]
     progress: Annotated[float, Meta(ge=0, le=1)]
-    result: dict[str, Any] | None
+    result: Annotated[Any, Meta(extra_json_schema=_RESULTS)]
     error: Error | None
 
 

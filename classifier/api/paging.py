@@ -30,9 +30,8 @@ def page_size(request: Request) -> int:
 def paginate(request: Request, rows: QuerySet[M], order: str = "pk") -> tuple[list[M], str | None]:
     """One page of the rows, and the address of the next if there is one."""
     cursor = request.query_params.get("cursor")
-    page = keyed_page(
-        rows, order, page_size(request), after=whole_field(cursor, "cursor") if cursor else None
-    )
+    after = whole_field(cursor, "cursor") if cursor else None
+    page = keyed_page(rows, order, page_size(request), after=after)
     return page.rows, next_link(request, page.after)
 
 

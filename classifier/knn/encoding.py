@@ -51,9 +51,7 @@ class Labels:
         column = _label_column(y, count)
         codes = _coded(column, kind := Nominal({}, Vocabulary()), learn=True)
         if np.isnan(codes).any():
-            raise BadInput(
-                f"Row {np.isnan(codes).argmax()} of y is blank: every sample needs a label.", field="y"
-            )
+            raise BadInput(f"Row {np.isnan(codes).argmax()} of y is blank: every sample needs a label.")
         classes = column[np.unique(codes, return_index=True)[1]]
         texts = np.array([fold(text) for text in kind.vocabulary.texts], object)
         sortable = any(all(isinstance(label, each) for label in classes) for each in (Real, str))
@@ -70,9 +68,7 @@ def share_equal(predicted: np.ndarray, y: ArrayLike) -> float:
 def _label_column(y: ArrayLike, count: int) -> np.ndarray:
     column = _array(y)
     if column.shape not in ((count,), (count, 1)):
-        raise BadInput(
-            f"y needs one label for each of the {count} rows of X; its shape is {column.shape}.", field="y"
-        )
+        raise BadInput(f"y needs one label for each of the {count} rows of X; its shape is {column.shape}.")
     column = column.reshape(count)
     all_texts = isinstance(y, list | tuple) and all(isinstance(label, str) for label in column)
     return column.astype(str) if all_texts else column
@@ -99,9 +95,7 @@ class Encoder:
         """Also gives the encoded values."""
         table = _table(X)
         if not table.size:
-            raise BadInput(
-                f"X needs at least one sample and one feature; its shape is {table.shape}.", field="X"
-            )
+            raise BadInput(f"X needs at least one sample and one feature; its shape is {table.shape}.")
         width = table.shape[1]
         columns = [check_count("nominal", each, 0, width - 1) for each in np.ravel(np.array(nominal, object))]
         kinds = {column: Nominal({}, Vocabulary()) for column in columns}
@@ -111,11 +105,9 @@ class Encoder:
     def encode(self, X: ArrayLike) -> np.ndarray:
         table, names = _table(X), _names(X)
         if table.shape[1] != len(self.nominal):
-            raise BadInput(
-                f"X has {table.shape[1]} features, but the samples have {len(self.nominal)}.", field="X"
-            )
+            raise BadInput(f"X has {table.shape[1]} features, but the samples have {len(self.nominal)}.")
         if names and self.names and names != self.names:
-            raise BadInput(f"X must have the samples' columns, in their order: {self.names}.", field="X")
+            raise BadInput(f"X must have the samples' columns, in their order: {self.names}.")
         return self._values(table)
 
     def _values(self, table: np.ndarray, *, learn: bool = False) -> np.ndarray:
@@ -127,12 +119,11 @@ class Encoder:
                 values[:, column] = _coded(cells, kind, learn=learn) if kind else _numbers(cells)
             except (BadInput, TypeError) as error:
                 hint = "" if kind else ". If it is not numeric, list it in `nominal`"
-                raise BadInput(f"Column {column} of X: {error}{hint}.", field="X") from error
+                raise BadInput(f"Column {column} of X: {error}{hint}.") from error
         if values.size and max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None)) > MAX_MAGNITUDE:
             row, column = np.argwhere(np.abs(values) > MAX_MAGNITUDE)[0]
             raise BadInput(
-                f"Row {row}, column {column} of X is not a finite number of magnitude at most 1e100.",
-                field="X",
+                f"Row {row}, column {column} of X is not a finite number of magnitude at most 1e100."
             )
         return values
 
@@ -148,8 +139,7 @@ def _table(X: ArrayLike) -> np.ndarray:
     if table.ndim != 2:
         raise BadInput(
             f"X must be a dense table of rows and columns, not of shape {table.shape}. "
-            "For one item, pass [item].",
-            field="X",
+            "For one item, pass [item]."
         )
     return table
 

@@ -106,11 +106,8 @@ class KNNClassifier:
     ) -> Any:
         """Distances and rows [item, neighbour], by distance and then row. With no X, each sample's others."""
         most = len(self._fitted()) - (X is None)
-        count = (
-            min(self._settings().k, most)
-            if n_neighbors is None
-            else check_count("n_neighbors", n_neighbors, 1, most)
-        )
+        wanted = min(self._settings().k, most) if n_neighbors is None else n_neighbors
+        count = check_count("n_neighbors", wanted, min(1, most), most)
         rows, distances = self._classify(X, show=count).nearest()
         return (distances, rows) if return_distance else rows
 

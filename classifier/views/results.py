@@ -42,7 +42,7 @@ def result_of(form: ItemForm) -> Result | None:
     except BadInput as error:
         form.add_error(None, error.message)
         return None
-    typed = {form[name].label: form[name].value() or None for name in form.field_names}
+    typed = {str(form[name].label): form[name].value() or None for name in form.field_names}
     places = leading_features(form.snapshot, _MOST_COLUMNS)
     return Result(answer, typed, [form.schema.names[place] for place in places])
 
