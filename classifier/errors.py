@@ -1,12 +1,21 @@
 """The ways a request is turned down. Every door shows these to the user as they are."""
 
+from itertools import islice
+
 from msgspec import Struct
+
+MOST_FIELDS = 20
+_LONGEST_NAME = 200
 
 
 class Error(Struct):
     code: str
     message: str
     fields: dict[str, str]
+
+
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}…"
 
 
 class Refusal(Exception):
@@ -20,8 +29,12 @@ class Refusal(Exception):
         self.message = message
         self.fields = fields or ({field: message} if field else {})
 
-    def describe(self) -> Error:
-        return Error(self.code, self.message, self.fields)
+    def describe(self, *, brief: bool = False) -> Error:
+        """Short, whatever was sent: a reply must not be many times the size of a bad request."""
+        longest, most = (150, 1) if brief else (4000, MOST_FIELDS)
+        fields = islice(self.fields.items(), most)
+        shown = {_cut(name, _LONGEST_NAME): _cut(problem, longest) for name, problem in fields}
+        return Error(self.code, _cut(self.message, longest), shown)
 
 
 class BadInput(Refusal, ValueError):

@@ -15,16 +15,16 @@ BLANK_NUMBERS = BLANK_TEXTS | {"na", "n/a", "nan", "null", "-", "<na>", "#n/a", 
 
 # NFC makes one character of at most four, so a text this many times its limit is too long in any form.
 _MOST_COMPOSED = 4
-_NORMALISED_AT_ONCE = _MOST_COMPOSED * MAX_TEXT
+LONGEST_SPELLING = _MOST_COMPOSED * MAX_TEXT
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def _nfc(text: str) -> str:
     """Sorting a run of combining marks takes quadratic time, so a long text is normalised in pieces."""
-    if len(text) <= _NORMALISED_AT_ONCE:
+    if len(text) <= LONGEST_SPELLING:
         return unicodedata.normalize("NFC", text)
-    starts = range(0, len(text), _NORMALISED_AT_ONCE)
-    return "".join(_nfc(text[start : start + _NORMALISED_AT_ONCE]) for start in starts)
+    starts = range(0, len(text), LONGEST_SPELLING)
+    return "".join(_nfc(text[start : start + LONGEST_SPELLING]) for start in starts)
 
 
 def tidy(text: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
 import msgspec
+import numpy as np
 import orjson
 from django.conf import settings
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -13,6 +14,9 @@ from rest_framework.request import Request
 
 from classifier.errors import BadInput, TooLarge
 from classifier.limits import MB
+
+_CONTAINERS_AN_ITEM = 10
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[{,'))
 
 
 class LimitedJSONParser(BaseParser):
@@ -26,6 +30,7 @@ class LimitedJSONParser(BaseParser):
         body = stream.read(limit + 1)
         if len(body) > limit:
             raise TooLarge(f"A JSON body may be at most {limit / MB:g} MB{_unless(signed_in)}.")
+        _check_shape(body)
         try:
             # Windows PowerShell begins the files it saves with a byte-order mark.
             return orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
@@ -35,6 +40,21 @@ class LimitedJSONParser(BaseParser):
                 f"The body is not valid JSON: {error.msg}, at line {error.lineno}, column {error.colno}"
                 + (f", near {near!r}." if near else ".")
             ) from None
+
+
+def _check_shape(body: bytes) -> None:
+    """Refuse unparsed what no route takes: an empty list is 3 bytes to send, but 70 to hold."""
+    most = _CONTAINERS_AN_ITEM * max(settings.LIMITS.json_items, settings.LIMITS.features)
+    if len(body) <= 2 * most:
+        return
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in body else body
+    marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8)
+    quotes = marks == ord('"')
+    structure = marks[~(quotes | np.logical_xor.accumulate(quotes))].tobytes()
+    if structure.count(b"[") + structure.count(b"{") > most:
+        raise TooLarge(f"A JSON body may hold at most {most:,} lists and objects.")
+    if max(map(len, structure.replace(b"{", b"[").split(b"["))) > most:
+        raise TooLarge(f"A list or object in a JSON body may hold at most {most:,} entries.")
 
 
 def limited_list(request: Request, given: object, field: str) -> list[Any]:

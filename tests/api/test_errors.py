@@ -167,3 +167,40 @@ def test_a_key_with_more_digits_than_a_number_keeps_is_refused(api, owner, fruit
 
     assert response.status_code == 400
     assert "in quotes" in response.json()["error"]["fields"]["key"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"values": {f"name {number}": 1 for number in range(20_000)}},
+        {"values": {"x" * 300_000: 1}},
+        {"x" * 300_000: 1},
+        {"values": [1] * 50_000},
+    ],
+    ids=["many names", "long name", "long key", "many values"],
+)
+def test_a_refusal_is_short_whatever_was_sent(api, penguins, body):
+    reply = api().post("/api/v1/datasets/penguins/classify/", body)
+
+    assert reply.status_code == 400
+    assert len(reply.content) < 2000
+
+
+def test_only_the_first_failures_of_a_batch_are_told_in_full(api, owner, penguins):
+    items = [{f"name {number}": 1 for number in range(30)}] * 1000
+
+    reply = api(owner).post("/api/v1/datasets/penguins/classify-batch/", {"items": items})
+
+    errors = [each["error"] for each in reply.json()["results"]]
+    assert [len(error["fields"]) for error in errors] == [20] * 10 + [1] * 990
+    assert all(error["message"].startswith("“name 0”: there is no such feature") for error in errors)
+    assert len(reply.content) < 400 * len(items)
+
+
+@pytest.mark.parametrize(
+    ("values", "status"),
+    [([[]] * 100_001, 413), ([0] * 100_002, 413), ({"fights": '"[{,\\' * 100_001}, 400)],
+    ids=["lists", "entries", "marks within a text"],
+)
+def test_a_body_of_a_shape_that_no_route_takes_is_refused_unparsed(api, owner, movies, values, status):
+    assert api(owner).post("/api/v1/datasets/movies/classify/", {"values": values}).status_code == status

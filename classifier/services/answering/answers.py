@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import Annotated, Any
 
 import orjson
@@ -27,6 +28,7 @@ from classifier.services.store.schema import Schema
 
 # Extra text counts toward the limit on a reply's values at this many characters a value.
 _CHARACTERS_A_VALUE = 20
+_FULL_FAILURES = 10
 _DEFAULTS = Settings()
 
 
@@ -65,7 +67,11 @@ def classify_items(
 ) -> list[Answer | Failure]:
     """Neighbours are listed only if the options ask for them."""
     answers = _classify(dataset, items, options, listing=options.show is not None or options.explain)
-    return [Failure(answer.describe()) if isinstance(answer, BadInput) else answer for answer in answers]
+    failures = count(1)
+    return [
+        Failure(each.describe(brief=next(failures) > _FULL_FAILURES)) if isinstance(each, BadInput) else each
+        for each in answers
+    ]
 
 
 def _classify(
@@ -169,4 +175,5 @@ def _parse_item(schema: Schema, given: object) -> list[Value] | BadInput:
     try:
         return parse_values(schema, given)
     except BadInput as error:
-        return error
+        # Its traceback would keep the whole request alive until the next full collection.
+        return error.with_traceback(None)

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from classifier.errors import BadInput
+from classifier.errors import MOST_FIELDS, BadInput
 from classifier.kinds.base import Value
 from classifier.services.store.schema import Schema
-from classifier.values import MAX_MAGNITUDE, counted, listed, quote
+from classifier.values import LONGEST_SPELLING, MAX_MAGNITUDE, counted, listed, quote
 
 _PLAIN_NUMBERS = {int, float}
 
@@ -51,11 +51,15 @@ def _in_feature_order(
         raise BadInput("values must be an object of feature names and values, or a list.", field="values")
     if list(given) == schema.names:
         return list(given.values()), {}
-    values, problems, seen = list(base or [None] * width), {}, set()
+    values, problems, seen = list(base or [None] * width), dict[str, str](), set()
     for name, value in given.items():
-        place = schema.place(name)
+        if len(problems) == MOST_FIELDS:
+            break
+        place = schema.place(name) if len(name) <= LONGEST_SPELLING else None
         if place is None:
-            problems[name] = f"there is no such feature; the features are {listed(schema.names)}"
+            problems[name] = "there is no such feature" + (
+                "" if problems else f"; the features are {listed(schema.names)}"
+            )
         elif place in seen:
             problems[name] = "this feature is given twice"
         else:
