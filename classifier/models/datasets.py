@@ -34,6 +34,8 @@ class Dataset(models.Model):
     name = models.CharField(max_length=MAX_TEXT)
     description = models.TextField(blank=True)
     label_name = models.CharField(max_length=MAX_TEXT, default="label")
+    # Whether labels that differ only in case are different. A nominal feature has this in its options.
+    label_keep_case = models.BooleanField(default=False, db_default=False)
     owner = models.ForeignKey(
         site_settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="datasets"
     )
@@ -47,6 +49,8 @@ class Dataset(models.Model):
     vote = models.CharField(max_length=10, choices=_choices(VOTES), default=Settings().vote)
     balanced = models.BooleanField(default=Settings().balanced)
     settings_by_user = models.BooleanField(default=False)
+    # Until a user or tuning chooses k, it is kept at a value that suits the number of samples.
+    k_follows_size = models.BooleanField(default=False, db_default=False)
 
     revision = models.PositiveBigIntegerField(default=0)
     # Random for each revision. A restored database repeats revision numbers, so caches go by this.
@@ -55,6 +59,8 @@ class Dataset(models.Model):
     categories_stamp = models.CharField(max_length=16, default=new_stamp)
     # Changes when an evaluation is stored, which raises no revision.
     evaluation_stamp = models.CharField(max_length=16, blank=True)
+    # Set when undo lets go of something, until housekeeping has erased what nothing refers to any more.
+    needs_erasing = models.BooleanField(default=True, db_default=True)
     sample_count = models.PositiveBigIntegerField(default=0)
     # No visible sample has a lower id, so lists need not walk past the samples an import replaced.
     first_sample_id = models.PositiveBigIntegerField(default=0)
@@ -130,9 +136,12 @@ class Label(models.Model):
     code = models.PositiveIntegerField()
     text = models.CharField(max_length=MAX_TEXT)
     sample_count = models.PositiveBigIntegerField(default=0)
+    # The revision that last changed its count, so that a process reads again only the labels that changed.
+    revision = models.PositiveBigIntegerField(default=0, db_default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "code"], name="one_label_a_code")]
+        indexes = [models.Index(fields=["dataset", "revision"], name="labels_by_revision")]
 
     def __str__(self) -> str:
         return self.text
