@@ -145,6 +145,7 @@ AXES_CLIENT_IP_CALLABLE = "classifier.web.traffic.client_address"
 AXES_LOCKOUT_CALLABLE = "classifier.web.traffic.locked_out"
 # People type their password into the name field.
 AXES_SENSITIVE_PARAMETERS = ["username"]
+AXES_USERNAME_CALLABLE = "classifier.web.sign_in.attempt_key"
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
 

@@ -1,4 +1,4 @@
-"""Forms for joining, tokens, invitations and sharing."""
+"""Forms for joining, signing in, tokens, invitations and sharing."""
 
 from typing import Any
 
@@ -7,12 +7,35 @@ from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.models import User
 
 from classifier.models import Role
+from classifier.services.people.users import is_taken, stored_name
 from classifier.values import MAX_TEXT
 
 _PASSWORD_HINT = "At least 8 characters; not a common password, only digits or much like your name."
 
 
-class JoinForm(auth_forms.UserCreationForm):
+class UniqueUsername:
+    """For a form on a user: no two names differ by letter case alone."""
+
+    cleaned_data: dict[str, Any]
+    instance: User
+
+    def clean_username(self) -> str:
+        if is_taken(self.cleaned_data["username"], own_name=self.instance.username):
+            raise forms.ValidationError("A user with that username already exists.")
+        return self.cleaned_data["username"]
+
+
+class SignInForm(auth_forms.AuthenticationForm):
+    error_messages = {
+        **auth_forms.AuthenticationForm.error_messages,
+        "invalid_login": "That username and password do not match. Letter case counts in the password.",
+    }
+
+    def clean_username(self) -> str:
+        return stored_name(self.cleaned_data["username"])
+
+
+class JoinForm(UniqueUsername, auth_forms.UserCreationForm):
     def __init__(self, *args: Any, **kwargs: Any):
         super().__init__(*args, **kwargs)
         self.fields["username"].help_text = "Letters, digits and @ . + - _ with no spaces."
@@ -59,6 +82,15 @@ class ShareForm(forms.Form):
         if names := self.cleaned_data["username"].replace(",", " ").replace(";", " ").split():
             return names
         raise forms.ValidationError("Give at least one username.")
+
+
+class HandOverForm(forms.Form):
+    prefix = "owner"
+    username = forms.CharField(
+        label="New owner's username",
+        max_length=MAX_TEXT,
+        widget=forms.TextInput({"autocapitalize": "none", "autocomplete": "off"}),
+    )
 
 
 class DeleteForm(forms.Form):

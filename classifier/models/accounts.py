@@ -35,6 +35,8 @@ class Token(models.Model):
     name = models.CharField(max_length=MAX_TEXT)
     digest = models.CharField(max_length=64, unique=True)
     created = models.DateTimeField(auto_now_add=True)
+    # To within a few minutes, so that few requests write.
+    last_used = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.name
@@ -52,6 +54,15 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Revocation(models.Model):
+    """The hash of a revoked token or a withdrawn invitation, which restoring a backup must not revive."""
+
+    digest = models.CharField(max_length=64, unique=True)
+
+    def __str__(self) -> str:
+        return self.digest
 
 
 class Installation(models.Model):

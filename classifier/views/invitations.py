@@ -14,6 +14,7 @@ from classifier.errors import Conflict
 from classifier.forms.accounts import InvitationForm, JoinForm
 from classifier.forms.errors import show_refusal
 from classifier.services.people import invitations as service
+from classifier.services.people.users import stored_name
 
 
 @never_cache
@@ -38,11 +39,19 @@ def withdraw(request: HttpRequest, invitation_id: int) -> HttpResponse:
 @never_cache
 @sensitive_post_parameters()
 def join(request: HttpRequest, secret: str) -> HttpResponse:
+    response = _join(request, secret)
+    # The address is a secret, and a proxy logs the Referer of the requests that follow.
+    response["Referrer-Policy"] = "strict-origin"
+    return response
+
+
+def _join(request: HttpRequest, secret: str) -> HttpResponse:
     invitation = service.get_invitation(secret)
     awaited = service.awaited_administrators(invitation)
     form = JoinForm(initial={"username": next(iter(awaited), "")})
     if request.method == "POST":
-        form = JoinForm(request.POST, instance=awaited.get(request.POST.get("username", "").strip()))
+        typed = request.POST.get("username", "").strip()
+        form = JoinForm(request.POST, instance=awaited.get(stored_name(typed)))
     if form.is_valid():
         user = form.save(commit=False)
         try:

@@ -1,4 +1,4 @@
-"""The owner's page: who has a role, whether the dataset is public, and deleting it."""
+"""The owner's page: who has a role, whether the dataset is public, handing it over and deleting it."""
 
 from typing import Any
 
@@ -8,11 +8,12 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from classifier.errors import BadInput
-from classifier.forms.accounts import DeleteForm, ShareForm
+from classifier.forms.accounts import DeleteForm, HandOverForm, ShareForm
 from classifier.forms.errors import show_refusal
 from classifier.models import Dataset, Role
 from classifier.services.access import get_dataset
 from classifier.services.people import sharing
+from classifier.services.people.users import find_user
 from classifier.services.store.datasets import delete_dataset, update_dataset
 from classifier.values import listed
 
@@ -27,6 +28,7 @@ def _page(request: HttpRequest, dataset: Dataset, **shown: Any) -> HttpResponse:
         "members": sharing.members_of(user=request.user, dataset=dataset),
         "roles": Role,
         "share_form": ShareForm(),
+        "hand_over_form": HandOverForm(),
         "delete_form": DeleteForm(dataset.slug),
     }
     return render(request, "accounts/share.html", context | shown)
@@ -60,6 +62,21 @@ def publish(request: HttpRequest, slug: str) -> HttpResponse:
     update_dataset(user=request.user, dataset=_owned(request, slug), data={"public": public})
     messages.success(request, f"The dataset is now {'public' if public else 'private'}.")
     return redirect("share", slug)
+
+
+@require_POST
+def hand_over(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset, form = _owned(request, slug), HandOverForm(request.POST)
+    if form.is_valid():
+        try:
+            new_owner = find_user(form.cleaned_data["username"])
+        except BadInput as refusal:
+            show_refusal(form, refusal)
+        else:
+            sharing.hand_over(user=request.user, dataset=dataset, to=new_owner)
+            messages.success(request, f"{new_owner.username} now owns {dataset.name}.")
+            return redirect(dataset)
+    return _page(request, dataset, hand_over_form=form)
 
 
 @require_POST

@@ -3,11 +3,16 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
+from classifier.forms.accounts import SignInForm
 from classifier.views import accounts, health, invitations, sharing
 
 urlpatterns = [
     path("health/", health.health, name="health"),
-    path("accounts/login/", LoginView.as_view(template_name="accounts/login.html"), name="login"),
+    path(
+        "accounts/login/",
+        LoginView.as_view(template_name="accounts/login.html", form_class=SignInForm),
+        name="login",
+    ),
     path("accounts/logout/", LogoutView.as_view(), name="logout"),
     path("accounts/", accounts.account, name="account"),
     path("accounts/password/", accounts.change_password, name="change-password"),
@@ -19,5 +24,6 @@ urlpatterns = [
     path("datasets/<slug:slug>/share/", sharing.share, name="share"),
     path("datasets/<slug:slug>/share/<int:membership_id>/remove/", sharing.unshare, name="unshare"),
     path("datasets/<slug:slug>/share/publish/", sharing.publish, name="publish"),
+    path("datasets/<slug:slug>/share/owner/", sharing.hand_over, name="hand-over"),
     path("datasets/<slug:slug>/share/delete/", sharing.delete, name="delete-dataset"),
 ]

@@ -49,6 +49,25 @@ def test_another_datasets_member_cannot_be_removed_from_here(client, make_datase
     assert other.memberships.count() == 2
 
 
+def test_the_owner_hands_over_and_stays_an_editor(client, fruit, owner, viewer):
+    assert "no active user named" in client.post(f"{PAGE}owner/", {"owner-username": "nobody"}).text
+    assert (
+        "viewer now owns Fruit"
+        in client.post(f"{PAGE}owner/", {"owner-username": "Viewer"}, follow=True).text
+    )
+    assert "4 samples" in undo(user=owner, dataset=fruit).summary
+    assert (role_of(viewer, fruit), role_of(owner, fruit)) == (Role.OWNER, Role.EDITOR)
+    assert not fruit.memberships.filter(user=viewer).exists()
+    assert fruit.changes.filter(user=owner, summary="Handed the dataset to “viewer”").exists()
+    assert client.post(f"{PAGE}owner/", {"owner-username": "owner"}).status_code == 403
+
+
+def test_handing_over_to_the_owner_changes_nothing(client, fruit, owner):
+    client.post(f"{PAGE}owner/", {"owner-username": "owner"})
+    assert Dataset.objects.get().revision == fruit.revision
+    assert not fruit.memberships.filter(user=owner).exists()
+
+
 def test_publishing_and_taking_it_back(client, api):
     for public, status in (("true", 200), ("false", 404)):
         client.post(f"{PAGE}publish/", {"public": public})

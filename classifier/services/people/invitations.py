@@ -13,7 +13,7 @@ from classifier.errors import Conflict, Forbidden, NotFound
 from classifier.models import Invitation
 from classifier.services.access import Actor, require_sign_in
 from classifier.services.inputs import text_field
-from classifier.services.people.tokens import digest
+from classifier.services.people.tokens import digest, revoke
 
 _ADMINISTRATOR_LINK_LASTS = timedelta(days=7)
 
@@ -53,7 +53,7 @@ def open_invitations(*, user: Actor) -> QuerySet[Invitation]:
 
 
 def withdraw(*, user: Actor, invitation_id: int) -> None:
-    open_invitations(user=user).filter(pk=invitation_id).delete()
+    revoke(open_invitations(user=user).filter(pk=invitation_id))
 
 
 def _has_administrator() -> bool:

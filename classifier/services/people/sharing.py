@@ -1,12 +1,15 @@
-"""Giving users a role on a dataset, and taking it away."""
+"""Giving users a role on a dataset, taking it away, and changing its owner."""
 
 from collections.abc import Sequence
 
+from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import QuerySet
 
-from classifier.errors import BadInput
+from classifier.errors import BadInput, Forbidden
 from classifier.models import Change, Dataset, Membership, Role
 from classifier.services.access import Actor, require_role
+from classifier.services.people.tokens import revoke, tokens_of
 from classifier.services.people.users import find_user
 from classifier.services.store.changes import Edit, editing
 from classifier.values import listed, quote
@@ -36,6 +39,29 @@ def unshare(*, user: Actor, dataset: Dataset, membership_id: int) -> None:
         if membership := dataset.memberships.filter(pk=membership_id).first():
             _record(edit, f"Stopped sharing with {quote(membership.user.username)}")
             membership.delete()
+
+
+def hand_over(*, user: Actor, dataset: Dataset, to: User | None) -> None:
+    """With no new owner it is the administrators'. The former owner stays on as an editor."""
+    with editing(user=user, dataset=dataset, role=Role.OWNER) as edit:
+        former_id = edit.dataset.owner_id
+        if not edit.set(edit.dataset, owner_id=to and to.pk):
+            return
+        dataset.memberships.filter(user=to).delete()
+        if former_id:
+            dataset.memberships.update_or_create(user_id=former_id, defaults={"role": Role.EDITOR})
+        _record(edit, f"Handed the dataset to {quote(to.username) if to else 'the administrators'}")
+
+
+@transaction.atomic
+def delete_user(*, user: Actor, leaving: User, new_owner: User | None) -> None:
+    """Their datasets go to `new_owner`, or else to the administrators."""
+    if not user.is_superuser or user.pk == leaving.pk:
+        raise Forbidden("Only another administrator may delete a user.")
+    for dataset in Dataset.objects.filter(owner=leaving).order_by("pk"):
+        hand_over(user=user, dataset=dataset, to=new_owner)
+    revoke(tokens_of(leaving))
+    leaving.delete()
 
 
 def _record(edit: Edit, summary: str) -> None:

@@ -2,20 +2,28 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
 
 from django.contrib.auth.models import User
+from django.db import OperationalError, connection, transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from classifier.errors import NotFound
-from classifier.models import Token
+from classifier.models import Invitation, Token
+from classifier.models.accounts import Revocation
 from classifier.services.database import fetch_rows
 from classifier.services.inputs import text_field
 
 _COLUMNS = ["id", "is_superuser", "username", "is_active"]
 _BY_DIGEST = (
-    f"SELECT {', '.join(f'u.{column}' for column in _COLUMNS)} FROM {Token._meta.db_table} t "
-    f"JOIN {User._meta.db_table} u ON u.id = t.user_id WHERE t.digest = %s AND u.is_active"
+    f"SELECT t.id, t.last_used > %s, {', '.join(f'u.{column}' for column in _COLUMNS)} "
+    f"FROM {Token._meta.db_table} t JOIN {User._meta.db_table} u ON u.id = t.user_id "
+    "WHERE t.digest = %s AND u.is_active"
 )
+_USE_NOTED_EVERY = timedelta(minutes=5)
 
 
 def digest(secret: str) -> str:
@@ -30,14 +38,45 @@ def create_token(*, user: User, name: str) -> str:
 
 
 def user_for_token(secret: str) -> User | None:
-    rows = fetch_rows(_BY_DIGEST, [digest(secret)])
-    return User.from_db("default", _COLUMNS, rows[0]) if rows else None
+    now = timezone.now()
+    lately = connection.ops.adapt_datetimefield_value(now - _USE_NOTED_EVERY)
+    rows = fetch_rows(_BY_DIGEST, [lately, digest(secret)])
+    if not rows:
+        return None
+    token_id, noted_lately, *user = rows[0]
+    if not noted_lately:
+        # Answers go on while the database is busy or its disk is full. A later request notes the use.
+        with suppress(OperationalError), _without_waiting():
+            Token.objects.filter(pk=token_id).update(last_used=now)
+    return User.from_db("default", _COLUMNS, user)
+
+
+@contextmanager
+def _without_waiting() -> Iterator[None]:
+    """On SQLite a write would wait for every other writer."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    ((milliseconds,),) = fetch_rows("PRAGMA busy_timeout", [])
+    fetch_rows("PRAGMA busy_timeout = 0", [])
+    try:
+        yield
+    finally:
+        fetch_rows(f"PRAGMA busy_timeout = {milliseconds}", [])
 
 
 def tokens_of(user: User) -> QuerySet[Token]:
     return Token.objects.filter(user=user).order_by("-pk")
 
 
+@transaction.atomic
+def revoke(rows: QuerySet[Token] | QuerySet[Invitation]) -> int:
+    """Delete tokens or invitations for good, and return how many there were."""
+    digests = rows.values_list("digest", flat=True)
+    Revocation.objects.bulk_create([Revocation(digest=each) for each in digests], ignore_conflicts=True)
+    return rows.delete()[0]
+
+
 def revoke_token(*, user: User, token_id: int) -> None:
-    if not tokens_of(user).filter(pk=token_id).delete()[0]:
+    if not revoke(tokens_of(user).filter(pk=token_id)):
         raise NotFound("You have no such token. It may be revoked already.")
