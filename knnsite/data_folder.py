@@ -27,3 +27,19 @@ def secret_key(folder: Path) -> str:
             os.fsync(draft.fileno())
             path.hardlink_to(draft.name)
     return path.read_text()
+
+
+def is_borrowed(folder: Path) -> bool:
+    """Whether root is working in another user's folder, as it does for a service's commands."""
+    return os.geteuid() == 0 and folder.stat().st_uid != 0
+
+
+def give_back(folder: Path) -> None:
+    """Give the folder's owner whatever root made in it, but nothing that a link leads to."""
+    owner = folder.stat()
+    for _, folders, files, parent in os.fwalk(folder):
+        for name in (*folders, *files):
+            with suppress(OSError):  # the running site has moved it
+                found = os.lstat(name, dir_fd=parent)
+                if found.st_uid == 0 and (found.st_nlink == 1 or stat.S_ISDIR(found.st_mode)):
+                    os.chown(name, owner.st_uid, owner.st_gid, dir_fd=parent, follow_symlinks=False)

@@ -40,6 +40,8 @@ class SiteCommand(BaseCommand):
         "--verbosity",
         "--version",
     }
+    # False for a command that must find the database as it is, neither made nor upgraded.
+    prepares_database = True
     # True for a command that replaces the database, and so needs the data folder to itself.
     replaces_database = False
     _called_from_command_line: bool
@@ -60,7 +62,7 @@ class SiteCommand(BaseCommand):
             _allow_more_open_files()
             with self._hold_data_folder():
                 self.check(tags=["knnsite"])
-                if not self.replaces_database:
+                if self.prepares_database:
                     startup.prepare()
                 return super().execute(*args, **options | {"skip_checks": True})
         except KeyboardInterrupt:
@@ -125,7 +127,7 @@ def _for_operator(error: Exception) -> Refusal | None:
     refusal = as_refusal(error)
     if refusal and isinstance(error, OperationalError):
         return Unavailable(f"{refusal.message} ({' '.join(str(error).split())})")
-    if getattr(error.__cause__, "sqlite_errorname", None) in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
+    if getattr(error.__cause__ or error, "sqlite_errorname", None) in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
         return Unavailable(f"{startup.database_file()} is damaged. Restore a backup with --overwrite.")
     if isinstance(error, sqlite3.OperationalError):
         return Unavailable(f"SQLite failed: {error}.")
