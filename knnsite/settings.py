@@ -11,7 +11,7 @@ import platformdirs
 
 from classifier.limits import Limits
 from knnsite import environment
-from knnsite.data_folder import private_folder, secret_key
+from knnsite.data_folder import is_borrowed, private_folder, secret_key
 
 _LIMITS = {f"KNNSITE_MAX_{limit.name.upper()}": limit for limit in fields(Limits)}
 VARIABLES: dict[str, environment.Variable] = {
@@ -40,7 +40,9 @@ CACHE_DIR = DATA_DIR / "cache"
 UPLOAD_DIR = env["KNNSITE_UPLOAD_DIR"] or private_folder(DATA_DIR / "uploads")
 # Beside the kept uploads, so that keeping one is a rename and the system's temporary folder never fills.
 FILE_UPLOAD_TEMP_DIR = private_folder(UPLOAD_DIR / "incoming")
-os.environ.setdefault("NUMBA_CACHE_DIR", str(CACHE_DIR / "numba"))
+# Root must not run compiled code from a folder that another user can write to.
+if not is_borrowed(DATA_DIR):
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(CACHE_DIR / "numba"))
 
 LIMITS = Limits(**{limit.name: env[name] for name, limit in _LIMITS.items()})
 VISITOR_SECONDS = env["KNNSITE_VISITOR_SECONDS"]
@@ -67,7 +69,8 @@ if SECURE_SSL_REDIRECT:
 PROXIES = int(SECURE_SSL_REDIRECT) if env["KNNSITE_PROXIES"] is None else env["KNNSITE_PROXIES"]
 
 if env["DATABASE_URL"]:
-    DATABASES = {"default": env["DATABASE_URL"] | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
+    # A busy thread gives up its connection each minute, so that a pooler's other clients get a turn.
+    DATABASES = {"default": env["DATABASE_URL"] | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
     _options = {"connect_timeout": 5, "application_name": "knnsite"}
     DATABASES["default"]["OPTIONS"] = _options | DATABASES["default"].get("OPTIONS", {})
 else:

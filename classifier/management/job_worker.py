@@ -7,7 +7,7 @@ from collections.abc import Callable
 from threading import Event, Thread
 from typing import NoReturn
 
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 from huey.consumer import Consumer
 
 from classifier.services.arrays import snapshots
@@ -37,6 +37,8 @@ def run_worker() -> None:
     # A thread each, so that a slow one delays no other.
     for chore, seconds in ((job_runs.revive_jobs, 2), (housekeeping.tidy, 2), (evaluation.refresh_stale, 3)):
         Thread(target=_repeat, args=(chore, seconds, stopping), daemon=True).start()
+    # A thread may wait for days for its next job.
+    queue.huey().post_execute("disconnect")(lambda *_: connection.close())
     consumer = _Consumer(
         queue.huey(),
         workers=job_runs.WORKER_THREADS,

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 import psutil
 from django.core.wsgi import get_wsgi_application
-from django.db import connections
+from django.db import connection, connections
 from django.urls import reverse
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
@@ -68,6 +68,17 @@ class Lifeline:
         Thread(target=watch, daemon=True).start()
 
 
+def _watching_connections() -> dict[str, Any]:
+    from classifier.services.installation.connections import ConnectionWatch  # Loads psycopg.
+
+    watch = ConnectionWatch()
+    return {
+        "post_worker_init": lambda worker: watch.start(),
+        "pre_request": lambda worker, request: watch.request_began(),
+        "post_request": lambda worker, request, environ, response: watch.request_ended(),
+    }
+
+
 class WebServer(BaseApplication):
     def __init__(self, listener: socket.socket, *, workers: int, threads: int, on_ready: Callable[[], None]):
         self.lifeline = Lifeline()
@@ -90,6 +101,8 @@ class WebServer(BaseApplication):
             # Python would wait for requests in progress, which SIGTERM does and Ctrl-C should not.
             "worker_int": lambda worker: os._exit(0),
         }
+        if connection.vendor == "postgresql":
+            self._options |= _watching_connections()
         # gunicorn otherwise offers 8,190 bytes or no limit at all.
         message.MAX_REQUEST_LINE = _LONGEST_LINE
         super().__init__()

@@ -5,7 +5,10 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 
 class Cluster:
@@ -40,3 +43,19 @@ class Cluster:
     def stop(self):
         """As a crash would."""
         self._run("pg_ctl", "-m", "immediate", "stop")
+
+    @contextmanager
+    def silent(self):
+        """Its connections stay open, and nothing answers on them."""
+        postmaster = psutil.Process(int((self.folder / "data" / "postmaster.pid").read_text().split()[0]))
+        postmaster.suspend()
+        children = postmaster.children()
+        try:
+            for child in children:
+                with suppress(psutil.NoSuchProcess):
+                    child.suspend()
+            yield
+        finally:
+            for process in (*children, postmaster):
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
