@@ -35,7 +35,7 @@ class AddUserForm(UniqueUsername, auth_forms.AdminUserCreationForm):
 
 
 class ChangeUserForm(UniqueUsername, auth_forms.UserChangeForm):
-    revoked = TokenChoices(Token.objects.none(), label="Tick those to revoke", required=False)
+    revoked = TokenChoices(Token.objects.none(), label="Tokens to revoke", required=False)
 
     def __init__(self, *args: Any, **kwargs: Any):
         super().__init__(*args, **kwargs)

@@ -21,7 +21,7 @@ REPLY_SECONDS = 3
 
 def is_silent() -> bool:
     """Whether PostgreSQL leaves a new connection, or its first query, unanswered. A refusal is an answer."""
-    address = connection.get_connection_params() | {"connect_timeout": REPLY_SECONDS}
+    address: dict[str, Any] = connection.get_connection_params() | {"connect_timeout": REPLY_SECONDS}
     try:
         with closing(psycopg.connect(**address)) as probe:
             # A pooler accepts connections on behalf of a server that is gone.
