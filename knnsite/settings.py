@@ -83,7 +83,10 @@ else:
                 # A deferred transaction that later writes fails at once when another writer got in first.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 15,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA journal_size_limit=67108864",
+                # Builds of SQLite differ in whether they overwrite what is deleted.
+                "init_command": (
+                    "PRAGMA journal_mode=WAL; PRAGMA journal_size_limit=67108864; PRAGMA secure_delete=ON"
+                ),
             },
         }
     }

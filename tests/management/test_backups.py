@@ -1,8 +1,9 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -122,6 +123,22 @@ def test_a_restore_revives_no_revoked_token_or_withdrawn_link(tmp_path):
             holders = "SELECT username FROM classifier_token JOIN auth_user ON auth_user.id = user_id"
             assert site.query(holders) == [("kept",)]
             assert site.query("SELECT 1 FROM classifier_invitation") == []
+
+
+def test_a_backup_is_a_lone_file_without_deleted_values(original, tmp_path):
+    site = Site(tmp_path, env=SQLITE)
+    site.data_dir.mkdir()
+    live = shutil.copy(original.backup, site.data_dir / "knnsite.sqlite3")
+    with closing(sqlite3.connect(live)) as database:
+        database.executescript(
+            "PRAGMA secure_delete=OFF; CREATE TABLE notes AS SELECT 'long forgotten'; DROP TABLE notes"
+        )
+    assert b"long forgotten" in live.read_bytes()
+    site.command("backup", "copy")
+    assert b"long forgotten" not in (tmp_path / "copy").read_bytes()
+    # With a write-ahead log it could not be read from a read-only disk.
+    with closing(sqlite3.connect(tmp_path / "copy")) as copy:
+        assert copy.execute("PRAGMA journal_mode").fetchone() == ("delete",)
 
 
 def test_backup_names_its_source(original, tmp_path):

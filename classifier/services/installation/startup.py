@@ -1,6 +1,7 @@
 """Getting the database ready. Every command does this first, so each step is quick and safe to repeat."""
 
 import logging
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -76,10 +77,11 @@ def copy_database(source: Path, target: Path) -> None:
     draft.unlink(missing_ok=True)
     try:
         draft.touch(mode=0o600)
-        with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(draft)) as copy:
-            original.backup(copy)
-            # A lone file, which can be read where it cannot be written.
-            copy.execute("PRAGMA journal_mode=DELETE")
+        with closing(sqlite3.connect(source)) as original:
+            # Row by row, since a copy of the pages would carry deleted values in their free space.
+            original.execute("VACUUM INTO ?", [str(draft.absolute())])
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
