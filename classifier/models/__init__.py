@@ -1,5 +1,5 @@
 # ruff: noqa: F401
-from classifier.models.accounts import Installation, Invitation, Membership, Role, Token
+from classifier.models.accounts import Installation, Invitation, Membership, Revocation, Role, Token
 from classifier.models.changes import Change
 from classifier.models.datasets import Category, Dataset, Feature, Label
 from classifier.models.jobs import Job

@@ -12,8 +12,7 @@ from django.contrib.auth.models import User
 from django.db import DatabaseError, connection, connections
 
 from classifier.errors import BadInput, Conflict, NotFound
-from classifier.models import Change, Installation, Invitation, Job, Token
-from classifier.models.accounts import Revocation
+from classifier.models import Change, Installation, Invitation, Job, Revocation, Token
 from classifier.services.installation import startup
 from classifier.services.installation.postgres_move import (
     copy_into_postgres,

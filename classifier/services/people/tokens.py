@@ -12,8 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from classifier.errors import NotFound
-from classifier.models import Invitation, Token
-from classifier.models.accounts import Revocation
+from classifier.models import Invitation, Revocation, Token
 from classifier.services.database import fetch_rows
 from classifier.services.inputs import text_field
 

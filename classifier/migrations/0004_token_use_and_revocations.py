@@ -2,7 +2,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("classifier", "0002_feature_options"), ("axes", "0010_accessattemptexpiration")]
+    dependencies = [("classifier", "0003_keep_case_and_erasing"), ("axes", "0010_accessattemptexpiration")]
 
     operations = [
         migrations.AddField(model_name="token", name="last_used", field=models.DateTimeField(null=True)),
