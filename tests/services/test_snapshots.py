@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from django.db import transaction
@@ -6,7 +7,7 @@ from django.db import transaction
 from classifier.services.access import OPERATOR
 from classifier.services.answering import answers
 from classifier.services.answering.answers import AnswerOptions, classify_item
-from classifier.services.arrays import loading, snapshots
+from classifier.services.arrays import cache_files, loading, snapshots
 from classifier.services.recent import Recent
 from classifier.services.store.samples import add_samples, update_sample
 
@@ -126,3 +127,37 @@ def test_the_memory_cache_drops_the_least_recently_used(limit):
     recent.put("third", 3, 10)
 
     assert [recent.get(key) for key in ("first", "second", "third")] == [1, None, 3]
+
+
+def test_answers_go_on_where_the_cache_folder_cannot_be_made(movies, settings):
+    settings.CACHE_DIR.write_text("in the way")
+    assert nearest(movies)[1] == "Romance"
+    assert len(snapshots.indexed(movies).samples) == 6
+    cache_files.erase_orphans()
+
+
+@pytest.mark.parametrize(
+    ("module", "step"),
+    [
+        (Path, "mkdir"),
+        (Path, "glob"),
+        (Path, "replace"),
+        (cache_files.store, "save"),
+        (cache_files.store, "load"),
+    ],
+)
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_deleting_the_cache_at_any_step_fails_nothing(movies, settings, monkeypatch, module, step, when):
+    original = getattr(module, step)
+
+    def interrupted(*args, **options):
+        if when == "before":
+            shutil.rmtree(settings.CACHE_DIR, ignore_errors=True)
+        result = original(*args, **options)
+        shutil.rmtree(settings.CACHE_DIR, ignore_errors=True)
+        return result
+
+    monkeypatch.setattr(module, step, interrupted)
+
+    assert nearest(movies)[1] == "Romance"
+    cache_files.erase_orphans()
