@@ -22,5 +22,7 @@ class CategoryLabels(Vocabulary):
     @cached_property
     def rank(self) -> np.ndarray:
         """By code: each label's place in the order of folded texts, which settles the last tie."""
-        order = sorted(range(len(self.texts)), key=lambda code: fold(self.texts[code]))
-        return np.argsort(order).astype(np.int32)
+        order = sorted(self.in_use, key=lambda code: (fold(self.texts[code]), self.texts[code]))
+        rank = np.full(len(self.texts), len(order), np.int32)
+        rank[order] = np.arange(len(order))
+        return rank
