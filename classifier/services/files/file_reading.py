@@ -45,6 +45,8 @@ def destination_of(snapshot: Snapshot, *, replace: bool = False) -> Destination:
         labels=[label.text for label in schema.used_labels],
         extra_columns=remembered["extra_columns"],
         profile=profile,
+        label_keep_case=schema.dataset.label_keep_case,
+        replacing=replace,
     )
 
 

@@ -43,6 +43,8 @@ class Destination:
     labels: Sequence[str] = ()
     extra_columns: Sequence[str] = ()
     profile: Profile = field(default_factory=Profile)
+    label_keep_case: bool = False
+    replacing: bool = False
 
     @property
     def blanks(self) -> list[str]:

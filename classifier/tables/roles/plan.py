@@ -33,6 +33,8 @@ class Choice:
     warning: str = ""
     sign: str = ""
     last_resort: bool = False
+    # Whether case tells its texts apart. For a new dataset, None until its cells have decided.
+    keep_case: bool | None = None
 
 
 @dataclass
