@@ -1,10 +1,9 @@
 """Reading stored samples."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.lookups import GreaterThanOrEqual
 from msgspec import Struct
 
@@ -15,6 +14,7 @@ from classifier.models.samples import sample_title
 from classifier.services.database import Likely, chunks, consistent_read, fetch_rows
 from classifier.services.inputs import text_field
 from classifier.services.store.schema import Schema, current_schema
+from classifier.services.store.search import matching
 
 
 class StoredSample(Struct):
@@ -64,7 +64,7 @@ def get_sample(dataset: Dataset, sample_id: int) -> Sample:
 
 
 def find_samples(schema: Schema, *, label: str = "", search: str = "") -> QuerySet[Sample]:
-    """In id order: those with this label, and with this text in their name, key or label."""
+    """In id order: those with this label, and with all the words of the search."""
     samples = samples_of(schema.dataset)
     if label := text_field(label, "label"):
         found = schema.label(label)
@@ -73,11 +73,7 @@ def find_samples(schema: Schema, *, label: str = "", search: str = "") -> QueryS
         # A label belongs to one dataset; naming that too would make SQLite choose the wrong index.
         samples = _along_index("label_id", found.pk, schema.dataset.first_sample_id)
     if search := text_field(search, "search"):
-        labels = [each.pk for each in schema.used_labels if search.casefold() in each.text.casefold()]
-        # SQLite's LIKE ignores the case of ASCII letters only.
-        lookup, pattern = ("icontains", search) if search.isascii() else ("iregex", re.escape(search))
-        in_text = Q(**{f"name__{lookup}": pattern}) | Q(**{f"key__{lookup}": pattern})
-        samples = samples.filter(in_text | Q(label_id__in=labels))
+        samples = samples.filter(matching(schema, search))
     return samples
 
 
