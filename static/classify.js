@@ -1,20 +1,60 @@
-// Keeps the address, the errors and the plot in step with an answer that htmx has swapped in.
+// Keeps the address, the errors and the plot in step with the form, and marks an answer that is out of date.
 
 import { Plot } from "./plot.js";
 
+const LONGEST_QUERY = 3500;
 const form = document.querySelector("#item");
 const verdict = document.querySelector("#verdict");
 const figure = document.querySelector("#plot");
 const plot = figure && new Plot(figure, form.elements.csrfmiddlewaretoken.value, classifyPoint);
-let unfolded = null;
+const ownsAddress = !("brief" in form.dataset);
+let opened = null;
+let typing = null;
+let saving = false;
 
 function classifyPoint(values) {
   for (const [name, value] of Object.entries(values)) form.elements[name].value = value;
-  form.requestSubmit();
+  ask();
 }
 
 function drawAnswer() {
   plot?.draw(verdict.querySelector("[data-query]")?.dataset.query ?? "");
+}
+
+// A link to what the form holds now, answered or not.
+function typedLink() {
+  const filled = [...form.querySelectorAll("input[name], select")].filter(({ name, value }) => value && name !== "csrfmiddlewaretoken");
+  const query = String(new URLSearchParams(filled.map(({ name, value }) => [name, value])));
+  return `${form.getAttribute("action")}${query.length > LONGEST_QUERY ? "#" : "?"}${query}`;
+}
+
+function signInLink(link) {
+  return `${form.dataset.signIn}?${new URLSearchParams({ next: link.length > LONGEST_QUERY / 3 ? form.getAttribute("action") : link })}`;
+}
+
+function showAddress(link) {
+  if (!ownsAddress) return;
+  history.replaceState(null, "", link);
+  document.querySelector(`.site-head a[href^="${form.dataset.signIn}"]`)?.setAttribute("href", signInLink(link));
+}
+
+function setPending(pending) {
+  document.querySelector(".bench").classList.toggle("pending", pending);
+  verdict.setAttribute("aria-busy", pending);
+}
+
+// A reply to older values must never arrive, or it would pass for the answer to these.
+function markOutOfDate() {
+  clearTimeout(typing);
+  htmx.trigger(form, "htmx:abort");
+  setPending(true);
+  document.querySelector("#share")?.setAttribute("href", typedLink());
+}
+
+function ask() {
+  markOutOfDate();
+  showAddress(typedLink());
+  htmx.trigger(form, "ask");
 }
 
 // The form itself is never swapped, which would lose what is being typed.
@@ -40,10 +80,30 @@ function describe(input) {
   input.setAttribute("aria-describedby", ids.join(" "));
 }
 
-function showFailure(message) {
-  verdict.replaceChildren(Object.assign(document.createElement("p"), { className: "notice error", textContent: message }));
+function showFailure(message, { signIn = false } = {}) {
+  const notice = document.querySelector("#failure").content.cloneNode(true);
+  notice.querySelector("span").textContent = message;
+  notice.querySelector("button").addEventListener("click", ask);
+  Object.assign(notice.querySelector("a"), { href: signInLink(typedLink()), hidden: !signIn });
+  verdict.replaceChildren(notice);
   document.querySelector("#evidence").replaceChildren();
+  setPending(false);
   drawAnswer();
+}
+
+function showAccessEnded() {
+  showFailure("Your session or your access to this dataset has ended.", { signIn: true });
+}
+
+// No link holds the label and name, so the tab keeps them while the user signs in or corrects a neighbour.
+function keepLabelAndName() {
+  const inputs = [...document.querySelectorAll("#save input")];
+  const kept = JSON.parse(sessionStorage.getItem("unsaved"));
+  if (kept?.item === typedLink()) inputs.forEach((input, at) => (input.value ||= kept.texts[at] ?? ""));
+  addEventListener("pagehide", () => {
+    const texts = saving ? [] : inputs.map((input) => input.value);
+    sessionStorage.setItem("unsaved", JSON.stringify({ item: typedLink(), texts }));
+  });
 }
 
 // A link to a very wide item carries it in the fragment, which no server sees.
@@ -57,28 +117,65 @@ function openLongLink() {
   document.body.appendChild(post).submit();
 }
 
-verdict.addEventListener("htmx:beforeSwap", () => {
-  const voters = [...document.querySelectorAll(".why")];
-  if (voters.length) unfolded = new Set(voters.filter((each) => each.open).map((each) => each.id));
+form.addEventListener("input", () => {
+  markOutOfDate();
+  typing = setTimeout(ask, 350);
+});
+
+// The other buttons load a page, which a late change of address would cancel.
+form.addEventListener("submit", (event) => {
+  saving = Boolean(event.submitter?.closest("#save"));
+  clearTimeout(typing);
+  htmx.trigger(form, "htmx:abort");
+  if (event.submitter?.hasAttribute("formaction")) return;
+  event.preventDefault();
+  ask();
+  // On a phone the answer lies below the form.
+  verdict.scrollIntoView({ block: "nearest" });
+});
+
+// Enter would press the form's first button, which classifies.
+document.querySelector("#save")?.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing || !event.target.matches("input")) return;
+  event.preventDefault();
+  event.currentTarget.querySelector("button").click();
+});
+
+verdict.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (new URL(detail.xhr.responseURL).pathname !== form.getAttribute("action")) {
+    detail.shouldSwap = false;
+    return showAccessEnded();
+  }
+  const folds = [...document.querySelectorAll("#neighbours details")];
+  if (folds.length) opened = new Set(folds.filter((each) => each.open).map((each) => each.id));
 });
 
 verdict.addEventListener("htmx:afterSwap", () => {
+  setPending(false);
   placeErrors();
-  if (unfolded) for (const each of document.querySelectorAll(".why")) each.open = unfolded.has(each.id);
-  const link = document.querySelector("#share[data-copy-link]");
-  if (link) history.replaceState(null, "", link.href);
+  if (opened) for (const each of document.querySelectorAll("#neighbours details")) each.open = opened.has(each.id);
+  const link = document.querySelector("#share");
+  if (link) showAddress(link.getAttribute("href"));
   drawAnswer();
 });
 
-// On a phone the answer lies below the form. Typing or clicking the plot must not move the page, though.
-form.addEventListener("submit", ({ submitter }) => submitter && verdict.scrollIntoView({ block: "nearest" }));
-form.addEventListener("htmx:sendError", () => showFailure("The site did not answer. Check the connection and try again."));
-form.addEventListener("htmx:responseError", ({ detail }) => {
-  const page = new DOMParser().parseFromString(detail.xhr.responseText, "text/html");
-  showFailure(page.querySelector("#refusal")?.textContent ?? "The site could not answer. Try again in a moment.");
+for (const failure of ["htmx:sendError", "htmx:timeout"]) {
+  form.addEventListener(failure, () => showFailure("The site did not answer. Check the connection."));
+}
+form.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  const refusal = new DOMParser().parseFromString(xhr.responseText, "text/html").querySelector("#refusal");
+  if ([401, 403, 404].includes(xhr.status)) showAccessEnded();
+  else showFailure(refusal?.textContent ?? "The site could not answer.");
 });
 
-const isLongLink = () => location.hash.startsWith("#item=");
+// Back may bring the page out of the browser's cache as it was left, with its request cut off.
+addEventListener("pageshow", ({ persisted }) => persisted && document.querySelector(".pending") && ask());
+
+const isLongLink = () => location.hash.includes("=");
 addEventListener("hashchange", () => isLongLink() && openLongLink());
 if (isLongLink()) openLongLink();
-else drawAnswer();
+else {
+  if ("posted" in form.dataset) showAddress(document.querySelector("#share")?.getAttribute("href") ?? typedLink());
+  drawAnswer();
+  if (document.querySelector("#save")) keepLabelAndName();
+}

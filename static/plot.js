@@ -5,6 +5,7 @@ const dark = matchMedia("(prefers-color-scheme: dark)");
 
 export class Plot {
   #asked = 0;
+  #chosen = false;
 
   constructor(figure, csrfToken, onPoint) {
     Object.assign(this, { figure, csrfToken, onPoint });
@@ -12,7 +13,10 @@ export class Plot {
     this.caption = figure.querySelector("figcaption");
     this.choices = figure.querySelector("form");
     figure.hidden = false;
-    this.choices?.addEventListener("change", () => this.draw(this.query));
+    this.choices?.addEventListener("change", () => {
+      this.#chosen = true;
+      this.draw(this.query);
+    });
     this.canvas.addEventListener("click", (event) => this.#click(event));
     dark.addEventListener("change", () => this.data && this.#render());
   }
@@ -25,24 +29,36 @@ export class Plot {
     if (turn !== this.#asked) return;
     this.data = data;
     this.canvas.hidden = !data;
+    if (data && this.choices && !this.#chosen) this.#showChoice(data.fields);
+    for (const axis of this.figure.querySelectorAll("[data-axis]")) axis.hidden = this.choices.elements.view.value === "projection";
     if (data) await this.#render();
     else this.caption.textContent = "The plot could not be loaded.";
     if (turn === this.#asked) this.figure.setAttribute("aria-busy", "false");
   }
 
+  // Until the user chooses, the server picks the view that suits the item.
+  #showChoice(fields) {
+    const { view, x, y } = this.choices.elements;
+    view.value = fields.length ? "features" : "projection";
+    if (fields.length) [x.value, y.value] = fields;
+  }
+
   async #fetch() {
-    const view = new URLSearchParams(this.choices ? new FormData(this.choices) : "");
-    for (const axis of this.figure.querySelectorAll("[data-axis]")) axis.hidden = view.get("view") === "projection";
+    const view = new URLSearchParams(this.#chosen ? new FormData(this.choices) : "");
     const response = await fetch(`${this.figure.dataset.url}?${view}`, {
       method: "POST",
       body: new URLSearchParams(this.query),
-      headers: { "X-CSRFToken": this.csrfToken },
+      headers: { "X-CSRFToken": this.csrfToken, "HX-Request": "true" },
     });
     return response.ok ? response.json() : null;
   }
 
   #library() {
-    return (this.loading ??= new Promise((onload, onerror) => {
+    return (this.loading ??= new Promise((onload, reject) => {
+      const onerror = () => {
+        this.loading = null;
+        reject();
+      };
       document.head.append(Object.assign(document.createElement("script"), { src: this.figure.dataset.library, onload, onerror }));
     }));
   }
@@ -79,12 +95,17 @@ export class Plot {
     const up = (area.bottom - clientY) / area.height;
     if (Math.min(across, up) < 0 || Math.max(across, up) > 1) return;
     const [x, y] = this.data.fields;
-    this.onPoint({ [x]: valueAt(this.data.x.range, across), [y]: valueAt(this.data.y.range, up) });
+    const point = { [x]: valueAt(this.data.x, across), [y]: valueAt(this.data.y, up) };
+    if (!Object.values(point).includes(null)) this.onPoint(point);
   }
 }
 
-// Rounded to about a hundredth of the axis, as a click says no more than that.
-function valueAt([low, high], share) {
+// A number is rounded to about a hundredth of the axis, as a click says no more than that.
+function valueAt({ range: [low, high], ticks, codes }, share) {
+  if (ticks) {
+    const band = Math.min(Math.max(Math.round(low + share * (high - low)), 0), ticks.length - 1);
+    return band < codes.length ? ticks[band] : null;
+  }
   const exponent = Math.floor(Math.log10((high - low) / 100));
   return Number(`${Math.round((low + share * (high - low)) / 10 ** exponent)}e${exponent}`);
 }
@@ -187,6 +208,7 @@ function regionImage({ regions, x, y }, marks) {
   const colours = new Map([...marks].map(([code, { colour }]) => [code, colour.match(/\d+/g).slice(0, 3)]));
   regions.forEach((codes, row) =>
     codes.forEach((code, column) => {
+      if (code < 0) return;
       const beside = [codes[column - 1], codes[column + 1], regions[row - 1]?.[column], regions[row + 1]?.[column]];
       const onBorder = beside.some((other) => other !== undefined && other !== code);
       image.data.set([...colours.get(code), onBorder ? 85 : 36], 4 * ((side - 1 - row) * side + column));

@@ -1,11 +1,12 @@
 """The item to classify, and the settings to classify it with."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from django import forms
 
+from classifier.errors import BadInput
 from classifier.forms import links
 from classifier.forms.features import SuggestingInput, feature_fields, field_name, read_values
 from classifier.forms.settings import read_settings, setting_fields, setting_texts
@@ -17,8 +18,6 @@ from classifier.services.store.datasets import SETTING_NAMES
 from classifier.services.store.schema import Schema
 from classifier.values import listed, quote
 
-# Mail programs and other sites add their own keys to the links that people share.
-_NOT_OF_THE_ITEM = re.compile(r"item|csrfmiddlewaretoken|utm_\w+|\w+clid")
 _MOST_UNFOLDED = 10
 _LONGEST_SHORT_NAME = 32
 _MOST_SUGGESTED_LABELS = 500
@@ -31,24 +30,15 @@ def texts_of(schema: Schema, values: Sequence[Value]) -> dict[str, str]:
 
 
 class ItemForm(forms.Form):
-    """Bound if `data` has settings, a packed item, or values by field or by feature name.
+    """Bound if there are any texts, which go by field. A setting that they lack is the dataset's own."""
 
-    A setting that it lacks is the dataset's own.
-    """
-
-    def __init__(self, snapshot: Snapshot, data: Mapping[str, str]):
+    def __init__(self, snapshot: Snapshot, texts: Mapping[str, str]):
         self.snapshot, self.schema = snapshot, snapshot.schema
         self.field_names = [field_name(feature) for feature in self.schema.features]
         self._defaults = setting_texts(self.schema.settings)
         fields = feature_fields(snapshot, new_values=False) | setting_fields(self.schema.settings)
-        given = links.unpack(data["item"]) if "item" in data else {}
-        for key, text in data.items():
-            if key not in fields and key != "item" and (place := self.schema.place(key)) is not None:
-                given[self.field_names[place]] = text
-            elif not _NOT_OF_THE_ITEM.fullmatch(key):
-                given[key] = text
-        self._unknown = [key for key, text in given.items() if text and key not in fields]
-        super().__init__(self._defaults | given if given else None)
+        self._unknown = [key for key, text in texts.items() if text and key not in fields]
+        super().__init__({**self._defaults, **texts} if texts else None)
         self.fields = fields
         self.values: ParsedValues | None = None
         self.settings = self.schema.settings
@@ -81,21 +71,28 @@ class ItemForm(forms.Form):
     def others_faulty(self) -> bool:
         return any(field.name in self.errors for field in self.other_fields())
 
-    def settings_touched(self) -> bool:
-        return any(self[name].value() != text for name, text in self._defaults.items())
+    def own_settings(self) -> dict[str, str]:
+        """Those that differ from the dataset's, as typed."""
+        return {name: typed for name, text in self._defaults.items() if (typed := self[name].value()) != text}
 
-    @cached_property
-    def _by_slot(self) -> dict[int, str]:
-        return {each.slot: self.data.get(field_name(each), "").strip() for each in self.schema.features}
+    def is_blank(self) -> bool:
+        return self.is_valid() and all(value is None for value in (self.values or {}).values())
+
+    def to_save(self) -> ParsedValues | None:
+        if self.is_bound and self.errors:
+            raise BadInput("Correct the item first.")
+        if not self.is_bound or self.is_blank():
+            raise BadInput("Fill in at least one of the item's values.")
+        return self.values
+
+    def marker(self) -> str:
+        return links.marker_for(self.schema)
 
     @cached_property
     def query(self) -> str:
-        """The item, and the settings that are not the dataset's own. The form must have been checked."""
-        changed = setting_texts(self.settings).items() - self._defaults.items()
-        return links.query_for(self._by_slot, dict(sorted(changed)))
-
-    def packed(self) -> str:
-        return links.pack(self._by_slot)
+        """The item and every setting, since the dataset's own may change. The form must have been checked."""
+        values = [self.data.get(name, "").strip() for name in self.field_names]
+        return links.query_for(self.schema, values, setting_texts(self.settings))
 
     def link(self) -> str:
         return links.link_to(self.schema.dataset.get_absolute_url(), self.query)
@@ -106,18 +103,22 @@ class PasteForm(forms.Form):
         label="A row of your table",
         help_text="The values in the features' order, or any columns under their headings.",
         required=False,
-        widget=forms.Textarea({"rows": 3, "spellcheck": "false"}),
+        widget=forms.Textarea({"rows": 3, "spellcheck": "false", "form": "item"}),
     )
 
 
 class SaveForm(forms.Form):
-    """What an item lacks to be a sample."""
+    """What an item lacks to be a sample. The label starts empty: a prediction is no true label."""
 
     label = forms.Field(required=False)
     name = forms.Field(label="Name (optional)", required=False)
 
-    def __init__(self, schema: Schema, data: Mapping[str, str] | None = None, *, label: str = ""):
-        super().__init__(data, initial={"label": label})
+    def __init__(self, schema: Schema, data: Mapping[str, str] | None = None, **options: Any):
+        super().__init__(data, **options)
         suggestions = [each.text for each in schema.used_labels[:_MOST_SUGGESTED_LABELS]]
         self.fields["label"].widget = SuggestingInput(suggestions)
         self.fields["label"].label = f"Its true {schema.dataset.label_name}"
+        for field in self.fields.values():
+            field.widget.attrs["form"] = "item"
+        # Only a refused form is bound. The focus brings its error into view.
+        self.fields["label"].widget.attrs["autofocus"] = self.is_bound

@@ -14,12 +14,14 @@ from django.utils.safestring import mark_safe
 from classifier.forms.features import rounded
 from classifier.forms.files import ClassifyFileForm
 from classifier.forms.importing import ImportForm
-from classifier.models import Dataset, Role
+from classifier.models import Dataset, Job, Role
 from classifier.services.access import role_of
 from classifier.services.answering.results import Part
 from classifier.services.display.marks import marks_of
 from classifier.services.store.schema import schema_of
-from classifier.values import counted, listed
+from classifier.services.work.job_runs import JOB_KINDS
+from classifier.services.work.jobs import recent_jobs
+from classifier.values import counted, listed, quote
 
 register = template.Library()
 register.filter(counted)
@@ -63,8 +65,22 @@ def dataset_head(context: RequestContext, dataset: Dataset) -> dict[str, Any]:
         for title, name, needed in _TABS
         if role >= needed
     ]
-    current = max((tab["url"] for tab in tabs if request.path.startswith(tab["url"])), key=len, default="")
-    return {"dataset": dataset, "tabs": tabs, "current": current, "may_edit": role >= Role.EDITOR}
+    urls = [*(tab["url"] for tab in tabs), reverse("jobs", args=[dataset.slug])]
+    current = max(filter(request.path.startswith, urls), key=len, default="")
+    states = list(recent_jobs(user=request.user, dataset=dataset, role=role).values_list("state", flat=True))
+    return {
+        "dataset": dataset,
+        "tabs": tabs,
+        "current": current,
+        "may_edit": role >= Role.EDITOR,
+        "has_jobs": bool(states),
+        "open_jobs": sum(state in Job.OPEN for state in states),
+    }
+
+
+@register.filter
+def job_title(job: Job) -> str:
+    return JOB_KINDS[job.kind].title
 
 
 @register.simple_tag(takes_context=True)
@@ -91,6 +107,11 @@ def cell(value: object) -> str:
 @register.filter
 def named(values: Mapping[str, object], name: str) -> object:
     return values.get(name)
+
+
+@register.filter
+def quoted_list(texts: list[str]) -> str:
+    return listed([quote(text) for text in texts])
 
 
 @register.filter

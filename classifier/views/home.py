@@ -12,6 +12,7 @@ from classifier.services.access import datasets_for
 from classifier.services.arrays import snapshots
 from classifier.services.inputs import text_field
 from classifier.services.installation.examples import MOVIES
+from classifier.services.work.jobs import jobs_without_dataset
 from classifier.views.classify import answer_context, plot_context
 from classifier.views.paging import page_of
 
@@ -24,8 +25,8 @@ def home(request: HttpRequest) -> HttpResponse:
     datasets = datasets_for(request.user).filter(name__icontains=search).defer("import_profile")
     page = page_of(request, datasets, "-pk", size=24)
     browsing = search or page.before
-    context = {"page": page, "search": search} | ({} if browsing else _movie(request))
-    return render(request, "home.html", context)
+    context = {"page": page, "search": search, "jobs": jobs_without_dataset(user=request.user)[:5]}
+    return render(request, "home.html", context if browsing else context | _movie(request))
 
 
 def _movie(request: HttpRequest) -> dict[str, Any]:

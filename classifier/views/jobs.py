@@ -7,20 +7,38 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from classifier.services.access import require_sign_in
-from classifier.services.work.job_runs import JOB_KINDS
-from classifier.services.work.jobs import cancel_job, get_job
+from classifier.errors import NotFound, SignInNeeded
+from classifier.services.access import get_dataset, require_sign_in, role_of
+from classifier.services.work.jobs import cancel_job, get_job, is_stalled, recent_jobs
+
+_MOST_LISTED = 100
 
 
 @require_safe
 def job(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    require_sign_in(request.user)
-    found = get_job(user=request.user, job_id=job_id)
-    if "HX-Request" in request.headers and not found.open:
+    """An open job's page polls this. Once the job or the user's access has ended, the page is reloaded."""
+    polling = "HX-Request" in request.headers
+    try:
+        require_sign_in(request.user)
+        found = get_job(user=request.user, job_id=job_id)
+    except (SignInNeeded, NotFound):
+        if polling:
+            return HttpResponseClientRefresh()
+        raise
+    if polling and not found.open:
         return HttpResponseClientRefresh()
-    title = JOB_KINDS[found.kind].title
-    context = {"job": found, "dataset": found.dataset, "result": found.result, "title": title}
+    context = {"job": found, "dataset": found.dataset, "result": found.result, "stalled": is_stalled(found)}
     return render(request, "jobs/job.html", context)
+
+
+@require_safe
+def jobs(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset = get_dataset(user=request.user, slug=slug)
+    require_sign_in(request.user)
+    listed = recent_jobs(user=request.user, dataset=dataset, role=role_of(request.user, dataset))[
+        :_MOST_LISTED
+    ]
+    return render(request, "datasets/jobs.html", {"dataset": dataset, "jobs": listed})
 
 
 @require_POST

@@ -12,6 +12,17 @@ from classifier.services.display.salience import leading_features
 _RUNNERS_UP = 3
 _MOST_TIED_ROWS = 30
 _MOST_COLUMNS = 6
+_MOST_UNFOLDED = 10
+_SCALES = {
+    "standard": " divided by the scale (the feature's standard deviation)",
+    "range": " divided by the scale (the feature's range)",
+    "none": "",
+}
+_DISTANCES = {
+    "euclidean": "the square root of the sum of the squared gaps",
+    "manhattan": "the sum of the gaps",
+    "chebyshev": "the largest gap",
+}
 
 
 @dataclass
@@ -19,10 +30,40 @@ class Result:
     answer: Answer
     typed: dict[str, str | None]  # the item, by feature name
     columns: list[str]  # the features that the table has room for
+    any_nominal: bool
 
     @property
     def hidden_columns(self) -> int:
         return len(self.typed) - len(self.columns)
+
+    @property
+    def has_blanks(self) -> bool:
+        return None in self.typed.values()
+
+    @property
+    def unfolded(self) -> list[Neighbour]:
+        return (self.answer.neighbours or [])[:_MOST_UNFOLDED]
+
+    @property
+    def folded(self) -> list[Neighbour]:
+        return (self.answer.neighbours or [])[_MOST_UNFOLDED:]
+
+    @property
+    def weighted(self) -> bool:
+        return any(part.weight != 1 for part in self.unfolded[0].parts or ())
+
+    @property
+    def rule(self) -> str:
+        """How to check a distance by hand. It leaves out the steps that this answer does not take."""
+        settings = self.answer.settings
+        any_blank = any(None in each.values.values() for each in self.answer.neighbours or ())
+        sentences = [
+            f"A gap is the difference{_SCALES[settings.scaling]}{', times the weight' * self.weighted}.",
+            "Unequal nominal values differ by 1." * self.any_nominal,
+            "A sample's blank number differs by the typical amount." * any_blank,
+            f"The distance is {_DISTANCES[settings.metric]}.",
+        ]
+        return " ".join(filter(None, sentences))
 
     @property
     def voters(self) -> list[Neighbour]:
@@ -44,7 +85,9 @@ def result_of(form: ItemForm) -> Result | None:
         return None
     typed = {str(form[name].label): form[name].value() or None for name in form.field_names}
     places = leading_features(form.snapshot, _MOST_COLUMNS)
-    return Result(answer, typed, [form.schema.names[place] for place in places])
+    return Result(
+        answer, typed, [form.schema.names[place] for place in places], bool(form.schema.layout.coded)
+    )
 
 
 def _answer(form: ItemForm) -> Answer:

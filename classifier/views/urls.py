@@ -23,6 +23,7 @@ urlpatterns = [
     path("datasets/<slug:slug>/samples/", browsing.samples, name="samples"),
     path("datasets/<slug:slug>/overview/", browsing.overview, name="overview"),
     path("datasets/<slug:slug>/api/", browsing.snippets, name="snippets"),
+    path("datasets/<slug:slug>/jobs/", jobs.jobs, name="jobs"),
     path("datasets/<slug:slug>/history/", history.history, name="history"),
     path("datasets/<slug:slug>/undo/", history.undo, name="undo"),
     path("datasets/<slug:slug>/copy/", datasets.copy, name="copy"),

@@ -23,7 +23,7 @@ def test_classify_the_movie_from_the_keyboard(visitor):
     expect(voters_distances(page)).to_have_text(["18.868", "19.235", "20.518"])
     expect(page.locator("#neighbours tr.dim")).to_have_count(3)
     visitor.press("link", "See why these are nearest")
-    expect(page.locator("#why-1")).to_contain_text("72% of it from fights")
+    expect(page.locator(".why:visible")).to_contain_text("72% of it from fights")
 
 
 def test_changing_k_updates_in_place_and_the_address_can_be_shared(visitor):
@@ -35,7 +35,7 @@ def test_changing_k_updates_in_place_and_the_address_can_be_shared(visitor):
     visitor.type("Neighbours (k)", "6")
     expect(page.locator("#verdict")).to_contain_text("the label with the nearest voter won")
     expect(page.get_by_label("Neighbours (k)")).to_be_focused()
-    expect(page).to_have_url(re.compile(r"\?f0=18&f1=90&k=6$"))
+    expect(page).to_have_url(re.compile(r"\?f0=18&f1=90&k=6&metric="))
     assert page.evaluate("window.stayed")
     page.reload()
     expect(voters_distances(page)).to_have_count(6)
@@ -73,12 +73,38 @@ def test_a_click_on_the_plot_classifies_that_point(visitor):
 def test_the_plot_shows_the_chosen_features_or_a_projection(visitor):
     page = visitor.page
     page.goto("/datasets/penguins/")
-    visitor.press("link", "Try an example")
+    visitor.press("button", "Try an example")
     expect(page.locator("#answer")).to_be_visible()
     page.get_by_label("Across").select_option(label="island")
     expect(page.locator("#plot .xaxislayer-above")).to_contain_text("Torgersen")
     page.get_by_role("combobox", name="Show").select_option("projection")
     expect(page.locator("#plot figcaption")).to_contain_text("This is a projection of 6 features")
+
+
+def test_two_filled_features_are_plotted_and_a_click_fills_only_those(visitor):
+    page = visitor.page
+    page.goto("/datasets/penguins/?island=Dream&body_mass_g=4000")
+    visitor.wait_for_plot()
+    expect(page.locator("#plot :is(.xtitle, .ytitle)")).to_have_text(["body_mass_g", "island"])
+    expect(page.locator("#plot .imagelayer image")).to_have_count(1)
+    area = page.locator("#plot .nsewdrag").bounding_box()
+    page.mouse.click(area["x"] + 0.9 * area["width"], area["y"] + 0.9 * area["height"])
+    visitor.expect_answer("Gentoo")
+    expect(page.locator("#item").get_by_label("island")).to_have_value("Biscoe")
+
+
+def test_a_hundred_voters_are_listed_once_and_folded_after_ten(visitor):
+    page = visitor.page
+    page.goto("/datasets/penguins/?f0=40.1&f1=18.3&f2=191&f3=3810&k=100")
+    visitor.wait_for_plot()
+    expect(page.locator("tr.voter:visible")).to_have_count(10)
+    assert page.evaluate("document.documentElement.scrollHeight") < 2000
+    page.get_by_text("93 more samples").click()
+    expect(page.locator("tr.voter:visible")).to_have_count(100)
+    voters_distances(page).last.locator("summary").click()
+    visitor.type("body_mass_g", "3820")
+    expect(page.locator("tr.marked")).to_contain_text("3820")
+    expect(page.locator(".why:visible")).to_have_count(2)
 
 
 def test_the_answer_does_not_wait_for_the_plot(visitor):

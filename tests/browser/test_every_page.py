@@ -35,7 +35,7 @@ def tour(visit, slug):
         return [link.get_attribute("href") for link in page.locator(selector).all()]
 
     page.goto(f"/datasets/{slug}/?f0=3&f1=unheard+of")
-    paths = links(".tabs a, .dataset-head a, #neighbours tr:nth-child(2) a")
+    paths = links(".tabs a, .dataset-head a, #neighbours tbody:nth-of-type(2) a")
     yield page.url
     page.goto(f"/admin/classifier/sample/?dataset={slug}")
     for path in dict.fromkeys([*paths, *links(".tabs a"), "/", "/new/", "/import/", "/accounts/"]):
@@ -109,3 +109,6 @@ def test_the_snippets_run(signed_in, ann, hostile, tmp_path):
     assert printed.startswith(MARKUP)
     assert ann.get(f"datasets/{hostile}/samples/{int(sample_id)}/").json()["label"] == MARKUP
     assert list(tmp_path.iterdir()) == []
+    pasted = signed_in.page.locator("code[data-language=Python]").first.text_content()
+    prompt = subprocess.run([sys.executable, "-i"], input=pasted, env=env, text=True, capture_output=True)
+    assert (prompt.stdout.startswith(MARKUP), "Error" in prompt.stderr) == (True, False)

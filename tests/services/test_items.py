@@ -37,6 +37,7 @@ def test_a_row_as_people_paste_it(fruit, text, cells):
         ("apple,150,apple", "3 values for 2 features"),
         ("grams,colour\n150", "1 value for 2 headings"),
         ("grams,Grams\n1,2", "twice"),
+        ("grams," * 100_000 + "\n1", "more than any dataset"),
         ("9" * 200_000, "cannot be read"),
     ],
     ids=lambda value: value[:20],

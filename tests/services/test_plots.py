@@ -39,6 +39,35 @@ def test_regions_are_the_answers_at_their_points(movies, options):
     assert {each.label for each in answers} == {"Action", "Romance"}
 
 
+def test_just_two_filled_features_are_drawn_and_shaded(cloud):
+    dataset, _ = cloud
+    item = [{2: 0.5, 7: -1}.get(place) for place in range(12)]
+    snapshot = snapshots.current(dataset)
+    assert (plots.suggested_axes(snapshot, item), plots.suggested_axes(snapshot, [0] * 12)) == ([2, 7], None)
+    data = plot(dataset, item, [2, 7])
+    assert (data.clickable, data.notes) == (True, ["The shading is the answer at each point."])
+    side, texts = len(data.regions), {code: text for code, text, _ in data.legend}
+    cells = np.random.default_rng(0).integers(side, size=(100, 2))
+    low, high = np.transpose([data.x.range, data.y.range])
+    items = [{"x2": x, "x7": y} for x, y in (low + (cells + 0.5) / side * (high - low)).tolist()]
+    answers = classify_items(dataset=dataset, items=items, options=AnswerOptions())
+    assert [texts[data.regions[y, x]] for x, y in cells] == [each.label for each in answers]
+    assert plot(dataset, item, [2, 3]).regions is None
+
+
+def test_each_value_of_a_nominal_axis_is_shaded_but_not_its_blanks(make_dataset):
+    rows = [(0, "z", "last"), (0, "a", "first"), (0, None, "first")]
+    dataset = make_dataset({"n": "numeric", "letter": "nominal"}, rows, settings={"k": 1})
+    data = plot(dataset, None, [0, 1])
+    texts = {code: text for code, text, _ in data.legend}
+    assert data.y.ticks == ["a", "z", "(other or blank)"]
+    assert [texts.get(data.regions[row, 0]) for row in (0, len(data.regions) // 2, -1)] == [
+        "first",
+        "last",
+        None,
+    ]
+
+
 def test_thinning_keeps_the_voters(cloud, monkeypatch):
     dataset, values = cloud
     monkeypatch.setattr(plots, "MOST_DRAWN", 10)

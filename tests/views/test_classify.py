@@ -1,12 +1,9 @@
-import html
-import random
 import re
-from urllib.parse import urlsplit
 
 import pytest
 from django.core.management import call_command
 
-from classifier.forms import links
+from classifier.knn.settings import Settings
 from classifier.models import Change, Dataset, Sample
 from classifier.services.access import OPERATOR
 from classifier.services.store.curation import delete_samples
@@ -14,11 +11,8 @@ from classifier.services.store.datasets import delete_dataset, update_dataset
 from classifier.services.store.samples import add_samples
 
 MOVIES = "/datasets/movies/"
+MOVIE_SETTINGS = "k=3&metric=euclidean&scaling=none&vote=uniform&balanced=false&link=w0d4cbb29"
 IN_PLACE = {"HX-Request": "true"}
-
-
-def shared_link(page):
-    return html.unescape(re.search(r'id="share" href="([^"]*)"', page.text)[1])
 
 
 def distances(page):
@@ -52,16 +46,9 @@ def test_the_home_page_lists_only_what_one_may_see(client, fruit, viewer, outsid
 
 def test_the_form_leads_to_a_link_with_all_six_movies(client, movies):
     page = client.post(MOVIES, {"f0": "18", "f1": " 90", "k": "3", "metric": "euclidean"}, follow=True)
-    assert page.redirect_chain == [(f"{MOVIES}?f0=18&f1=90", 302)]
+    assert page.redirect_chain == [(f"{MOVIES}?f0=18&f1=90&{MOVIE_SETTINGS}", 302)]
     assert distances(page) == [18.868, 19.235, 20.518, 115.278, 117.414, 118.929]
     assert (page.text.count('<tr class="voter">'), page.text.count('<tr class="dim">')) == (3, 3)
-
-
-def test_a_link_keeps_the_settings_and_the_dataset_keeps_its_own(client, movies):
-    page = client.post(MOVIES, {"f0": "18", "f1": "90", "k": "5", "metric": "manhattan"}, headers=IN_PLACE)
-    again = client.get(shared_link(page))
-    assert (distances(again)[0], again.context["result"].answer.voter_count) == (26, 5)
-    assert Dataset.objects.get().k == 3
 
 
 @pytest.mark.parametrize("headers", [{}, IN_PLACE])
@@ -88,19 +75,8 @@ def test_a_bad_value_is_named_and_kept(client, movies, field, typed, complaint, 
     assert Dataset.objects.get().revision == movies.revision
 
 
-@pytest.mark.parametrize("query", ["f0=18&f9=90", "f0=18&kicks=90", "kicks=90"])
-def test_an_unknown_feature_is_not_passed_over(client, movies, query):
-    page = client.get(f"{MOVIES}?{query}")
-    assert "no such feature" in page.text
-    assert page.context["result"] is None
-
-
-def test_a_link_may_name_the_features(client, movies):
-    assert distances(client.get(f"{MOVIES}?fights=18&Kisses=90&utm_source=mail"))[0] == 18.868
-
-
 def test_a_blank_item_and_an_empty_dataset_say_so(client, movies, make_dataset):
-    assert "Fill in at least one" in client.post(MOVIES, {"f0": "", "f1": "", "k": "3"}).text
+    assert "Fill in at least one" in client.post(MOVIES, {"f0": "", "f1": "", "k": "3"}, follow=True).text
     empty = make_dataset({"x": "numeric"}, public=True)
     assert "nothing to compare" in client.post(empty.get_absolute_url(), {"f0": "1"}, follow=True).text
 
@@ -144,35 +120,17 @@ def test_a_long_list_of_values_is_cut_but_any_may_be_typed(client, make_dataset)
     assert distances(page)[0] == 0
 
 
-@pytest.mark.parametrize(("width", "carried_in"), [(300, "query"), (1500, "fragment")])
-def test_a_wide_item_has_a_link(client, make_dataset, width, carried_in):
-    draw = random.Random(0)
-    *rows, item = [[round(draw.random(), 4) for _ in range(width)] for _ in range(4)]
-    features = {f"x{n}": "numeric" for n in range(width)}
-    url = make_dataset(features, [(*row, "a") for row in rows], public=True).get_absolute_url()
-    page = client.post(url, {f"f{n}": value for n, value in enumerate(item)}, follow=True)
-    link = urlsplit(shared_link(page))
-    assert len(link.query) < 4000
-    opened = client.post(url, getattr(link, carried_in), "application/x-www-form-urlencoded", follow=True)
-    assert distances(opened) == distances(page)
-    assert len(opened.context["form"].leading_fields()) == 10
-
-
-@pytest.mark.parametrize("packed", ["", "é", "AAAA", links.pack({0: "18", 1: "90"})[:-8]])
-def test_a_damaged_link_says_so(client, movies, packed):
-    page = client.get(MOVIES, {"item": packed})
-    assert (page.status_code, "This link is damaged" in page.text) == (400, True)
-
-
 def test_pasting_fills_the_form_or_keeps_the_row(client, movies):
-    assert client.post(f"{MOVIES}paste/", {"row": "18\t90\r\n"}).url == f"{MOVIES}?f0=18&f1=90"
-    page = client.post(f"{MOVIES}paste/", {"row": "1,2,3"})
+    pasted = client.post(f"{MOVIES}paste/", {"row": "18\t90\r\n", "f0": "7"})
+    assert pasted.url == f"{MOVIES}?f0=18&f1=90&{MOVIE_SETTINGS}"
+    page = client.post(f"{MOVIES}paste/", {"row": "1,2,3", "f0": "7", "k": "5"})
+    assert (page.context["form"]["f0"].value(), page.context["form"].own_settings()) == ("7", {"k": "5"})
     assert "3 values for 2 features" in page.text
     assert "1,2,3</textarea>" in page.text
 
 
 def test_an_example_gives_an_answer(client, penguins):
-    assert client.get("/datasets/penguins/example/", follow=True).context["result"].answer.voter_count >= 5
+    assert client.post("/datasets/penguins/example/", follow=True).context["result"].answer.voter_count >= 5
 
 
 def test_a_stored_sample_fills_the_form_only_for_its_own_dataset(client, movies, fruit):
@@ -180,15 +138,56 @@ def test_a_stored_sample_fills_the_form_only_for_its_own_dataset(client, movies,
     assert client.get(MOVIES, {"sample": fruit.samples.first().pk}).status_code == 404
 
 
+@pytest.mark.parametrize("button", ["", "example/", "paste/"])
+def test_each_button_keeps_the_settings_the_label_and_the_name(client, fruit, editor, button):
+    client.force_login(editor)
+    sent = {"f0": "5", "k": "3", "metric": "manhattan", "row": "9,red"}
+    for typed in ({}, {"label": "grape", "name": "Small one"}):
+        page = client.post(f"/datasets/fruit/{button}", sent | typed, follow=True)
+        assert page.context["result"].answer.settings == Settings(k=3, metric="manhattan")
+        assert {each.name: each.value() for each in page.context["save_form"] if each.value()} == typed
+
+
 def test_an_editor_saves_the_item(client, fruit, editor):
     client.force_login(editor)
-    item = client.get("/datasets/fruit/?f0=5&f1=purple").context["form"].packed()
-    refused = client.post("/datasets/fruit/save/", {"item": item, "label": " ", "name": "Small one"})
-    assert "A sample needs a label" in refused.text
-    assert 'value="Small one"' in refused.text
-    page = client.post("/datasets/fruit/save/", {"item": item, "label": "grape"}, follow=True)
+    sent = {"f0": "5", "f1": "purple", "label": "grape", "vote": "distance"}
+    page = client.post("/datasets/fruit/save/", sent, follow=True)
     assert (page.context["result"].answer.label, distances(page)[0]) == ("grape", 0)
+    assert page.context["form"].own_settings() == {"vote": "distance"}
     assert Change.objects.last().user == editor
+
+
+@pytest.mark.parametrize(
+    ("fault", "complaint"),
+    [({"label": " "}, "A sample needs a label"), ({"f0": "x"}, "Correct the item"), ({"f0": ""}, "Fill in")],
+)
+def test_a_refused_save_says_why_above_the_answer(client, fruit, editor, fault, complaint):
+    client.force_login(editor)
+    page = client.post("/datasets/fruit/save/", {"f0": "5", "label": "grape", "name": "Small one"} | fault)
+    above = page.text.partition('id="verdict"')[0]
+    assert all(text in above for text in ("Nothing was saved", complaint, 'value="Small one"'))
+    assert Sample.objects.count() == 4
+
+
+@pytest.mark.parametrize("scaling", ["standard", "range", "none"])
+def test_a_gap_can_be_checked_from_its_scale_and_weight(client, api, make_dataset, scaling):
+    features = {"size": "numeric", "colour": "nominal", "legs": "numeric"}
+    dataset = make_dataset(features, [(1, "red", 4, "a"), (9, "blue", 4, "b")], public=True)
+    weighted = [{"name": "size", "weight": 3}, {"name": "colour"}, {"name": "legs"}]
+    update_dataset(user=OPERATOR, dataset=dataset, data={"features": weighted})
+    body = {"values": [2, "blue", 4], "scaling": scaling, "explain": True}
+    neighbours = api().post("/api/v1/datasets/table/classify/", body).json()["neighbours"]
+    (parts,) = (each["parts"] for each in neighbours if each["label"] == "a")
+    scale = {"standard": 4, "range": 8, "none": 1}[scaling]
+    assert {each["feature"]: (each["gap"], each["scale"], each["weight"]) for each in parts} == {
+        "size": (3 * (2 - 1) / scale, scale, 3),
+        "colour": (1, 1, 1),
+        "legs": (0, 1 if scaling == "none" else None, 1),
+    }
+    page = client.get("/datasets/table/", {"size": 2, "scaling": scaling}).text
+    assert (
+        f'<td class="number">{scale}</td><td class="number">3</td>' in page
+    ) and "times the weight" in page
 
 
 def test_only_editors_save(client, fruit, viewer, outsider):

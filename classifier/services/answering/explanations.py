@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.knn.answers import TieRule, gaps
+from classifier.knn.answers import TieRule, feature_gaps, gaps
+from classifier.knn.kernels.distance import FACTOR
+from classifier.knn.settings import Settings
 from classifier.services.answering.results import Answer, Note, Part
 from classifier.services.arrays.snapshots import Snapshot
 
@@ -18,8 +20,6 @@ _TIE_RULES = {
         "The vote, the nearest voters and the labels' sizes were level, so the first in the alphabet won.",
     ),
 }
-# How the gaps of a feature's columns make its one gap.
-_COMBINED: dict[str, np.ufunc] = {"euclidean": np.hypot, "manhattan": np.add, "chebyshev": np.maximum}
 
 
 def explain(answer: Answer, snapshot: Snapshot, item: NDArray[np.float64], tie_rule: int) -> None:
@@ -29,13 +29,27 @@ def explain(answer: Answer, snapshot: Snapshot, item: NDArray[np.float64], tie_r
     values, _ = snapshot.samples.take(np.array([each.id for each in neighbours], np.int64))
     counted = np.flatnonzero(((schema.weights > 0) & ~np.isnan(item))[schema.layout.starts])
     by_column = gaps(snapshot.samples, item, values, settings, schema.weights)
-    by_feature = _COMBINED[settings.metric].reduceat(by_column, schema.layout.starts, axis=1)
+    by_feature = feature_gaps(by_column, settings.metric, schema.layout.starts)
+    scales = _scales(snapshot, settings)
+    about = [(schema.names[at], scales[at], schema.features[at].weight) for at in counted.tolist()]
     for neighbour, row in zip(neighbours, by_feature[:, counted], strict=True):
         shares = _shares(row, settings.metric)
-        neighbour.parts = [
-            Part(schema.names[counted[at]], float(row[at]), float(shares[at]))
-            for at in np.argsort(-row, kind="stable")
+        parts = [
+            Part(name, gap, share, scale, weight)
+            for (name, scale, weight), gap, share in zip(about, row.tolist(), shares.tolist(), strict=True)
         ]
+        neighbour.parts = sorted(parts, key=lambda part: -part.gap)
+
+
+def _scales(snapshot: Snapshot, settings: Settings) -> list[float | None]:
+    """By place, from the factors that the distances were measured with."""
+    weights, starts = snapshot.schema.weights, snapshot.schema.layout.starts
+    factors = snapshot.samples.gap_params(settings, weights)[FACTOR, : len(weights)]
+    least, most = (each.reduceat(factors, starts).tolist() for each in (np.minimum, np.maximum))
+    return [
+        weight / high if 0 < low == high else None
+        for weight, low, high in zip(weights[starts].tolist(), least, most, strict=True)
+    ]
 
 
 def _shares(row: NDArray[np.float64], metric: str) -> NDArray[np.float64]:

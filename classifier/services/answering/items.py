@@ -3,8 +3,10 @@
 import csv
 import random
 import re
+from collections import Counter
 
 import numpy as np
+from django.conf import settings
 
 from classifier.errors import BadInput
 from classifier.kinds.base import Value
@@ -46,9 +48,13 @@ def _separators_in(line: str) -> str:
 def _cells(line: str, separator: str) -> list[str]:
     try:
         line = line.strip() if separator == " " else line
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error:
         raise BadInput("This cannot be read as a row of a table.") from None
+    # A table may have as many extra columns as features, and a few more for its label, name and key.
+    if len(cells) > 3 * settings.LIMITS.features:
+        raise BadInput(f"The row has {len(cells):,} values, which is more than any dataset holds.")
+    return [cell.strip() for cell in cells]
 
 
 def _by_heading(schema: Schema, readings: list[list[list[str]]]) -> list[str]:
@@ -57,8 +63,9 @@ def _by_heading(schema: Schema, readings: list[list[list[str]]]) -> list[str]:
     known = [place for place in places if place is not None]
     if not known:
         raise BadInput(f"The first of two lines must name features: {listed(schema.names)}.")
-    if len(set(known)) < len(known):
-        raise BadInput(f"The headings name {quote(schema.names[max(known, key=known.count)])} twice.")
+    ((commonest, times),) = Counter(known).most_common(1)
+    if times > 1:
+        raise BadInput(f"The headings name {quote(schema.names[commonest])} twice.")
     if len(row) != len(headings):
         raise BadInput(f"The row has {counted(len(row), 'value')} for {counted(len(headings), 'heading')}.")
     cells = dict(zip(places, row, strict=True))

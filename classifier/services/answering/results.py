@@ -18,11 +18,16 @@ class Vote(Struct):
 
 
 class Part(Struct):
-    """One feature's weighted gap, and its share of the distance."""
+    """One feature's gap, which is `weight` times the difference over `scale`, and its share of the distance.
+
+    Unequal nominal values differ by 1. `scale` is null for a feature that is left out, or that has several.
+    """
 
     feature: str
     gap: float
     share: float
+    scale: float | None
+    weight: float
 
 
 class Neighbour(StoredSample):

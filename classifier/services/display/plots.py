@@ -22,8 +22,7 @@ from classifier.values import counted
 MOST_DRAWN = 1500
 _MOST_HOVERED = 6
 _MOST_TICKS = 20
-# The grid of items has every feature, even those that do not count.
-_WIDEST_WITH_REGIONS = 200
+_WIDEST_ALONG_FEATURES = 10
 _PROJECTION = "This is a projection {}, so the voters may not look the nearest."
 
 
@@ -32,12 +31,21 @@ class Axis:
     title: str
     places: NDArray[np.float64]  # of the samples, then of the item if there is one
     ticks: list[str] | None = None
+    codes: list[int] | None = None  # of the ticks that stand for one value each
     range: list[float] = field(init=False)
 
     def __post_init__(self) -> None:
         low, high = float(self.places.min()), float(self.places.max())
         margin = max(0.08 * (high - low), 1e-12 * abs(high)) if high > low else abs(high) / 10 or 1
         self.range = [low - margin, high + margin]
+
+    def values_at(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The encoded values at these shares of its length. NaN where there is no single value."""
+        places = self.range[0] + shares * (self.range[1] - self.range[0])
+        if self.codes is None:
+            return places
+        bands = np.clip(np.rint(places), 0, len(self.ticks or ()) - 1).astype(np.intp)
+        return np.array([*self.codes, np.nan])[bands]
 
 
 @dataclass
@@ -55,8 +63,19 @@ class Plot:
     notes: list[str]
 
 
-def counted_features(schema: Schema) -> list[int]:
-    return [place for place, feature in enumerate(schema.features) if feature.weight]
+def counted_features(schema: Schema, item: Sequence[Value] | None = None) -> list[int]:
+    """The places of those that have a weight and, given an item, that it fills."""
+    weighted = [place for place, feature in enumerate(schema.features) if feature.weight]
+    return [place for place in weighted if item is None or item[place] is not None]
+
+
+def suggested_axes(snapshot: Snapshot, item: Sequence[Value] | None) -> list[int] | None:
+    """What to draw until the user chooses. None for a projection."""
+    if len(filled := counted_features(snapshot.schema, item)) == 2:
+        return filled
+    places = counted_features(snapshot.schema)
+    all_nominal = len(places) > 2 and set(places) <= set(snapshot.schema.layout.coded)
+    return None if all_nominal or len(places) > _WIDEST_ALONG_FEATURES else default_axes(snapshot)
 
 
 def default_axes(snapshot: Snapshot) -> list[int]:
@@ -84,9 +103,9 @@ def plot_data(
     if axes is None:
         x, y, notes = _projected(snapshot, settings, rows, len(drawn))
     else:
-        x, y, notes = _along_features(snapshot, axes, rows, labels)
-    whole = axes is not None and _is_whole_picture(schema, axes)
-    regions = decision_regions(snapshot, settings, axes, x.range, y.range) if axes and whole else None
+        x, y, notes = _along_features(snapshot, axes, rows, labels, counted_features(schema, item))
+    whole = axes is not None and _is_whole_picture(schema, axes, item)
+    regions = decision_regions(snapshot, settings, axes, x.values_at, y.values_at) if axes and whole else None
     if regions is not None:
         notes.append("The shading is the answer at each point.")
     if len(ids) < len(samples):
@@ -117,13 +136,12 @@ def _voters(snapshot: Snapshot, settings: Settings, items: NDArray[np.float64]) 
     return answers.neighbours(0)["id"], int(answers.voter_count[0])
 
 
-def _is_whole_picture(schema: Schema, axes: Sequence[int]) -> bool:
-    """Whether a point of the plot is a whole item."""
+def _is_whole_picture(schema: Schema, axes: Sequence[int], item: Sequence[Value] | None) -> bool:
+    """Whether a point of the plot is a whole item: the other features do not count, or are blank."""
     return (
         len(axes) == 2
-        and sorted(axes) == counted_features(schema)
-        and set(axes).isdisjoint(schema.layout.converted)
-        and len(schema.features) <= _WIDEST_WITH_REGIONS
+        and sorted(axes) in (counted_features(schema), counted_features(schema, item))
+        and all(place in schema.layout.coded or place not in schema.layout.converted for place in axes)
     )
 
 
@@ -138,7 +156,7 @@ def _projected(
 
 
 def _along_features(
-    snapshot: Snapshot, axes: Sequence[int], rows: NDArray[np.float64], labels: NDArray[np.int32]
+    snapshot: Snapshot, axes: Sequence[int], rows: np.ndarray, labels: np.ndarray, counting: list[int]
 ) -> tuple[Axis, Axis, list[str]]:
     schema, notes = snapshot.schema, []
     # A feature of several columns is drawn by its first.
@@ -147,7 +165,6 @@ def _along_features(
     if len(drawn) == 1:
         codes = np.concatenate([labels, np.full(len(rows) - len(labels), np.nan)])
         drawn.append(_banded(schema.dataset.label_name, codes, schema.label_kind.texts, len(labels), "?"))
-    counting = counted_features(schema)
     if hidden := len(set(counting) - set(axes)):
         features = counted(len(counting), "feature")
         notes.append(_PROJECTION.format(f"that leaves out {hidden:,} of the {features}"))
@@ -174,7 +191,7 @@ def _banded(title: str, codes: np.ndarray, texts: Sequence[str], sample_count: i
     places = np.array([bands.get(code, len(kept)) for code in codes.tolist()], np.float64)
     ticks = [texts[code] for code in kept] + [rest] * bool((places == len(kept)).any())
     places[:sample_count] += np.random.default_rng(list(title.encode())).uniform(-0.3, 0.3, sample_count)
-    return Axis(title, places, ticks)
+    return Axis(title, places, ticks, list(map(int, kept)))
 
 
 def _decoded(schema: Schema, places: list[int], values: NDArray[np.float64]) -> list[list[Value]]:

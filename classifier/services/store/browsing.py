@@ -1,9 +1,12 @@
 """Reading stored samples."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 from django.db.models import F, QuerySet
+from django.db.models.functions import Length
 from django.db.models.lookups import GreaterThanOrEqual
 from msgspec import Struct
 
@@ -15,6 +18,8 @@ from classifier.services.database import Likely, chunks, consistent_read, fetch_
 from classifier.services.inputs import text_field
 from classifier.services.store.schema import Schema, current_schema
 from classifier.services.store.search import matching
+
+_CHUNK_CHARACTERS = 2_000_000
 
 
 class StoredSample(Struct):
@@ -104,11 +109,19 @@ def read_sample(dataset: Dataset, sample_id: int) -> StoredSample:
         return describe_samples(schema, [get_sample(schema.dataset, sample_id)])[0]
 
 
-def stream_samples(schema: Schema, *columns: str) -> Iterator[list[tuple[Any, ...]]]:
-    """Columns of every sample, in id order, a few megabytes at a time. Use it in a `consistent_read`."""
-    size = max(100, 400_000 // (len(schema.slots) + 10))
-    rows = samples_of(schema.dataset).values_list("pk", *columns)
-    after = 0
-    while chunk := list(rows.filter(pk__gt=after)[:size]):
+def stream_samples(
+    schema: Schema, *columns: str, among: QuerySet[Sample] | None = None
+) -> Iterator[list[tuple[Any, ...]]]:
+    """The samples' ids and columns, in id order, a few megabytes at a time. Use it in a `consistent_read`."""
+    extras = len(schema.dataset.extra_columns) if "extra_json" in columns else 0
+    most = max(100, 400_000 // (len(schema.slots) + extras + 10))
+    samples, after = samples_of(schema.dataset) if among is None else among, 0
+    while True:
+        rest, size = samples.filter(pk__gt=after), most
+        if extras:
+            lengths = rest.values_list(Length("extra_json"), flat=True)[: min(most, 2000)]
+            size = max(1, bisect(list(accumulate(lengths)), _CHUNK_CHARACTERS))
+        if not (chunk := list(rest.values_list("pk", *columns)[:size])):
+            return
         yield chunk
         after = chunk[-1][0]

@@ -10,6 +10,8 @@ from django.conf import settings
 from django.core.files.move import file_move_safe
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
 
 from classifier.errors import Busy, NotFound, Unavailable
 from classifier.models import Dataset, Job, Role
@@ -115,6 +117,29 @@ def _may_see(user: Actor, job: Job) -> bool:
         return started_it or user.is_superuser
     needed = job_runs.JOB_KINDS[job.kind].role if started_it else Role.EDITOR
     return job.dataset.state == Dataset.State.LIVE and role_of(user, job.dataset) >= needed
+
+
+def recent_jobs(*, user: Actor, dataset: Dataset, role: Role) -> QuerySet[Job]:
+    """Those that `get_job` would give a user of this role, newest first. Ended ones are kept for a day."""
+    if not user.is_authenticated:
+        return Job.objects.none()
+    jobs = dataset.jobs.select_related("user").defer("result").order_by("-created")
+    allowed = [name for name, kind in job_runs.JOB_KINDS.items() if role >= kind.role]
+    return jobs if role >= Role.EDITOR else jobs.filter(user_id=user.pk, kind__in=allowed)
+
+
+def jobs_without_dataset(*, user: Actor) -> QuerySet[Job]:
+    """The user's imports of new datasets that have yet to end."""
+    if user.pk is None:
+        return Job.objects.none()
+    jobs = Job.objects.filter(user_id=user.pk, dataset=None, state__in=Job.OPEN)
+    return jobs.select_related("user").order_by("-created")
+
+
+def is_stalled(job: Job) -> bool:
+    """Whether its worker has stopped. A worker that is up takes such a job again."""
+    stale = Job.objects.filter(pk=job.pk, heartbeat__lt=Now() - job_runs.STALE_AFTER)
+    return job.state == Job.State.RUNNING and stale.exists()
 
 
 def cancel_job(*, user: Actor, job_id: UUID) -> Job:
