@@ -3,6 +3,7 @@
 import { Plot } from "./plot.js";
 
 const LONGEST_QUERY = 3500;
+const PATIENCE_MS = 120_000;
 const form = document.querySelector("#item");
 const verdict = document.querySelector("#verdict");
 const figure = document.querySelector("#plot");
@@ -10,6 +11,7 @@ const plot = figure && new Plot(figure, form.elements.csrfmiddlewaretoken.value,
 const ownsAddress = !("brief" in form.dataset);
 let opened = null;
 let typing = null;
+let asking = null;
 let saving = false;
 
 function classifyPoint(values) {
@@ -46,15 +48,46 @@ function setPending(pending) {
 // A reply to older values must never arrive, or it would pass for the answer to these.
 function markOutOfDate() {
   clearTimeout(typing);
-  htmx.trigger(form, "htmx:abort");
+  asking?.abort();
   setPending(true);
   document.querySelector("#share")?.setAttribute("href", typedLink());
 }
 
-function ask() {
+async function ask() {
   markOutOfDate();
   showAddress(typedLink());
-  htmx.trigger(form, "ask");
+  const request = (asking = new AbortController());
+  const timer = setTimeout(() => request.abort("timeout"), PATIENCE_MS);
+  const body = new URLSearchParams(new FormData(form));
+  body.delete("row");
+  const options = { method: "POST", body, headers: { "HX-Request": "true" }, redirect: "manual", signal: request.signal };
+  let response, text;
+  try {
+    response = await fetch(`${form.getAttribute("action")}${ownsAddress ? "" : "?brief"}`, options);
+    text = await response.text();
+  } catch (error) {
+    if (error.name !== "AbortError" || request.signal.reason === "timeout") showFailure("The site did not answer. Check the connection.");
+    return;
+  } finally {
+    clearTimeout(timer);
+  }
+  const reply = new DOMParser().parseFromString(text, "text/html");
+  if (response.ok) showAnswer(reply);
+  else if (response.type === "opaqueredirect" || [401, 403, 404].includes(response.status)) {
+    showFailure("Your session or your access to this dataset has ended.", { signIn: true });
+  } else showFailure(reply.querySelector("#refusal")?.textContent ?? "The site could not answer.");
+}
+
+function showAnswer(reply) {
+  const folds = () => [...document.querySelectorAll("#neighbours details")];
+  if (folds().length) opened = new Set(folds().flatMap((each) => (each.open ? each.id : [])));
+  for (const id of ["verdict", "evidence"]) document.getElementById(id).replaceChildren(...reply.getElementById(id).childNodes);
+  if (opened) for (const each of folds()) each.open = opened.has(each.id);
+  setPending(false);
+  placeErrors();
+  const link = document.querySelector("#share");
+  if (link) showAddress(link.getAttribute("href"));
+  drawAnswer();
 }
 
 // The form itself is never swapped, which would lose what is being typed.
@@ -91,10 +124,6 @@ function showFailure(message, { signIn = false } = {}) {
   drawAnswer();
 }
 
-function showAccessEnded() {
-  showFailure("Your session or your access to this dataset has ended.", { signIn: true });
-}
-
 // No link holds the label and name, so the tab keeps them while the user signs in or corrects a neighbour.
 function keepLabelAndName() {
   const inputs = [...document.querySelectorAll("#save input")];
@@ -126,7 +155,7 @@ form.addEventListener("input", () => {
 form.addEventListener("submit", (event) => {
   saving = Boolean(event.submitter?.closest("#save"));
   clearTimeout(typing);
-  htmx.trigger(form, "htmx:abort");
+  asking?.abort();
   if (event.submitter?.hasAttribute("formaction")) return;
   event.preventDefault();
   ask();
@@ -139,33 +168,6 @@ document.querySelector("#save")?.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.isComposing || !event.target.matches("input")) return;
   event.preventDefault();
   event.currentTarget.querySelector("button").click();
-});
-
-verdict.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (new URL(detail.xhr.responseURL).pathname !== form.getAttribute("action")) {
-    detail.shouldSwap = false;
-    return showAccessEnded();
-  }
-  const folds = [...document.querySelectorAll("#neighbours details")];
-  if (folds.length) opened = new Set(folds.filter((each) => each.open).map((each) => each.id));
-});
-
-verdict.addEventListener("htmx:afterSwap", () => {
-  setPending(false);
-  placeErrors();
-  if (opened) for (const each of document.querySelectorAll("#neighbours details")) each.open = opened.has(each.id);
-  const link = document.querySelector("#share");
-  if (link) showAddress(link.getAttribute("href"));
-  drawAnswer();
-});
-
-for (const failure of ["htmx:sendError", "htmx:timeout"]) {
-  form.addEventListener(failure, () => showFailure("The site did not answer. Check the connection."));
-}
-form.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
-  const refusal = new DOMParser().parseFromString(xhr.responseText, "text/html").querySelector("#refusal");
-  if ([401, 403, 404].includes(xhr.status)) showAccessEnded();
-  else showFailure(refusal?.textContent ?? "The site could not answer.");
 });
 
 // Back may bring the page out of the browser's cache as it was left, with its request cut off.

@@ -95,10 +95,12 @@ def test_two_filled_features_are_plotted_and_a_click_fills_only_those(visitor):
 
 def test_a_hundred_voters_are_listed_once_and_folded_after_ten(visitor):
     page = visitor.page
-    page.goto("/datasets/penguins/?f0=40.1&f1=18.3&f2=191&f3=3810&k=100")
-    visitor.wait_for_plot()
+    heights = []
+    for k in (7, 100):
+        page.goto(f"/datasets/penguins/?f0=40.1&f1=18.3&f2=191&f3=3810&k={k}")
+        heights.append(page.locator("#evidence").bounding_box()["height"])
+    assert heights[1] < 1.1 * heights[0]
     expect(page.locator("tr.voter:visible")).to_have_count(10)
-    assert page.evaluate("document.documentElement.scrollHeight") < 2000
     page.get_by_text("93 more samples").click()
     expect(page.locator("tr.voter:visible")).to_have_count(100)
     voters_distances(page).last.locator("summary").click()
