@@ -5,6 +5,7 @@ A new URL fails until RULES says who may use it.
 
 import re
 import shutil
+from datetime import timedelta
 from types import SimpleNamespace
 
 import orjson
@@ -12,8 +13,9 @@ import pytest
 from django.db import connection, transaction
 from django.test import Client
 from django.urls import get_resolver
+from django.utils import timezone
 
-from classifier.models import Dataset, Invitation, Job
+from classifier.models import Dataset, Invitation, Job, Token
 from classifier.services.access import OPERATOR
 from classifier.services.files.drafts import make_draft
 from classifier.services.people import invitations
@@ -96,6 +98,7 @@ RULES = {
     "datasets/<>/share/": form(OWNER),
     "datasets/<>/share/<>/remove/": {"POST": OWNER},
     "datasets/<>/share/delete/": {"POST": OWNER},
+    "datasets/<>/share/owner/": {"POST": OWNER},
     "datasets/<>/share/publish/": {"POST": OWNER},
     "datasets/<>/undo/": {"POST": EDITOR},
     "api/v1/": NOBODY,
@@ -169,6 +172,8 @@ def world(make_dataset, owner, editor, viewer, outsider, admin_user, api, settin
     job = Job.objects.create(kind="copy", user=viewer, dataset=dataset)
     users = dict(zip(ROLES, (None, outsider, viewer, editor, owner, admin_user), strict=True))
     tokens = {role: user and create_token(user=user, name="walk") for role, user in users.items()}
+    # A token notes its use every few minutes, which is no write by the route.
+    Token.objects.update(last_used=timezone.now() + timedelta(days=1))
     secret = invitations.invite(user=OPERATOR, name="walk", uses=9, days=1)
     sample = dataset.samples.first().pk
     # What stands for <> after each word of a route.
