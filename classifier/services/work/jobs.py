@@ -121,7 +121,7 @@ def _may_see(user: Actor, job: Job) -> bool:
 
 def recent_jobs(*, user: Actor, dataset: Dataset, role: Role) -> QuerySet[Job]:
     """Those that `get_job` would give a user of this role, newest first. Ended ones are kept for a day."""
-    if not user.is_authenticated:
+    if user.pk is None:
         return Job.objects.none()
     jobs = dataset.jobs.select_related("user").defer("result").order_by("-created")
     allowed = [name for name, kind in job_runs.JOB_KINDS.items() if role >= kind.role]
