@@ -25,6 +25,8 @@ THREADED_ROWS = 20_000
 
 @dataclass(eq=False)
 class Column:
+    """`written` and `written_heading` are just as the file has them. `source` is its place there, from 0."""
+
     name: str
     position: int
     cells: pa.ChunkedArray
@@ -32,11 +34,14 @@ class Column:
     declared: ColumnRole | None = None
     mark: str = ""
     blanks: list[str] = field(default_factory=list)
+    written_heading: str = ""
+    source: int = 0
     _numbers: Numbers | None = None
 
     def __post_init__(self) -> None:
         # `name` may be changed to a dataset's spelling; this stays as the file has it.
         self.heading = self.name
+        self.written = self.cells
 
     @property
     def numbers(self) -> Numbers:
@@ -51,7 +56,8 @@ class Column:
 
     def release(self) -> None:
         """Let go of the cells and numbers, once whoever needs them has them."""
-        self.cells, self._numbers = pa.chunked_array([], pa.string()), None
+        self.cells = self.written = pa.chunked_array([], pa.string())
+        self._numbers = None
 
     @property
     def trimmed(self) -> pa.ChunkedArray:

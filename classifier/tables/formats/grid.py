@@ -43,6 +43,8 @@ class Source:
 
 @dataclass
 class Grid(Block, Source):
+    # How many empty columns a sheet has to the left of these.
+    first_column: int = 0
     # What the format itself settles, by column: a decimal mark, and for ARFF the names and kinds.
     marks: dict[int, str] = field(default_factory=dict)
     names: list[str] | None = None

@@ -1,17 +1,12 @@
 """Opens one workbook under memory and time caps, and prints a sheet's rows as lines of JSON."""
 
 import math
-import os
-import resource
-import sys
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import orjson
 from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
@@ -23,38 +18,42 @@ from python_calamine import (
 )
 
 from classifier.errors import BadInput
+from classifier.tables.formats.child_process import send, serve
+from classifier.tables.formats.sheet_xml import Merge, sheet_details
+from classifier.tables.options import DESCRIPTION_SHEET
 from classifier.tables.wording import quoted
 from classifier.values import fold, number_text, quote
 
 # A sheet of this many cells is taken for a table, however large the sheets after it are.
 TABLE_CELLS = 200
+_UNCALCULATED = (
+    "Row {} of the sheet {} has a formula that was never calculated. Open the workbook in a spreadsheet "
+    "program, let it recalculate (Ctrl+Shift+F9 in LibreOffice), and save it."
+)
 
 
 def main(request: dict[str, Any]) -> None:
-    for cap, value in ((resource.RLIMIT_AS, "memory"), (resource.RLIMIT_CPU, "seconds")):
-        # Refused where a lower cap is already in force.
-        with suppress(ValueError):
-            resource.setrlimit(cap, (request[value], request[value]))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    path = Path(request["path"])
     try:
-        with Path(request["path"]).open("rb") as file:
+        with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         names = [about.name for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+        if request.get("names_only"):
+            return send({"sheets": names})
         sheet = (
             _named_sheet(book, names, request["sheet"]) if request["sheet"] else _likely_sheet(book, names)
         )
     except BadInput as refusal:
-        return _send({"error": refusal.message, "field": "sheet"})
+        return send({"error": refusal.message, "field": "sheet"})
     except PasswordError:
-        return _send({"error": "The workbook is protected by a password. Save a copy without one."})
-    if not sheet.width:
-        return _send({"error": f"The sheet {quote(sheet.name)} is empty."})
-    _send({"sheet": sheet.name, "sheets": names, "width": sheet.width})
-    return _send_rows(sheet, request)
-
-
-def _send(reply: object) -> None:
-    sys.stdout.buffer.write(orjson.dumps(reply) + b"\n")
+        return send({"error": "The workbook is protected by a password. Save a copy without one."})
+    details = sheet_details(path, sheet.name)
+    if details.uncalculated:
+        return send({"error": _UNCALCULATED.format(details.uncalculated, quote(sheet.name))})
+    if not sheet.start:
+        return send({"error": f"The sheet {quote(sheet.name)} is empty."})
+    send({"sheet": sheet.name, "sheets": names, "width": sheet.width, "first_column": sheet.start[1]})
+    return _send_rows(sheet, details.merges or _merges(sheet), request)
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -62,6 +61,14 @@ def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
         return book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:
         return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _merges(sheet: CalamineSheet) -> list[Merge]:
+    """Those over several rows."""
+    try:
+        return [(first, last) for first, last in sheet.merged_cell_ranges if last[0] > first[0]]
+    except MergedCellsNotSupported:
+        return []
 
 
 def _named_sheet(book: CalamineWorkbook, names: list[str], wanted: str) -> CalamineSheet:
@@ -74,6 +81,7 @@ def _named_sheet(book: CalamineWorkbook, names: list[str], wanted: str) -> Calam
 def _likely_sheet(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
     """The first visible sheet that is more than a few notes, or else the largest."""
     hidden = {about.name for about in book.sheets_metadata if about.visible != SheetVisibleEnum.Visible}
+    hidden.add(DESCRIPTION_SHEET)
     small = []
     for name in [name for name in names if name not in hidden] or names:
         sheet = _sheet(book, name)
@@ -85,9 +93,8 @@ def _likely_sheet(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
     return max(small, key=lambda sheet: (sheet.width > 1, sheet.width * sheet.height))
 
 
-def _send_rows(sheet: CalamineSheet, request: dict[str, Any]) -> None:
+def _send_rows(sheet: CalamineSheet, merges: list[Merge], request: dict[str, Any]) -> None:
     fraction_columns: set[int] = set()
-    merges = [(start, end) for start, end in sheet.merged_cell_ranges or [] if start[1] == end[1]]
     rows = (
         (line, [_text(cell, at, request["mark"], fraction_columns) for at, cell in enumerate(cells)])
         for line, cells in _filled_down(sheet, merges)
@@ -95,13 +102,16 @@ def _send_rows(sheet: CalamineSheet, request: dict[str, Any]) -> None:
     )
     wanted = islice(rows, request["rows"])
     while batch := list(islice(wanted, 1000)):
-        _send(batch)
+        send(batch)
     partial = next(rows, None) is not None
-    _send({"fraction_columns": sorted(fraction_columns), "merged": bool(merges), "partial": partial})
+    send({"fraction_columns": sorted(fraction_columns), "merged": bool(merges), "partial": partial})
 
 
-def _filled_down(sheet: CalamineSheet, merges: list[Any]) -> Iterator[tuple[int, list[Any]]]:
-    """Rows with their numbers. The library yields the empty rows above a table, but no empty columns."""
+def _filled_down(sheet: CalamineSheet, merges: list[Merge]) -> Iterator[tuple[int, list[Any]]]:
+    """Rows with their numbers. A merged cell's value runs down the first of its columns.
+
+    The library yields the empty rows above a table, but no empty columns.
+    """
     left = sheet.start[1] if sheet.start else 0
     starting: dict[int, dict[int, int]] = {}
     for (top, column), (bottom, _) in merges:
@@ -129,12 +139,17 @@ def _text(cell: object, at: int, mark: str, fraction_columns: set[int]) -> str:
         return str(cell).upper()
     if isinstance(cell, datetime) and cell.time() == time():
         return str(cell.date())
+    if isinstance(cell, timedelta):
+        return _duration_text(cell, mark)
     return cell.value if isinstance(cell, CellError) else str(cell)
 
 
+def _duration_text(duration: timedelta, mark: str) -> str:
+    """As a spreadsheet shows it: 26:00:00 for a day and two hours."""
+    hours, rest = divmod(abs(duration), timedelta(hours=1))
+    sign = "-" if duration < timedelta() else ""
+    return f"{sign}{hours}:{str(rest).removeprefix('0:')}".replace(".", mark)
+
+
 if __name__ == "__main__":
-    try:
-        main(orjson.loads(sys.argv[1]))
-    except MemoryError:
-        # As the library does when it runs out.
-        os.abort()
+    serve(main)

@@ -235,7 +235,14 @@ def _columns(grid: Grid, names: list[str] | None, kept: list[int]) -> list[Colum
         grid.messages.append(f"Columns with a repeated name were numbered: {quoted(renamed)}.")
     return [
         Column(
-            name, place + 1, grid.columns[at], bool(given[place]), grid.kinds.get(at), grid.marks.get(at, "")
+            name,
+            position=place + 1,
+            cells=grid.columns[at],
+            named=bool(given[place]),
+            declared=grid.kinds.get(at),
+            mark=grid.marks.get(at, ""),
+            written_heading=names[at] if names else "",
+            source=grid.first_column + at,
         )
         for place, (name, at) in enumerate(zip(unique, kept, strict=True))
     ]

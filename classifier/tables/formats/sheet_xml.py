@@ -1,0 +1,112 @@
+"""What calamine does not tell: formulas that were never calculated, and an ods sheet's merged cells."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+from xml.etree.ElementTree import Element, fromstring, iterparse
+from zipfile import ZipFile, is_zipfile
+
+# A merged range's first and last cells, each as a row and a column from 0.
+Merge = tuple[tuple[int, int], tuple[int, int]]
+
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+
+
+@dataclass
+class SheetDetails:
+    """`uncalculated` is the number of the first row with a formula that has no result."""
+
+    uncalculated: int | None = None
+    merges: list[Merge] = field(default_factory=list)
+
+
+def sheet_details(path: Path, sheet: str) -> SheetDetails:
+    if not is_zipfile(path):
+        return SheetDetails()
+    with ZipFile(path) as book:
+        if "content.xml" in book.namelist():
+            return _ods_details(book, sheet)
+        if "xl/workbook.xml" in book.namelist():
+            return SheetDetails(_first_uncalculated(book, sheet))
+    return SheetDetails()
+
+
+def xlsx_sheet_part(book: ZipFile, sheet: str) -> str:
+    """The name, within the archive, of a sheet's XML."""
+    sheets = fromstring(book.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    entry = next(each for each in sheets if each.get("name") == sheet)
+    link = next(value for name, value in entry.items() if name.endswith("}id"))
+    links = fromstring(book.read("xl/_rels/workbook.xml.rels"))
+    target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+    part = posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
+    return next(name for name in book.namelist() if name.lower() == part.lower())
+
+
+def _mentions(book: ZipFile, part: str, pattern: bytes) -> bool:
+    """A search of the bytes is many times faster than parsing them, and clears most sheets."""
+    end = b""
+    with book.open(part) as file:
+        while chunk := file.read(1 << 20):
+            if re.search(pattern, end + chunk):
+                return True
+            end = chunk[-40:]
+    return False
+
+
+def _xlsx_rows(file: IO[bytes]) -> Iterator[tuple[int, Element]]:
+    number = 0
+    for _, element in iterparse(file):
+        if element.tag.endswith("}row"):
+            number = int(element.get("r", number + 1))
+            yield number, element
+            element.clear()
+
+
+def _first_uncalculated(book: ZipFile, sheet: str) -> int | None:
+    """Programs that cannot calculate store no result, or store 0 and ask for a calculation on opening."""
+    part = xlsx_sheet_part(book, sheet)
+    if not _mentions(book, part, rb"</(\w{1,20}:)?f>"):
+        return None
+    is_stale = _mentions(book, "xl/workbook.xml", rb"""fullCalcOnLoad=["'](1|true)""")
+    with book.open(part) as file:
+        for number, row in _xlsx_rows(file):
+            for cell in row:
+                parts = {child.tag.rpartition("}")[2]: child.text or "" for child in cell}
+                is_missing = not parts.get("v") and cell.get("t") not in ("str", "inlineStr")
+                if "f" in parts and (is_missing or (is_stale and parts.get("v", "") in ("", "0"))):
+                    return number
+    return None
+
+
+def _ods_rows(file: IO[bytes], sheet: str) -> Iterator[tuple[int, Element]]:
+    """With each row's place from 0."""
+    name, at = None, 0
+    for event, element in iterparse(file, ("start", "end")):
+        if (event, element.tag) == ("start", f"{_TABLE}table"):
+            name = element.get(f"{_TABLE}name")
+        elif (event, element.tag) == ("end", f"{_TABLE}table-row"):
+            if name == sheet:
+                yield at, element
+                at += int(element.get(f"{_TABLE}number-rows-repeated", 1))
+            element.clear()
+
+
+def _ods_details(book: ZipFile, sheet: str) -> SheetDetails:
+    details = SheetDetails()
+    if not _mentions(book, "content.xml", rb":formula=|:number-rows-spanned="):
+        return details
+    with book.open("content.xml") as file:
+        for at, row in _ods_rows(file, sheet):
+            column = 0
+            for cell in row:
+                if (rows := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:
+                    details.merges.append(((at, column), (at + rows - 1, column)))
+                # A result that is an empty text has no type, but still has its paragraph.
+                if cell.get(f"{_TABLE}formula") and not cell.get(f"{_OFFICE}value-type") and not len(cell):
+                    return SheetDetails(at + 1)
+                column += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+    return details
