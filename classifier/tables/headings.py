@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import Enum
 
-from classifier.values import fold
+from classifier.values import MAX_TEXT, fold
 
 _THING = (
     "sample|specimen|row|line|record|case|serial|patient|subject|participant|student|customer|client|user"
@@ -21,6 +21,17 @@ class Hint(Enum):
         rf"(.* )?(id|uuid|guid|identifier|ssn|isbn|barcode)|id .*|({_THING})id|.*(编号|序号|学号|番号)"
         rf"|(.* )?({_THING}) (code )?(number|num|no|nr|index|code)"
     )
+    # The id of something that has rows of its own, which is never a category however often it recurs.
+    INDIVIDUAL = rf"id|(.* )?({_THING}|animal|mouse|rat|individual|child|respondent|device|session) ?\w*"
+    # What a short table's rows are numbered under.
+    ITEM = rf"{_THING}|n|i|obs|observation|example|instance|entry|respondent|trial|run|day|rank|movie|film"
+    QUANTITY = (
+        r"(.* )?((second|minute|hour|day|week|month|year)s|age|dose|weight|height|length|size|count|score"
+        r"|level|temperature|amount|quantity|distance|price)( .*)?|(number|no) of .*"
+    )
+    POSTAL = r"(.* )?((zip|post|postal|pin|area) ?code|zip5?|plz|postleitzahl|cep|c[oó]d\w+ postal|fips)|邮编"
+    DURATION = r"(.* )?(duration|elapsed|moving|pace|lap|split|length|spent|taken|sleep|dauer|runtime)( .*)?"
+    CLOCK = r"(.* )?(start|end|arrival|departure|clock|at|of day|uhrzeit|bedtime|timestamp)( time)?"
     # Weaker than ID: an `index` or `NO` may also be something measured.
     ROW_NUMBER = r"|no|nr|num|number|index|idx|row|rownames|serial|s no|sl no|unnamed \d+"
     DATE = r"(.* )?(date|datetime|timestamp|datum|fecha|dob)( .*)?|.*日期"
@@ -36,8 +47,13 @@ class Hint(Enum):
         return bool(re.fullmatch(self.value, _words(name)))
 
 
+def shortened(name: str) -> str:
+    """Short enough to store. The end is kept too: the questions of a survey's grid differ only there."""
+    return name if len(name) <= MAX_TEXT else f"{name[:120]}…{name[-70:]}"
+
+
 def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", shortened(name)))
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
@@ -85,16 +101,17 @@ def earlier_answers(names: list[str]) -> range:
 
 
 def made_unique(names: Iterable[str]) -> list[str]:
-    """The same names, with a repeated one numbered: `size`, `size (2)`."""
+    """The same names, with a repeated one numbered: `size`, `size (2)`. `Size` is another name."""
     names = list(names)
-    taken, seen, unique = {fold(name) for name in names}, set(), []
+    taken, unique = set(names), []
+    numbers: dict[str, int] = {}
     for name in names:
-        chosen, number = name, 1
-        while fold(name) in seen and fold(chosen) in taken:
-            number += 1
-            chosen = f"{name} ({number})"
-        seen.add(fold(name))
-        taken.add(fold(chosen))
+        chosen = name
+        while name in numbers and chosen in taken:
+            numbers[name] += 1
+            chosen = shortened(f"{name} ({numbers[name]})")
+        numbers.setdefault(name, 1)
+        taken.add(chosen)
         unique.append(chosen)
     return unique
 

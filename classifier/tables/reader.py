@@ -52,8 +52,9 @@ def read_table(
     else:
         grid = _read_text(path, options, limits, partial=preview and path.stat().st_size > PREVIEW_BYTES)
     table = frame(grid, header=options.header, known=known, least_columns=least_columns)
+    blanks = [*grid.blanks, *(marker.strip() for marker in options.blank)]
     for column in table.columns:
-        column.mark, column.blanks = column.mark or mark, [marker.strip() for marker in options.blank]
+        column.mark, column.blanks = column.mark or mark, blanks
     return table
 
 
@@ -108,6 +109,8 @@ def _bytes(path: Path, *, partial: bool) -> bytes:
 
 def _decode(data: bytes, chosen: str) -> tuple[str, str]:
     label = chosen or chardetng_py.detect(_first_lines(data, DETECTED_BYTES), allow_utf8=True)
+    # The one encoding that the two libraries name differently.
+    label = "windows-874" if label == "cp874" else label
     try:
         text, encoding = webencodings.decode(data, label, errors="strict")
     except (LookupError, UnicodeError):

@@ -1,10 +1,12 @@
 """A table of named columns of text, and the ways to read each column."""
 
 import os
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -13,10 +15,10 @@ import pyarrow.compute as pc
 from classifier.errors import BadInput
 from classifier.tables.cells.numbers import Numbers, read_numbers
 from classifier.tables.formats.grid import Source
-from classifier.tables.headings import loosely
+from classifier.tables.headings import loosely, shortened
 from classifier.tables.options import ColumnRole
 from classifier.tables.wording import quoted
-from classifier.values import fold, quote
+from classifier.values import fold, quote, tidy
 
 SPREAD_ROWS = 2000
 # Below this many rows, threads cost more than they save.
@@ -54,6 +56,9 @@ class Column:
             self._numbers = None
         self.mark = mark
 
+    def replace_cells(self, cells: pa.ChunkedArray) -> None:
+        self.cells, self._numbers = cells, None
+
     def release(self) -> None:
         """Let go of the cells and numbers, once whoever needs them has them."""
         self.cells = self.written = pa.chunked_array([], pa.string())
@@ -77,11 +82,15 @@ class Column:
 
 @dataclass
 class Table(Source):
-    """`lines` has each row's line in the file. `broken` says, by row, why its cells cannot be trusted."""
+    """`lines` has each row's line in the file. `broken` says, by row, why its cells cannot be trusted.
+
+    With a `short_header`, the last column is full but has no name, and any name may be the missing one.
+    """
 
     columns: list[Column]
     lines: np.ndarray
     has_header: bool
+    short_header: bool = False
     broken: dict[int, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -91,22 +100,43 @@ class Table(Source):
     def by_name(self) -> dict[str, Column]:
         return {fold(column.name): column for column in self.columns}
 
+    @cached_property
+    def _by_form(self) -> dict[tuple[Callable[[str], str], str], list[Column]]:
+        found = defaultdict(list)
+        for form, column in product((tidy, fold, loosely), self.columns):
+            found[form, form(column.name)].append(column)
+        return dict(found)
+
     def rename(self, names: list[str]) -> None:
         for column, name in zip(self.columns, names, strict=True):
             column.name = name
         self.__dict__.pop("by_name", None)
+        self.__dict__.pop("_by_form", None)
+
+    def named(self, name: str) -> Column | None:
+        """The column with just this name, or else the only one that has it in another case."""
+        return self._only(tidy, name) or self._only(fold, name)
+
+    def _only(self, form: Callable[[str], str], name: str) -> Column | None:
+        key = form(shortened(name))
+        columns = self._by_form.get((form, key), [])
+        return columns[0] if key and len(columns) == 1 else None
 
     def find(self, wanted: str, *, option: str) -> Column:
         """A column by its name or, failing that, its position from 1. `#3` is always a position."""
-        if fold(wanted) in self.by_name:
-            return self.by_name[fold(wanted)]
+        column = self.named(wanted)
         position = wanted.strip().removeprefix("#")
-        if position.isdecimal() and len(position) < 9 and 1 <= int(position) <= len(self.columns):
+        if not column and position.isdecimal() and len(position) < 9 and 0 < int(position) <= len(self.columns):
             return self.columns[int(position) - 1]
-        alike = [column for column in self.columns if loosely(column.name) == loosely(wanted) != ""]
-        if len(alike) == 1:
-            return alike[0]
-        raise BadInput(f"The file has no column {quote(wanted)}. {self.describe_columns()}", field=option)
+        if not (column := column or self._only(loosely, wanted)):
+            raise BadInput(f"The file has no column {quote(wanted)}. {self.describe_columns()}", field=option)
+        if self.short_header and column.named:
+            raise BadInput(
+                f"The header is one name short, so {quote(wanted)} may stand above the wrong column. Add the "
+                f"missing name, or give the column by its position, such as #{len(self.columns)}.",
+                field=option,
+            )
+        return column
 
     def describe_columns(self) -> str:
         if len(self.columns) == 1:

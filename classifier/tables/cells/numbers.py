@@ -8,14 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from classifier.values import BLANK_NUMBERS, MAX_MAGNITUDE
+from classifier.tables.cells.affixes import BareNumbers, strip_affixes
+from classifier.tables.cells.arrow import flags, floats, matches
+from classifier.tables.cells.durations import SECONDS, read_durations
+from classifier.tables.cells.markers import BLANK_MARKERS
+from classifier.values import MAX_MAGNITUDE, number_text, quote
 
-_SIGN = r"(?:[%$€£¥₹₩₽₺]|R\$|US\$|USD|EUR|GBP|CHF|zł|元)"
-# A lone letter is a unit only after a space: 7g may be a school class.
-_UNIT = (
-    r"(?:°[CF]?|(?:[kmµμn]g|[kcmµμn]m|[mµμ][lL]|ms|min|sec|lbs?|oz|ft|[kM]?Hz|[hkM]Pa|mV|mA|kW|ppm|bpm|mmHg|kcal)"
-    r"(?:/\pL{1,3})?| (?:[gmlLshKVW]|years|days))"
-)
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _SPACED = r"(?:[ ']\d{3})+"
 _WRITTEN = {
@@ -45,20 +43,10 @@ class Numbers:
     proven: bool = False
     two_ways: int | None = None
     markers: list[str] = field(default_factory=list)
-    signs: list[str] = field(default_factory=list)
+    unit: str = ""
     grouped: bool = False
-
-
-def matches(cells: pa.ChunkedArray, pattern: str) -> np.ndarray:
-    return flags(pc.match_substring_regex(cells, pattern))
-
-
-def flags(booleans: pa.ChunkedArray) -> np.ndarray:
-    return pc.fill_null(booleans, False).to_numpy(zero_copy_only=False)
-
-
-def has_text(cells: pa.ChunkedArray) -> np.ndarray:
-    return flags(pc.not_equal(pc.utf8_trim_whitespace(cells), ""))
+    # What else to tell the user of how the cells were read.
+    notes: list[str] = field(default_factory=list)
 
 
 def read_numbers(cells: pa.ChunkedArray, *, mark: str = "", blanks: Collection[str] = ()) -> Numbers:
@@ -66,10 +54,10 @@ def read_numbers(cells: pa.ChunkedArray, *, mark: str = "", blanks: Collection[s
     if mark != "," and not blanks and (numbers := _plain(cells)):
         return numbers
     cells = pc.utf8_trim_whitespace(cells)
-    markers = pa.array([*BLANK_NUMBERS, *(marker.lower() for marker in blanks)])
+    markers = pa.array([*BLANK_MARKERS, *(marker.lower() for marker in blanks)])
     blank = pc.is_in(pc.utf8_lower(cells), markers)
     filled = pc.if_else(blank, None, cells)
-    numbers = (_plain(filled) if mark != "," else None) or _formatted(filled, mark)
+    numbers = (_plain(filled) if mark != "," else None) or _written(_in_plain_forms(filled), mark)
     numbers.markers = [marker for marker in pc.unique(cells.filter(blank)).to_pylist() if marker]
     return numbers
 
@@ -78,7 +66,7 @@ def _plain(cells: pa.ChunkedArray) -> Numbers | None:
     try:
         # A cast that fails is slow, as it goes on to the end.
         pc.cast(cells[:FIRST_ROWS], pa.float64())
-        values = _floats(cells)
+        values = floats(cells)
     except pa.ArrowInvalid:
         return None
     numbers = _bounded(values, np.zeros(len(values), bool))
@@ -93,10 +81,6 @@ def _plain(cells: pa.ChunkedArray) -> Numbers | None:
     return numbers
 
 
-def _floats(cells: pa.ChunkedArray) -> np.ndarray:
-    return np.require(pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False), requirements="W")
-
-
 def _first(found: np.ndarray) -> int | None:
     return int(found.argmax()) if found.any() else None
 
@@ -107,17 +91,35 @@ def _bounded(values: np.ndarray, bad: np.ndarray) -> Numbers:
     return Numbers(values, rows)
 
 
-def _formatted(cells: pa.ChunkedArray, mark: str) -> Numbers:
-    cells, signs, odd_sign = _without_signs(_in_plain_forms(cells))
-    fits = {candidate: matches(cells, pattern) for candidate, pattern in _WRITTEN.items()}
+def _written(cells: pa.ChunkedArray, mark: str) -> Numbers:
+    """As amounts or, if that reads nearly all the cells and more of them, as durations."""
+    numbers = _amounts(cells, mark)
+    if len(numbers.bad) and matches(cells, r"(?i)\d(:\d| ?[dhms])").any():
+        seconds = read_durations(cells)
+        bad = np.flatnonzero(flags(pc.is_valid(cells)) & np.isnan(seconds))
+        if len(bad) < len(numbers.bad) and 4 * len(bad) <= len(cells) - cells.null_count:
+            row = int(np.nanargmax(np.abs(seconds)))
+            example = f"{quote(cells[row].as_py())} as {number_text(seconds[row])}"
+            return Numbers(seconds, bad, unit=SECONDS, notes=[f"Durations were read as seconds, {example},"])
+    return numbers
+
+
+def _amounts(cells: pa.ChunkedArray, mark: str) -> Numbers:
+    has_affixes = matches(cells, r"[^\d.,' +-]|.[+-]").any()
+    bare = strip_affixes(cells) if has_affixes else BareNumbers(cells, np.zeros(len(cells), bool), "", [])
+    fits = {candidate: matches(bare.digits, pattern) for candidate, pattern in _WRITTEN.items()}
     mark = mark or max(fits, key=lambda candidate: fits[candidate].sum())
-    good = fits[mark] & ~odd_sign
-    written = pc.if_else(pa.array(good), cells, None)
+    good = fits[mark]
+    if bare.unit == "%":
+        # Among percentages, a bare 0.12 may be 12% or 0.12%.
+        good = good & ~matches(cells, r"^-?0?[.,]\d*[1-9]\d*$")
+    written = pc.if_else(pa.array(good), bare.digits, None)
     grouped = bool(matches(written, _GROUPING[mark]).any())
-    bare = pc.replace_substring_regex(written, _GROUPING[mark], "") if grouped else written
-    values = _floats(pc.replace_substring(bare, ",", "."))
+    ungrouped = pc.replace_substring_regex(written, _GROUPING[mark], "") if grouped else written
+    values = floats(pc.replace_substring(ungrouped, ",", "."))
+    values[bare.negative] = 0 - values[bare.negative]
     numbers = _bounded(values, flags(pc.is_valid(cells)) & ~good)
-    numbers.mark, numbers.signs, numbers.grouped = mark, signs, grouped
+    numbers.mark, numbers.unit, numbers.grouped, numbers.notes = mark, bare.unit, grouped, bare.notes
     numbers.proven = bool((fits[mark] & ~fits["," if mark == "." else "."]).any())
     numbers.two_ways = _first(matches(written, _TWO_WAYS))
     return numbers
@@ -133,21 +135,3 @@ def _in_plain_forms(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array(chunks, pa.string())
 
 
-def _without_signs(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[str], np.ndarray]:
-    """Drop the column's percent sign, currency sign or unit. Also says which cells are in another unit."""
-    odd = np.zeros(len(cells), bool)
-    if not matches(cells, rf"{_SIGN}|{_UNIT}$|^\(").any():
-        return cells, [], odd
-    cells = pc.replace_substring_regex(cells, r"^\(([^+-]*\d[^+-]*)\)$", r"-\1")
-    found = pc.struct_field(pc.extract_regex(cells, f"(?P<sign>{_SIGN}|{_UNIT}$)"), "sign")
-    found = pc.utf8_ltrim_whitespace(found)
-    counts = pc.value_counts(found.drop_null()).to_pylist()
-    if not counts:
-        return cells, [], odd
-    sign = max(counts, key=lambda entry: entry["counts"])["values"]
-    odd = flags(pc.not_equal(found, sign))
-    if sign == "%" and 2 * found.null_count < len(cells):
-        # Among percentages, a bare 0.12 may be 12% or 0.12%.
-        odd = odd | matches(cells, r"^-?0?[.,]\d*[1-9]\d*$")
-    signed = rf"^([+-]?){_SIGN} ?(.*\d)$|^(.*\d) ?(?:{_SIGN}|{_UNIT})$"
-    return pc.replace_substring_regex(cells, signed, r"\1\2\3"), [sign], odd

@@ -41,11 +41,21 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
     body = _body(utf8, dialect, rows, width=width)
     grid = join_blocks(chain(blocks_of(head, width), body), width, limits)
     grid.delimiter = dialect.delimiter
+    if _has_bare_na(utf8, first_lines):
+        grid.blanks.append("NA")
     if dialect.quote == "'":
         grid.messages.append("Single quotation marks around cells were dropped.")
     if closed:
         grid.messages.append(f"Tabs that only align the columns were read as one, from line {closed[0]}.")
     return grid
+
+
+def _has_bare_na(utf8: bytes, first_lines: list[str]) -> bool:
+    """R puts every text in quotation marks, so there an NA without them is a blank."""
+    if not first_lines[0].startswith('"') or b'"NA"' in utf8 or b"NA" not in utf8:
+        return False
+    outside = "".join("".join(first_lines).split('"')[::2])
+    return {*re.findall(r"[^\W\d]{2,}", outside)} <= {"NA", "NaN", "Inf", "TRUE", "FALSE"}
 
 
 def _lines(utf8: bytes) -> Iterator[str]:

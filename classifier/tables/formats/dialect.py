@@ -108,7 +108,7 @@ def _most(lines: list[str], pattern: re.Pattern[str]) -> bool:
 
 def _with_quoting(delimiter: str, text: str, lines: list[str]) -> Dialect:
     mark = re.escape(delimiter)
-    if '"' not in text and _most(lines, re.compile(rf"(^|{mark}) *'[^'=+@-][^']*' *({mark}|\r?$)")):
+    if '"' not in text and _most(lines, re.compile(rf"(^|{mark}) {{0,20}}'[^'=+@-][^']*+' *({mark}|\r?$)")):
         return Dialect(delimiter, quote="'")
     plain, escaped = Dialect(delimiter), Dialect(delimiter, escape="\\")
     return escaped if '\\"' in text and not _is_well_quoted(text, delimiter) else plain
@@ -130,8 +130,8 @@ def _agreement(dialect: Dialect, lines: list[str]) -> int:
 
 def _score(dialect: Dialect, lines: list[str]) -> tuple[int, float]:
     """Rows of one length count first, then CleverCSV's measure of regular rows of recognisable cells."""
-    text = "".join(lines[: max(3, SCORED_CHARACTERS // max(map(len, lines)))])
-    text = text.replace("\x00", "")
+    scored = lines[: max(3, SCORED_CHARACTERS // max(map(len, lines)))]
+    text = "\n".join(line[:SCORED_CHARACTERS].rstrip("\n") for line in scored).replace("\x00", "")
     if dialect.delimiter == " ":
         text = "\n".join(" ".join(line.split()) for line in text.splitlines())
     simple = SimpleDialect(dialect.delimiter, dialect.quote, dialect.escape or "")

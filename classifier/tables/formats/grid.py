@@ -43,6 +43,8 @@ class Source:
 
 @dataclass
 class Grid(Block, Source):
+    # Texts that the way of writing shows to be blanks, in every column.
+    blanks: list[str] = field(default_factory=list)
     # How many empty columns a sheet has to the left of these.
     first_column: int = 0
     # What the format itself settles, by column: a decimal mark, and for ARFF the names and kinds.

@@ -57,7 +57,7 @@ def _mentions(book: ZipFile, part: str, pattern: bytes) -> bool:
     return False
 
 
-def _xlsx_rows(file: IO[bytes]) -> Iterator[tuple[int, Element]]:
+def xlsx_rows(file: IO[bytes]) -> Iterator[tuple[int, Element]]:
     number = 0
     for _, element in iterparse(file):
         if element.tag.endswith("}row"):
@@ -73,7 +73,7 @@ def _first_uncalculated(book: ZipFile, sheet: str) -> int | None:
         return None
     is_stale = _mentions(book, "xl/workbook.xml", rb"""fullCalcOnLoad=["'](1|true)""")
     with book.open(part) as file:
-        for number, row in _xlsx_rows(file):
+        for number, row in xlsx_rows(file):
             for cell in row:
                 parts = {child.tag.rpartition("}")[2]: child.text or "" for child in cell}
                 is_missing = not parts.get("v") and cell.get("t") not in ("str", "inlineStr")
@@ -82,7 +82,7 @@ def _first_uncalculated(book: ZipFile, sheet: str) -> int | None:
     return None
 
 
-def _ods_rows(file: IO[bytes], sheet: str) -> Iterator[tuple[int, Element]]:
+def ods_rows(file: IO[bytes], sheet: str) -> Iterator[tuple[int, Element]]:
     """With each row's place from 0."""
     name, at = None, 0
     for event, element in iterparse(file, ("start", "end")):
@@ -100,7 +100,7 @@ def _ods_details(book: ZipFile, sheet: str) -> SheetDetails:
     if not _mentions(book, "content.xml", rb":formula=|:number-rows-spanned="):
         return details
     with book.open("content.xml") as file:
-        for at, row in _ods_rows(file, sheet):
+        for at, row in ods_rows(file, sheet):
             column = 0
             for cell in row:
                 if (rows := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:

@@ -1,6 +1,5 @@
 """From a grid of cells to a table: titles, the header, empty rows and columns, totals and footnotes."""
 
-import re
 from collections.abc import Collection
 from dataclasses import fields
 from itertools import pairwise
@@ -10,11 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.errors import BadInput
-from classifier.tables.cells.numbers import flags, has_text, read_numbers
+from classifier.tables.cells.arrow import flags, has_text
 from classifier.tables.formats.dialect import usual
 from classifier.tables.formats.grid import Grid, Source
+from classifier.tables.framing.descriptions import declared_roles
 from classifier.tables.framing.layout import Layout, TopRows, filled, is_figure
-from classifier.tables.headings import joined, made_unique, stand_in
+from classifier.tables.framing.summaries import summary_rows
+from classifier.tables.headings import Hint, joined, made_unique, shortened, stand_in
 from classifier.tables.table import Column, Table
 from classifier.tables.wording import on_lines, quoted
 from classifier.tables.writing.writers import unguarded
@@ -24,7 +25,6 @@ HEAD_CELLS = 40_000
 FOOT_ROWS = 10
 # The end of a code fence, and DOS's end-of-file character.
 _END_MARKS = ("```", "\x1a")
-_TOTAL = re.compile(r"(totals?|grand total|sum|average|mean|summe|gesamt|итого|合计|总计|合計):*", re.I)
 
 
 def frame(grid: Grid, *, header: bool | None, known: Collection[str], least_columns: int) -> Table:
@@ -34,6 +34,7 @@ def frame(grid: Grid, *, header: bool | None, known: Collection[str], least_colu
     names = grid.names or _take_header(grid, header, known)
     if not grid.names:
         _drop_footer(grid)
+        _leave_out(grid, summary_rows(grid), "totals or other summaries of the rows above")
     if not len(grid.lines):
         raise BadInput("The file has a header but no rows below it (option: header).")
     width = _width(grid, names)
@@ -42,7 +43,13 @@ def frame(grid: Grid, *, header: bool | None, known: Collection[str], least_colu
     if grid.delimiter:
         _unguard(columns, grid.messages)
     source = {field.name: getattr(grid, field.name) for field in fields(Source)}
-    return Table(columns, grid.lines, has_header=names is not None, broken=broken, **source)
+    short_header = names is not None and _lacks_a_name(columns, grid)
+    return Table(columns, grid.lines, names is not None, short_header, broken, **source)
+
+
+def _lacks_a_name(columns: list[Column], grid: Grid) -> bool:
+    unnamed = [column for column in columns if not column.named]
+    return unnamed == columns[-1:] and bool(grid.delimiter) and has_text(columns[-1].cells).mean() > 0.5
 
 
 def _rows(grid: Grid, start: int, stop: int) -> list[list[str]]:
@@ -91,7 +98,8 @@ def _take_header(grid: Grid, header: bool | None, known: Collection[str]) -> lis
     if header is None and not top.figures and not known:
         grid.messages.append(f"Line {grid.lines[0]} was read as the header (option: header).")
     _drop(grid, np.arange(len(named)))
-    _leave_out(grid, np.arange(layout.body - named[-1] - 1), "units, notes or an underline below the header")
+    _leave_out(grid, np.arange(layout.body - named[-1] - 1), "units, types, notes or an underline below the header")
+    grid.kinds = declared_roles(top.rows[named[-1] + 1 : layout.body])
     if top.figures:
         _leave_out(grid, _rows_like(grid, row), "the header again")
     return _names(grid, top, layout, named)
@@ -128,9 +136,13 @@ def _has_row_names(top: TopRows, layout: Layout) -> bool:
     """R and pandas print no heading above the rows' own names."""
     body, width = top.rows[layout.body :], len(top.rows[0])
     short = layout.header is not None and top.widths[layout.header] == width - 1
-    if not short or len(body) < 2 or not all(row[-1] for row in body):
+    if not short or len(body) < 2 or 2 * sum(bool(row[-1]) for row in body) <= len(body):
         return False
-    return len({row[0] for row in body}) == len(body) and not any("." in row[0] for row in body)
+    firsts, heading = [row[0] for row in body], top.rows[layout.header or 0][0]
+    # R names the second copy of row 2 `2.1`, so only a column that is mostly fractions is measurements.
+    fractions = sum(is_figure(cell) and "." in cell for cell in firsts)
+    is_named = Hint.ID.fits(heading) or Hint.NAME.fits(heading)
+    return len(set(firsts)) == len(body) > 2 * fractions and not is_named
 
 
 def _drop_footer(grid: Grid) -> None:
@@ -145,31 +157,10 @@ def _drop_footer(grid: Grid) -> None:
     apart = (at for at in range(end, count) if lines[at] - lines[at - 1] > 1 or at in marks)
     end = next(apart, count) if len(filled(_rows(grid, 0, 1)[0] if count else [])) > 1 else count
     _leave_out(grid, np.arange(end, count), "text below the table")
-    while end - 1 in foot and _is_total(grid, foot[end - 1], foot):
-        end -= 1
-        _leave_out(grid, np.array([end]), "a row of totals")
 
 
 def _is_lone_text(row: list[str]) -> bool:
     return len(filled(row)) == 1 and not is_figure(filled(row)[0])
-
-
-def _says_total(row: list[str]) -> bool:
-    return any(map(_TOTAL.fullmatch, row))
-
-
-def _is_total(grid: Grid, row: list[str], foot: dict[int, list[str]]) -> bool:
-    """It says so, and most of its numbers are the sum or the mean of those above."""
-    if not _says_total(row):
-        return False
-    above = min(at for at, other in foot.items() if _says_total(other))
-    verdicts = []
-    for at in [at for at, cell in enumerate(row) if is_figure(cell)][:5]:
-        values = read_numbers(grid.columns[at]).values
-        parts = values[:above][~np.isnan(values[:above])]
-        totals = [parts.sum(), parts.mean()] if len(parts) > 1 else []
-        verdicts.append(np.isclose(values[-1], totals, rtol=0.005, atol=0).any())
-    return bool(2 * sum(verdicts) > len(verdicts))
 
 
 def _width(grid: Grid, names: list[str] | None) -> int:
@@ -252,7 +243,7 @@ def _heading(cell: str, *, guarded: bool) -> str:
     if guarded and cell.startswith("'"):
         cell = unguarded(pa.array([cell]))[0].as_py()
     try:
-        return check_text(tidy(cell))
+        return check_text(shortened(tidy(cell)))
     except BadInput as refusal:
         raise BadInput(f"The column name {refusal.message} (options: header, delimiter).") from None
 

@@ -6,8 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 
+from classifier.tables.cells.markers import BLANK_MARKERS
+from classifier.tables.framing.descriptions import describing_rows
 from classifier.tables.headings import loosely
-from classifier.values import BLANK_NUMBERS, fold
+from classifier.values import MAX_TEXT, fold
 
 TOP_ROWS = 40
 # A number, date or time in any usual format.
@@ -18,26 +20,18 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _UNDERLINE = re.compile(r"[-=:+ ]{3,}")
-# Starts the last of the rows that gradebooks and Qualtrics put between the header and the samples.
-_ABOUT_COLUMNS = re.compile(
-    r'(points possible|max(imum|\.)? (points|marks?|score)|out of):?$|\{"ImportId"', re.I
-)
 
 
 def is_figure(cell: str) -> bool:
-    return bool(_FIGURE.fullmatch(cell))
+    return len(cell) <= MAX_TEXT and bool(_FIGURE.fullmatch(cell))
 
 
 def _is_word(cell: str) -> bool:
-    return cell.lower() not in BLANK_NUMBERS and not is_figure(cell)
+    return cell.lower() not in BLANK_MARKERS and not is_figure(cell)
 
 
 def filled(row: list[str]) -> list[str]:
     return [cell for cell in row if cell]
-
-
-def _is_about_columns(row: list[str]) -> bool:
-    return bool(_ABOUT_COLUMNS.match("".join(filled(row)[:1])))
 
 
 def _is_scale(rising: list[float]) -> bool:
@@ -65,6 +59,9 @@ class TopRows:
 
     def __init__(self, rows: list[list[str]], lines: list[int], widths: list[int]) -> None:
         self.rows, self.lines, self.widths = rows, lines, widths
+        # Equal rows have one number, which is quicker to compare than their cells.
+        numbers: dict[tuple[str, ...], int] = {}
+        self._numbers = [numbers.setdefault(tuple(row), at) for at, row in enumerate(rows)]
         self._top = range(min(len(rows), TOP_ROWS))
         lower = list(zip(*rows[min(len(rows) // 2, TOP_ROWS) :][:TOP_ROWS], strict=True))
         self.figures = {
@@ -86,8 +83,8 @@ class TopRows:
             return Layout(None, first)
         second_header = self._second_header(found)
         below = max(found, second_header or 0) + 1
-        about = [at for at, row in enumerate(self.rows[below : below + 2], below) if _is_about_columns(row)]
-        return Layout(found, about[-1] + 1 if about else below + self._is_subheading(below), second_header)
+        described = describing_rows(self.rows[below:])
+        return Layout(found, below + (described or self._is_subheading(below)), second_header)
 
     def _second_header(self, at: int) -> int | None:
         """The adjacent row that names the columns which this header leaves unnamed or repeats."""
@@ -167,8 +164,9 @@ class TopRows:
         return unlike, like
 
     def _recurs(self, at: int, column: int) -> bool:
-        row = self.rows[at]
-        return any(other[column] == row[column] and other != row for other in self.rows[at + 1 :])
+        cell, number = self.rows[at][column], self._numbers[at]
+        below = range(at + 1, len(self.rows))
+        return any(self.rows[other][column] == cell and self._numbers[other] != number for other in below)
 
     def _reads_as_header(self, at: int, *, expected: bool) -> bool:
         """For tables of text alone, and for headers of numbers such as years or 0, 1, 2."""

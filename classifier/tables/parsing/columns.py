@@ -5,8 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from classifier.kinds import KINDS, Kind
+from classifier.tables.cells.arrow import flags, matches
+from classifier.tables.cells.markers import BLANK_MARKERS, ERROR, TEXT_BLANK_MARKERS
+from classifier.tables.cells.truths import spelled_like
 from classifier.tables.cells.texts import Coded, look_alikes, parse_each, read_texts, spellings
 from classifier.tables.options import ColumnRole
 from classifier.tables.parsing.marks import settle_marks
@@ -15,7 +20,7 @@ from classifier.tables.roles.matching import Destination, KnownFeature
 from classifier.tables.roles.plan import ColumnPlan
 from classifier.tables.table import Column, Table, read_as_numbers
 from classifier.tables.wording import quoted
-from classifier.values import BLANK_NUMBERS, listed, quote
+from classifier.values import listed, quote
 
 _MISSING_CODES = (-99, -999, -9999)
 
@@ -70,7 +75,7 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
     given = {*table.columns[0].blanks, *(destination.blanks if destination else ())}
     numeric = plan.having(ColumnRole.NUMERIC)
     for column in numeric:
-        column.blanks = sorted(marker for marker in given if marker.lower() not in BLANK_NUMBERS)
+        column.blanks = sorted(marker for marker in given if marker.lower() not in BLANK_MARKERS)
     read_as_numbers(numeric, len(table))
     remembered = destination.decimal_mark(table.delimiter) if destination else ""
     decimal = settle_marks(table, numeric, remembered=remembered)
@@ -81,7 +86,8 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
         choice = plan.choices[column]
         known = destination.features[choice.feature] if destination and choice.feature is not None else None
         if choice.role == ColumnRole.LABEL:
-            parsed.labels = _texts(column, destination.labels if destination else None, parsed, notes)
+            labels = destination.labels if destination else None
+            parsed.labels = _texts(column, labels, parsed, notes, is_label=True)
         elif choice.role == ColumnRole.NUMERIC:
             parsed.features.append(_numbers(column, plan, known, parsed, notes))
         elif choice.role == ColumnRole.NOMINAL:
@@ -96,7 +102,7 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
 def _by_kind(column: Column, kind: Kind, parsed: Parsed) -> list[np.ndarray]:
     """For a kind whose cells are written in files just as they are typed."""
     places, written = spellings(column.trimmed)
-    blanks = BLANK_NUMBERS | {marker.lower() for marker in parsed.blanks}
+    blanks = BLANK_MARKERS | {marker.lower() for marker in parsed.blanks}
     values, refused = parse_each(
         ["" if text.lower() in blanks else text for text in written], kind.parse, places
     )
@@ -111,19 +117,21 @@ def _numbers(
     parsed: Parsed,
     notes: dict[str, list[str]],
 ) -> np.ndarray:
+    if feature and feature.largest <= 1 and len(column.numbers.bad):
+        _respell_truths(column, ["0", "1"], notes)
     numbers, choice = column.numbers, plan.choices[column]
-    values, choice.sign, scaled = numbers.values, "".join(numbers.signs), ""
+    values, choice.sign, scaled = numbers.values, numbers.unit, ""
     if feature:
         values, choice.sign, scaled = in_stored_unit(column, feature, in_workbook=bool(plan.table.sheet))
     if len(numbers.bad):
         comma = " with a decimal comma" if numbers.mark == "," else ""
-        like = f" like the others, which are in {numbers.signs[0]}" if numbers.signs else ""
+        like = f" like the others, which are in {numbers.unit}" if numbers.unit else ""
         parsed.faults.add(column, f"is not a finite number{comma}{like}", numbers.bad)
     said = [f"{quote(marker)} was read as a blank" for marker in numbers.markers]
-    dropped = [
-        f"The sign {quote(sign)} was dropped, and the numbers kept as written," for sign in numbers.signs
-    ]
-    said += [scaled] if scaled else dropped
+    if scaled or numbers.notes:
+        said += [scaled] if scaled else numbers.notes
+    elif numbers.unit:
+        said.append(f"The sign {quote(numbers.unit)} was dropped, and the numbers kept as written,")
     if (least := np.fmin.reduce(values)) in _MISSING_CODES and not ((values < 0) & (values > least)).any():
         said.append(f"{least:.0f} may stand for a blank (option: blank), but was read as a number")
     said += ["Commas were read as decimal marks"] * (numbers.mark == ",")
@@ -133,13 +141,32 @@ def _numbers(
     return values
 
 
-def _texts(column: Column, known: Sequence[str] | None, parsed: Parsed, notes: dict[str, list[str]]) -> Coded:
-    coded = read_texts(column.cells, blanks=parsed.blanks, known=known or ())
-    markers = [text for text in coded.texts if text.lower() in BLANK_NUMBERS]
-    others = [text for text in coded.texts if text not in markers]
-    # A column of numeric codes is as numeric as any in how it marks a blank.
-    if markers and (known is None or known) and len(others) > 1 and all(map(_is_code, others)):
-        coded = read_texts(column.cells, blanks=[*parsed.blanks, *markers], known=known or ())
+def _respell_truths(column: Column, known: Sequence[str], notes: dict[str, list[str]]) -> None:
+    cells = spelled_like(column.cells, known)
+    if not cells.equals(column.cells):
+        column.replace_cells(cells)
+        notes["TRUE and FALSE were matched with 1 and 0"].append(column.name)
+
+
+def _texts(
+    column: Column,
+    known: Sequence[str] | None,
+    parsed: Parsed,
+    notes: dict[str, list[str]],
+    *,
+    is_label: bool = False,
+) -> Coded:
+    _respell_truths(column, known or (), notes)
+    different = pc.unique(column.trimmed)
+    errors = {*different.filter(matches(different, ERROR)).to_pylist()} - TEXT_BLANK_MARKERS - {*(known or ())}
+    # A row whose label failed has no label. In a feature, the failure is a bad cell, as it is among numbers.
+    blanks = {*parsed.blanks, *TEXT_BLANK_MARKERS, *(errors if is_label else ())}
+    coded = read_texts(column.cells, blanks=blanks, known=known or ())
+    if (known is None or known) and (implied := _implied_blanks(coded.texts, is_label=is_label)):
+        coded = read_texts(column.cells, blanks=blanks | implied, known=known or ())
+    if failed := list(errors - blanks):
+        rows = np.flatnonzero(flags(pc.is_in(column.trimmed, pa.array(failed))))
+        parsed.faults.add(column, "is a spreadsheet's error, not a value", rows)
     if "NA" in coded.texts and known is None:
         notes["“NA” may stand for a blank (option: blank), but was read as a value"].append(column.name)
     parsed.faults.add(column, coded.refused)
@@ -148,11 +175,29 @@ def _texts(column: Column, known: Sequence[str] | None, parsed: Parsed, notes: d
     if coded.merged:
         pairs = [f"{quote(spelling)} as {quote(kept)}" for spelling, kept in coded.merged.items()]
         parsed.messages.append(f"In {quote(column.name)}, spellings were merged: {listed(pairs, 100)}.")
-    if alike := [f"{quote(one)} and {quote(other)}" for one, other in look_alikes(coded.texts)]:
+    if alike := [f"{quote(one)} and {quote(other)}" for one, other in _look_alikes(coded.texts, known or ())]:
         parsed.messages.append(
             f"In {quote(column.name)}, these look alike but were kept apart: {'; '.join(alike[:8])}."
         )
     return coded
+
+
+def _implied_blanks(texts: list[str], *, is_label: bool) -> set[str]:
+    """The blank markers that the column's other values show to be no values."""
+    markers = {text for text in texts if text.lower() in BLANK_MARKERS}
+    others = [text for text in texts if text not in markers]
+    if len(others) > 1 and all(map(_is_code, others)):
+        return markers
+    # Beside EU and APAC, NA is a region. Beside oak and elm, it is R's blank.
+    if is_label and len(others) > 1 and not any(len(text) > 1 and text.isupper() for text in others):
+        return markers & {"NA"}
+    return set()
+
+
+def _look_alikes(texts: list[str], known: Sequence[str]) -> list[tuple[str, str]]:
+    """Among the file's texts, and between a new one and a stored one."""
+    stored = set(known)
+    return [pair for pair in look_alikes([*known, *texts]) if pair[1] not in stored]
 
 
 def _is_code(text: str) -> bool:

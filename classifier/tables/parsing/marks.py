@@ -30,6 +30,6 @@ def _customary_mark(table: Table, column: Column, row: int) -> str:
     numbers = column.numbers
     if "." in column.text(row):
         # Semicolons are the separator of countries that write 1.234 for a thousand and more.
-        return "" if table.delimiter == ";" or numbers.signs == ["€"] else "."
+        return "" if table.delimiter == ";" or numbers.unit == "€" else "."
     has_small_wholes = bool((np.abs(numbers.values) < 1000).any())
-    return "." if numbers.signs in (["$"], ["£"]) or (table.delimiter == "," and has_small_wholes) else ""
+    return "." if numbers.unit in ("$", "£") or (table.delimiter == "," and has_small_wholes) else ""

@@ -1,37 +1,34 @@
-"""What one column looks like: measurements, categories, or something that should not be measured."""
+"""What one column looks like: measurements, categories, or something that should not be measured.
 
-import re
-from collections import Counter
+The values decide. A heading only settles what they leave open, such as whether 1 to 8 are hours or rows.
+"""
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from classifier.tables.cells.numbers import matches, read_numbers
+from classifier.tables.cells.arrow import matches
+from classifier.tables.cells.durations import SECONDS
+from classifier.tables.cells.markers import ERROR
+from classifier.tables.cells.numbers import read_numbers
 from classifier.tables.headings import Hint
 from classifier.tables.options import ColumnRole
 from classifier.tables.roles.plan import Choice
+from classifier.tables.roles.text_guesses import DATES, FEW, ID_BY_NAME, role_of_texts
 from classifier.tables.table import Column
-from classifier.values import BLANK_NUMBERS, BLANK_TEXTS, MAX_TEXT, counted, fold, quote
+from classifier.values import counted, quote
 
-# Up to this many different values are "a few".
-FEW = 12
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|[a-z]{3,4})?([+-]\d\d?(:?\d\d)?)?"
-_DATE = re.compile(
-    rf"(\w{{3,9}},? )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{{4}}|\d\d)|\d{{4}}-(0\d|1[012])"
-    rf"|\d\d?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}|{_MONTH} \d{{4}}|\d{{4}}年\d\d?月(\d\d?日)?)"
-    rf"(,?[ t]{_TIME})?|{_TIME}",
-    re.IGNORECASE,
-)
 _COMPACT_DATE = r"^\s*((19|20)\d\d(0[1-9]|1[012])(0[1-9]|[12]\d|3[01]))?\s*$"
 _ADDRESS = r"^\s*((25[0-5]|2[0-4]\d|1?\d?\d)(\.(25[0-5]|2[0-4]\d|1?\d?\d)){3})?\s*$"
+_TIME_OF_DAY = r"^\s*([01]?\d|2[0-3]):\d\d"
 # A survey's answer with several boxes ticked.
-_TICKED = re.compile(r"\d\d?(, ?\d\d?){2,}")
-_FRACTION = re.compile(r"-?\d+[.,]\d+")
-_WITH_UNIT = re.compile(r"-?[\d.,]+ ?[^\d\s]{1,5}")
-_HAS_DIGIT = re.compile(r"\D*\d.*")
-_OPEN_ENDED = re.compile(r"\d+ ?(\+|(or ?)?more|plus)|[<>≤≥]=? ?\d+|\d+ ?- ?\d+|more", re.IGNORECASE)
+_TICKED = r"^\d\d?(, ?\d\d?){2,}$"
+_FRACTION = r"^-?\d+[.,]\d+$"
+_OPEN_ENDED = r"(?i)^(\d+ ?(\+|(or ?)?more|plus)|[<>≤≥]=? ?\d+|\d+ ?- ?\d+|more)$"
+# Stands where a measurement failed, and so is no level of a scale: a limit, a symbol, or a word for none.
+_UNMEASURED = (
+    r"(?i)^([<>≤≥]=? ?[\d.,]+.{0,10}|[^\pL\pN]+|missing|unknown|unk|n\.? ?[ad]\.?|n/d|nil|no data|error"
+    r"|not (available|measured|recorded)|tbd|bdl|<? ?lo[dq]|-?inf)$"
+)
 
 
 def may_be_numeric(column: Column) -> bool:
@@ -45,19 +42,28 @@ def may_be_numeric(column: Column) -> bool:
 
 def guess_role(column: Column, *, try_numbers: bool) -> Choice:
     if column.declared == ColumnRole.EXTRA:
-        return Choice(ColumnRole.EXTRA, "dates or times")
+        return Choice(ColumnRole.EXTRA, "declared in the file as dates, or as no feature")
     if column.declared == ColumnRole.NOMINAL and not Hint.ID.fits(column.name):
         return Choice(ColumnRole.NOMINAL, "declared nominal in the file")
-    if try_numbers:
-        values = column.numbers.values
-        values = values[~np.isnan(values)] if np.isnan(values).any() else values
-        if not len(values) and not len(column.numbers.bad):
-            return Choice(ColumnRole.IGNORED, "no values")
-        if column.numbers.grouped and _nearly_all(column, _ADDRESS):
-            return Choice(ColumnRole.EXTRA, "network addresses")
-        if column.declared == ColumnRole.NUMERIC or _is_mostly_numbers(column, values):
-            return _role_of_numbers(column, values)
-    return _role_of_texts(column)
+    if not try_numbers:
+        return role_of_texts(column)
+    values, bad = column.numbers.values, column.numbers.bad
+    values = values[~np.isnan(values)] if np.isnan(values).any() else values
+    if not len(values) and not len(bad):
+        return Choice(ColumnRole.IGNORED, "no values")
+    if column.numbers.grouped and _nearly_all(column, _ADDRESS):
+        return Choice(ColumnRole.EXTRA, "network addresses")
+    if len(values) and Hint.POSTAL.fits(column.name) and _are_whole(values) and np.median(values) >= 100:
+        return _as_codes(column, "postal codes")
+    if column.declared == ColumnRole.NUMERIC or _is_mostly_numbers(column, values):
+        return _role_of_numbers(column, values)
+    choice = role_of_texts(column)
+    if len(values) >= len(bad) > 0 and choice.role == ColumnRole.NOMINAL:
+        choice.warning = (
+            f"is mostly numbers, but was read as categories because of {quote(column.text(bad[0]))}. To "
+            "measure it, correct such cells, or say that they stand for no value (option: blank)"
+        )
+    return choice
 
 
 def _nearly_all(column: Column, pattern: str) -> bool:
@@ -71,14 +77,17 @@ def _is_mostly_numbers(column: Column, values: np.ndarray) -> bool:
     bad = column.numbers.bad
     if not len(bad) or not len(values):
         return not len(bad)
-    words = Counter(text.strip() for text in column.cells.take(bad[:10_000]).to_pylist())
+    odd = pc.utf8_trim_whitespace(column.cells.take(bad[:10_000]))
+    words = pc.unique(odd.filter(~matches(odd, ERROR)))
     share, different = len(bad) / (len(bad) + len(values)), len(np.unique(values[:100_000]))
-    may_be_levels = _are_whole(values) or column.numbers.signs or all(map(_TICKED.fullmatch, words))
+    if not len(words) or (share <= 0.5 and matches(words, _UNMEASURED).all()):
+        return True
+    may_be_levels = _are_whole(values) or column.numbers.unit or matches(words, _TICKED).all()
     if different + len(words) <= FEW and may_be_levels:
         recurring = 2 * len(words) <= len(bad) and share >= 0.02 and 2 * different <= len(values)
-        if recurring or all(_OPEN_ENDED.fullmatch(word) for word in words):
+        if recurring or matches(words, _OPEN_ENDED).all():
             return False
-    if (len(words) <= 2 and different > FEW) or all(map(_FRACTION.fullmatch, words)):
+    if (len(words) <= 2 and different > FEW) or matches(words, _FRACTION).all():
         return True
     return share <= 0.1 or (share < 0.5 and (len(words) <= 5 or not _are_whole(values)))
 
@@ -88,27 +97,48 @@ def _are_whole(values: np.ndarray) -> bool:
 
 
 def _role_of_numbers(column: Column, values: np.ndarray) -> Choice:
-    name = column.name
-    if len(values) and _are_whole(values):
-        if Hint.ID.fits(name):
-            return Choice(ColumnRole.EXTRA, "an id, by its name")
-        if Hint.PHONE.fits(name) and np.median(values) > 1e6:
-            return Choice(ColumnRole.EXTRA, "phone numbers")
-        if _counts_upward(values) and not _are_years(column, values):
-            return Choice(ColumnRole.EXTRA, "a row number or counter: it counts upward", last_resort=True)
-        if column.position == 1 and Hint.ROW_NUMBER.fits(name) and 1 < len(values) == len(np.unique(values)):
-            return Choice(ColumnRole.EXTRA, "an id, by its name")
-        if np.abs(values).max() >= 1e15 and matches(column.cells, r"^\s*\d{16,}\s*$").any():
-            return Choice(ColumnRole.EXTRA, "long ids, kept as text")
-        if not column.declared and matches(column.cells, r"^\s*0\d+\s*$").any():
-            choice = _role_of_texts(column)
-            return Choice(choice.role, f"codes with leading zeros, kept as text: {choice.reason}")
-    if len(values) and _are_dates(column, values):
-        return Choice(ColumnRole.EXTRA, "dates or times")
-    choice = Choice(ColumnRole.NUMERIC, "numbers")
-    if len(bad := column.numbers.bad):
+    if len(values) and (_are_dates(column, values) or _are_times_of_day(column)):
+        return Choice(ColumnRole.EXTRA, DATES)
+    choice = Choice(ColumnRole.NUMERIC, "durations" if column.numbers.unit == SECONDS else "numbers")
+    if len(values) and not column.numbers.unit and _are_whole(values):
+        choice = _role_of_whole_numbers(column, values) or choice
+    if choice.role == ColumnRole.NUMERIC and len(bad := column.numbers.bad):
         choice.reason += f", but for {counted(len(bad), 'cell')} such as {quote(column.text(bad[0]))}"
     return choice
+
+
+def _role_of_whole_numbers(column: Column, values: np.ndarray) -> Choice | None:
+    """None for ordinary measurements."""
+    name = column.name
+    if Hint.ID.fits(name):
+        return role_of_texts(column)
+    if Hint.PHONE.fits(name) and np.median(values) > 1e6:
+        return Choice(ColumnRole.EXTRA, "phone numbers")
+    if _counts_upward(values) and not _are_years(column, values):
+        return _role_of_run(column, len(values))
+    if column.position == 1 and Hint.ROW_NUMBER.fits(name) and 1 < len(values) == len(np.unique(values)):
+        return Choice(ColumnRole.EXTRA, ID_BY_NAME)
+    if np.abs(values).max() >= 1e15 and matches(column.cells, r"^\s*\d{16,}\s*$").any():
+        return Choice(ColumnRole.EXTRA, "long ids, kept as text")
+    # Hours, days and months are padded to two digits. Longer paddings belong to codes.
+    if not column.declared and matches(column.cells, r"^\s*0\d{2,}\s*$").any():
+        return _as_codes(column, "codes with leading zeros")
+    return None
+
+
+def _as_codes(column: Column, what: str) -> Choice:
+    choice = role_of_texts(column)
+    warning = f"was read as {what}, not as amounts (option: numeric)" * (choice.role == ColumnRole.NOMINAL)
+    return Choice(choice.role, f"{what}, kept as text: {choice.reason}", warning=warning)
+
+
+def _role_of_run(column: Column, rows: int) -> Choice:
+    """A few measurements may well count upward, as hours from 1 to 8 do. Many seldom do."""
+    numbers_rows = not column.named or Hint.ROW_NUMBER.fits(column.name) or Hint.ITEM.fits(column.name)
+    if not numbers_rows and (rows <= FEW or Hint.QUANTITY.fits(column.name)):
+        warning = "counts upward. If it only numbers the rows, make it extra"
+        return Choice(ColumnRole.NUMERIC, "numbers", warning=warning)
+    return Choice(ColumnRole.EXTRA, "a row number or counter: it counts upward", last_resort=True)
 
 
 def _are_dates(column: Column, values: np.ndarray) -> bool:
@@ -121,6 +151,17 @@ def _are_dates(column: Column, values: np.ndarray) -> bool:
         or (Hint.MOMENT.fits(column.name) and least > 1e9)
         or (len(values) >= 5 and least > 1.9e7 and _nearly_all(column, _COMPACT_DATE))
     )
+
+
+def _are_times_of_day(column: Column) -> bool:
+    """They are written like durations, but stay below 24 hours, and are mostly past the small hours."""
+    if column.numbers.unit != SECONDS or Hint.DURATION.fits(column.name):
+        return False
+    cells = column.spread()
+    clock = cells.filter(matches(cells, r"\d"))
+    if not matches(clock, _TIME_OF_DAY).all():
+        return False
+    return Hint.CLOCK.fits(column.name) or matches(clock, r"^\s*0?[0-5]:").mean() < 0.5
 
 
 def _counts_upward(values: np.ndarray) -> bool:
@@ -140,46 +181,3 @@ def are_codes(column: Column) -> bool:
 
 def _are_years(column: Column, values: np.ndarray) -> bool:
     return Hint.YEAR.fits(column.name) or bool(values.min() >= 1900 and values.max() <= 2100)
-
-
-def _role_of_texts(column: Column) -> Choice:
-    cells = [text.strip() for text in column.spread().to_pylist()]
-    texts = [text for text in cells if text.lower() not in BLANK_NUMBERS] or list(set(cells) - BLANK_TEXTS)
-    if Hint.ID.fits(column.name):
-        return Choice(ColumnRole.EXTRA, "an id, by its name")
-    dated = _HAS_DIGIT if Hint.DATE.fits(column.name) else _DATE
-    if 2 * sum(bool(dated.fullmatch(text)) for text in texts[:200]) > len(texts[:200]):
-        return Choice(ColumnRole.EXTRA, "dates or times")
-    counts = Counter(map(fold, texts))
-    is_varied = len(counts) >= 0.9 * len(texts)
-    fits_name = pc.max(pc.utf8_length(column.cells)).as_py() <= MAX_TEXT
-    if is_varied and fits_name and Hint.NAME.fits(column.name):
-        return Choice(ColumnRole.NAME, "going by its heading")
-    # Remarks are left on some rows or are all different. `Note` is also French and German for a grade.
-    is_category = len(texts) == len(cells) and 4 * len(counts) <= min(len(texts), 4 * FEW)
-    if (Hint.REMARK.fits(column.name) and not is_category) or _reads_as_prose(counts):
-        return Choice(ColumnRole.EXTRA, "free text")
-    if (is_varied and len(texts) >= 5) or len(counts) > max(20, len(texts) / 2):
-        return _role_of_varied_texts(column, counts, may_name=is_varied and fits_name)
-    return Choice(ColumnRole.NOMINAL, counted(len(counts), "different text"))
-
-
-def _role_of_varied_texts(column: Column, counts: Counter[str], *, may_name: bool) -> Choice:
-    if 2 * sum(bool(_WITH_UNIT.fullmatch(text)) for text in counts) > len(counts):
-        return Choice(
-            ColumnRole.EXTRA, "numbers with units: use one unit, and move it to the heading, to measure it"
-        )
-    if may_name and column.position == 1 and 2 * sum(not re.search(r"\d", t) for t in counts) > len(counts):
-        return Choice(ColumnRole.NAME, "the first column, with a different text in each row")
-    # A long column may have thousands of values that each recur, though seldom within the cells looked at.
-    filled = column.cells.filter(pc.not_equal(column.cells, pa.scalar("")))
-    if len(filled) > counts.total() and 10 * (different := pc.count_distinct(filled).as_py()) < len(filled):
-        return Choice(ColumnRole.NOMINAL, counted(different, "different text"))
-    return Choice(ColumnRole.EXTRA, "ids or free text: its values seldom recur")
-
-
-def _reads_as_prose(counts: Counter[str]) -> bool:
-    sentences = sum(len(text.split()) >= 4 for text in counts)
-    once = sum(count == 1 for count in counts.values())
-    too_long = sum(len(text) > MAX_TEXT for text in counts)
-    return too_long > 1 or (len(counts) >= 4 and 2 * sentences > len(counts) and 2 * once > len(counts))

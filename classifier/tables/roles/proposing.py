@@ -4,7 +4,7 @@ import numpy as np
 
 from classifier.kinds import KINDS
 from classifier.tables import headings
-from classifier.tables.cells.numbers import has_text
+from classifier.tables.cells.arrow import has_text
 from classifier.tables.cells.texts import read_texts
 from classifier.tables.headings import Hint
 from classifier.tables.options import ColumnRole, RoleOptions
@@ -77,9 +77,8 @@ def _propose_label(plan: ColumnPlan, open_columns: list[Column]) -> Column | Non
     features = [column for column in open_columns if plan.choices[column].role in KINDS]
     if not features:
         return None
-    named = [column for column in features if Hint.LABEL.fits(column.name)]
     few = [column for column in features if 1 < len(column.spread().unique()) <= 30]
-    label = next((c for c in reversed(named) if c in few), None) or (
+    label = next((c for c in reversed(few) if Hint.LABEL.fits(c.name)), None) or (
         few[0] if few and few[-1] is not features[-1] else features[-1]
     )
     plan.choices[label] = Choice(ColumnRole.LABEL, "a guess: check that this is what you want to predict")
@@ -99,7 +98,9 @@ def _point_out_lone_labels(choice: Choice, labels: np.ndarray) -> None:
 def _compare_with_label(plan: ColumnPlan, label: Column, chosen: dict[Column, str]) -> None:
     labels = read_texts(label.cells).codes
     _point_out_lone_labels(plan.choices[label], labels)
-    for column in plan.features:
+    features = plan.features
+    left = len(features)
+    for column in features:
         choice = plan.choices[column]
         if choice.role == ColumnRole.NUMERIC:
             values = column.numbers.values
@@ -113,7 +114,8 @@ def _compare_with_label(plan: ColumnPlan, label: Column, chosen: dict[Column, st
         if label_count < 2 or rows < ROWS_A_VALUE * different or 2 * rows < (labels >= 0).sum():
             continue
         recoded = different == label_count and (choice.role == ColumnRole.NOMINAL or are_codes(column))
-        if recoded and column not in chosen and len(plan.features) > 1:
+        if recoded and column not in chosen and left > 1:
+            left -= 1
             plan.choices[column] = Choice(ColumnRole.EXTRA, "the label, recoded")
         else:
             choice.warning = (

@@ -1,0 +1,118 @@
+"""Rows that sum up others: subtotals, totals, and a closing mean, deviation and the like.
+
+A name is not enough, since a label may really be `Mean`. The numbers must agree too.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache
+
+import numpy as np
+import pyarrow.compute as pc
+
+from classifier.tables.cells.arrow import matches
+from classifier.tables.cells.numbers import Numbers, read_numbers
+from classifier.tables.formats.grid import Grid
+
+# A table with no such name within this many rows of either end is not searched further.
+END_ROWS = 30
+# Bounds on the work: the rows and columns of a summary that are checked, and the checks that may fail.
+CHECKED_ROWS = 8
+CHECKED_COLUMNS = 5
+MOST_FAILURES = 20
+
+_TOTAL = r"(?:sub-?|grand )?totals?|sum|(?:zwischen|gesamt)?summe|gesamt|ergebnis|итого?|合计|总计|小计|合計|小計"
+_MEAN = r"mean|average|avg|mittelwert|moyenne|promedio|平均值?"
+_SPREAD = r"s\.?d|sem?|st(?:d|andard)?\.? ?(?:dev(?:iation)?|err(?:or)?)?|var(?:iance)?"
+_OTHER = r"median|min(?:imum)?|max(?:imum)?|count|n|range|mode|cv|iqr"
+_NAME = rf"(?i)^\s*(?:(?:{_SPREAD}|{_OTHER})[.:]*|(?:.{{0,60}}\PL)?(?:{_TOTAL}|{_MEAN})(?:\PL.{{0,60}})?)\s*$"
+
+
+def _spreads(parts: np.ndarray) -> list[float]:
+    deviation = parts.std(ddof=1)
+    return [deviation, parts.std(), deviation**2, deviation / len(parts) ** 0.5]
+
+
+# The other statistics often equal a sample's value by chance, so they prove nothing.
+_STATISTICS: dict[str, Callable[[np.ndarray], list[float]]] = {
+    rf".*\b(?:{_TOTAL})\b.*": lambda parts: [parts.sum(), parts.mean()],
+    rf".*\b(?:{_MEAN})\b.*": lambda parts: [parts.mean()],
+    rf"(?:{_SPREAD})[.:]*": _spreads,
+}
+
+
+def summary_rows(grid: Grid) -> np.ndarray:
+    names = _names(grid)
+    rows = _Checker(grid, names).summaries() if names else []
+    # A name that mostly stands on samples is a value, and where its numbers agree, that is chance.
+    found, everywhere = Counter(names[row] for row in rows), Counter(names.values())
+    if values := {name for name, count in found.items() if 2 * count <= everywhere[name]}:
+        rows = _Checker(grid, {row: name for row, name in names.items() if name not in values}).summaries()
+    return np.array(rows, np.intp)
+
+
+def _names(grid: Grid) -> dict[int, str]:
+    """By row, in order, the cell that names a statistic. One that is repeated at once is a value."""
+    names: dict[int, str] = {}
+    for column in grid.columns:
+        if matches(column[:END_ROWS], _NAME).any() or matches(column[-END_ROWS:], _NAME).any():
+            different = pc.unique(column)
+            named = pc.is_in(column, different.filter(matches(different, _NAME)))
+            rows, texts = np.flatnonzero(named).tolist(), column.filter(named).to_pylist()
+            values = {a for a, b, step in zip(texts, texts[1:], np.diff(rows), strict=False) if (b, step) == (a, 1)}
+            names = {row: text.strip() for row, text in zip(rows, texts, strict=True) if text not in values} | names
+    return dict(sorted(names.items()))
+
+
+def _runs(rows: list[int]) -> Iterator[range]:
+    for run in np.split(np.array(rows), np.flatnonzero(np.diff(rows) > 1) + 1) if rows else ():
+        yield range(run[0], run[-1] + 1)
+
+
+class _Checker:
+    def __init__(self, grid: Grid, names: dict[int, str]) -> None:
+        self.grid, self.names = grid, names
+        self.is_sample = np.ones(len(grid.lines), bool)
+        self.numbers: Callable[[int], Numbers] = cache(lambda at: read_numbers(grid.columns[at]))
+
+    def summaries(self) -> list[int]:
+        """Each run of named rows is a summary from the first row at which one of them agrees."""
+        group_start, failures = 0, 0
+        for run in _runs(list(self.names)):
+            is_last = run.stop > len(self.is_sample) - END_ROWS
+            if failures < MOST_FAILURES or is_last:
+                starts = {group_start, 0} if is_last else {group_start}
+                first = next((row for row in run[:CHECKED_ROWS] if self._sums_up(row, run, starts)), None)
+                if first is None:
+                    failures += 1
+                else:
+                    self.is_sample[first : run.stop], group_start = False, run.stop
+        return np.flatnonzero(~self.is_sample).tolist()
+
+    def _sums_up(self, first: int, run: range, starts: set[int]) -> bool:
+        rows = range(first, run.stop)[:CHECKED_ROWS]
+        return any(self._agrees(row, slice(start, first)) for start in starts for row in rows)
+
+    def _agrees(self, row: int, above: slice) -> bool:
+        """Whether most of the row's numbers are the statistic that it names, of the samples `above`."""
+        name = self.names[row]
+        statistic = next((how for named, how in _STATISTICS.items() if re.fullmatch(named, name, re.I)), None)
+        verdicts: list[bool] = []
+        for at, column in enumerate(self.grid.columns if statistic else ()):
+            cell = column[row].as_py()
+            if statistic and len(verdicts) < CHECKED_COLUMNS and re.search(r"\d", cell) and cell.strip() != name:
+                values = self.numbers(at).values
+                parts = values[above][self.is_sample[above] & ~np.isnan(values[above])]
+                if len(parts) > 1:
+                    verdicts.append(_is_rounded(cell, values[row], statistic(parts)))
+                else:
+                    # A group of one has a total too, which bears the group's name.
+                    verdicts.append(" " in name and parts.tolist() == [values[row]])
+        return 2 * sum(verdicts) > len(verdicts)
+
+
+def _is_rounded(cell: str, value: float, exact: list[float]) -> bool:
+    decimals = re.search(r"[.,](\d{1,2})\b", cell)
+    last_place = 10.0 ** -len(decimals[1]) if decimals else 0
+    return bool(np.isclose(value, exact, rtol=0.005, atol=0.51 * last_place).any())

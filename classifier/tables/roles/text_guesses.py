@@ -1,0 +1,89 @@
+"""What a column of texts looks like: categories, names, dates, ids or free text."""
+
+import re
+from collections import Counter
+
+import pyarrow.compute as pc
+
+from classifier.tables.cells.markers import BLANK_MARKERS
+from classifier.tables.headings import Hint
+from classifier.tables.options import ColumnRole
+from classifier.tables.roles.plan import Choice
+from classifier.tables.table import Column
+from classifier.values import BLANK_TEXTS, MAX_TEXT, counted, fold
+
+# Up to this many different values are "a few".
+FEW = 12
+DATES = "dates or times"
+ID_BY_NAME = "an id, by its name"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|[a-z]{3,4})?([+-]\d\d?(:?\d\d)?)?"
+_DATE = re.compile(
+    rf"(\w{{3,9}},? )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{{4}}|\d\d)|\d{{4}}-(0\d|1[012])"
+    rf"|\d\d?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}|{_MONTH} \d{{4}}|\d{{4}}年\d\d?月(\d\d?日)?)"
+    rf"(,?[ t]{_TIME})?|{_TIME}",
+    re.IGNORECASE,
+)
+_WITH_UNIT = re.compile(r"-?[\d.,]+ ?[^\d\s]{1,5}")
+_HAS_DIGIT = re.compile(r"\D*\d.*")
+
+
+def role_of_texts(column: Column) -> Choice:
+    # One character past the limit is enough to tell that a text is too long for a category.
+    cells = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(column.spread()), 0, MAX_TEXT + 1).to_pylist()
+    texts = [text for text in cells if text.lower() not in BLANK_MARKERS] or list(set(cells) - BLANK_TEXTS)
+    counts = Counter(map(fold, texts))
+    if Hint.ID.fits(column.name) and not _are_categories_despite_id(column, counts):
+        return Choice(ColumnRole.EXTRA, ID_BY_NAME)
+    dated = _HAS_DIGIT if Hint.DATE.fits(column.name) else _DATE
+    if 2 * sum(bool(dated.fullmatch(text)) for text in texts[:200]) > len(texts[:200]):
+        return Choice(ColumnRole.EXTRA, DATES)
+    is_varied = len(counts) >= 0.9 * len(texts)
+    may_name = is_varied and pc.max(pc.utf8_length(column.cells)).as_py() <= MAX_TEXT
+    if may_name and Hint.NAME.fits(column.name):
+        return Choice(ColumnRole.NAME, "going by its heading")
+    if _is_free_text(column, counts, len(cells)):
+        return Choice(ColumnRole.EXTRA, "free text")
+    if (is_varied and len(texts) >= 5) or len(counts) > max(20, len(texts) / 2):
+        return _role_of_varied_texts(column, counts, may_name=may_name)
+    return Choice(ColumnRole.NOMINAL, counted(len(counts), "different text"))
+
+
+def _are_categories_despite_id(column: Column, counts: Counter[str]) -> bool:
+    """`Has photo ID` is a yes or no, and `Region ID` one of a few. Patients' ids recur too, but stay ids."""
+    if len(counts) > FEW or 2 * len(counts) > counts.total():
+        return False
+    is_yes_or_no = counts.keys() <= {"0", "1", "yes", "no", "Y", "N", "y", "n", "true", "false"}
+    return is_yes_or_no or not Hint.INDIVIDUAL.fits(column.name)
+
+
+def _is_free_text(column: Column, counts: Counter[str], rows: int) -> bool:
+    if sum(len(text) > MAX_TEXT for text in counts) > 1:
+        return True
+    is_remark = Hint.REMARK.fits(column.name)
+    if is_remark and 2 * counts.total() < rows:
+        return True
+    is_wordy = len(counts) >= 4 and 2 * sum(len(text.split()) >= 4 for text in counts) > len(counts)
+    return (is_remark or is_wordy) and not _recur(counts) and not _recur_further_down(column, counts)
+
+
+def _recur(counts: Counter[str]) -> bool:
+    """Whether most rows share their text. The commonest, which may be `no comment`, proves nothing."""
+    others = sorted(counts.values())[:-1]
+    return 2 * others.count(1) <= sum(others)
+
+
+def _recur_further_down(column: Column, counts: Counter[str]) -> bool:
+    """A long column may have thousands of values that each recur, though seldom among those looked at."""
+    filled = column.cells.filter(pc.not_equal(column.cells, ""))
+    return len(filled) > counts.total() and 10 * pc.count_distinct(filled).as_py() < len(filled)
+
+
+def _role_of_varied_texts(column: Column, counts: Counter[str], *, may_name: bool) -> Choice:
+    if 2 * sum(bool(_WITH_UNIT.fullmatch(text)) for text in counts) > len(counts):
+        return Choice(ColumnRole.EXTRA, "numbers in several units: use one unit to measure it")
+    if may_name and column.position == 1 and 2 * sum(not re.search(r"\d", t) for t in counts) > len(counts):
+        return Choice(ColumnRole.NAME, "the first column, with a different text in each row")
+    if _recur_further_down(column, counts):
+        return Choice(ColumnRole.NOMINAL, counted(pc.count_distinct(column.cells).as_py(), "different text"))
+    return Choice(ColumnRole.EXTRA, "ids or free text: its values seldom recur")
