@@ -126,7 +126,12 @@ class Table(Source):
         """A column by its name or, failing that, its position from 1. `#3` is always a position."""
         column = self.named(wanted)
         position = wanted.strip().removeprefix("#")
-        if not column and position.isdecimal() and len(position) < 9 and 0 < int(position) <= len(self.columns):
+        if (
+            not column
+            and position.isdecimal()
+            and len(position) < 9
+            and 0 < int(position) <= len(self.columns)
+        ):
             return self.columns[int(position) - 1]
         if not (column := column or self._only(loosely, wanted)):
             raise BadInput(f"The file has no column {quote(wanted)}. {self.describe_columns()}", field=option)

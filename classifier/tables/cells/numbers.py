@@ -133,5 +133,3 @@ def _in_plain_forms(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         for chunk in cells.chunks
     ]
     return pa.chunked_array(chunks, pa.string())
-
-

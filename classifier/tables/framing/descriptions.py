@@ -45,4 +45,6 @@ def _gives_flags(row: list[str]) -> bool:
 def declared_roles(rows: list[list[str]]) -> dict[int, ColumnRole]:
     """By column, what the describing rows say of it."""
     roles = {at: ColumnRole.NOMINAL for row in rows[:1] for at, cell in enumerate(row) if cell in _NOMINAL}
-    return roles | {at: ColumnRole.EXTRA for row in rows[1:] for at, cell in enumerate(row) if cell in _UNMEASURED}
+    return roles | {
+        at: ColumnRole.EXTRA for row in rows[1:] for at, cell in enumerate(row) if cell in _UNMEASURED
+    }

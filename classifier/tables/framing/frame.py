@@ -98,7 +98,9 @@ def _take_header(grid: Grid, header: bool | None, known: Collection[str]) -> lis
     if header is None and not top.figures and not known:
         grid.messages.append(f"Line {grid.lines[0]} was read as the header (option: header).")
     _drop(grid, np.arange(len(named)))
-    _leave_out(grid, np.arange(layout.body - named[-1] - 1), "units, types, notes or an underline below the header")
+    _leave_out(
+        grid, np.arange(layout.body - named[-1] - 1), "units, types, notes or an underline below the header"
+    )
     grid.kinds = declared_roles(top.rows[named[-1] + 1 : layout.body])
     if top.figures:
         _leave_out(grid, _rows_like(grid, row), "the header again")

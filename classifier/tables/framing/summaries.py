@@ -22,7 +22,9 @@ CHECKED_ROWS = 8
 CHECKED_COLUMNS = 5
 MOST_FAILURES = 20
 
-_TOTAL = r"(?:sub-?|grand )?totals?|sum|(?:zwischen|gesamt)?summe|gesamt|ergebnis|итого?|合计|总计|小计|合計|小計"
+_TOTAL = (
+    r"(?:sub-?|grand )?totals?|sum|(?:zwischen|gesamt)?summe|gesamt|ergebnis|итого?|合计|总计|小计|合計|小計"
+)
 _MEAN = r"mean|average|avg|mittelwert|moyenne|promedio|平均值?"
 _SPREAD = r"s\.?d|sem?|st(?:d|andard)?\.? ?(?:dev(?:iation)?|err(?:or)?)?|var(?:iance)?"
 _OTHER = r"median|min(?:imum)?|max(?:imum)?|count|n|range|mode|cv|iqr"
@@ -60,8 +62,12 @@ def _names(grid: Grid) -> dict[int, str]:
             different = pc.unique(column)
             named = pc.is_in(column, different.filter(matches(different, _NAME)))
             rows, texts = np.flatnonzero(named).tolist(), column.filter(named).to_pylist()
-            values = {a for a, b, step in zip(texts, texts[1:], np.diff(rows), strict=False) if (b, step) == (a, 1)}
-            names = {row: text.strip() for row, text in zip(rows, texts, strict=True) if text not in values} | names
+            values = {
+                a for a, b, step in zip(texts, texts[1:], np.diff(rows), strict=False) if (b, step) == (a, 1)
+            }
+            names = {
+                row: text.strip() for row, text in zip(rows, texts, strict=True) if text not in values
+            } | names
     return dict(sorted(names.items()))
 
 
@@ -101,7 +107,12 @@ class _Checker:
         verdicts: list[bool] = []
         for at, column in enumerate(self.grid.columns if statistic else ()):
             cell = column[row].as_py()
-            if statistic and len(verdicts) < CHECKED_COLUMNS and re.search(r"\d", cell) and cell.strip() != name:
+            if (
+                statistic
+                and len(verdicts) < CHECKED_COLUMNS
+                and re.search(r"\d", cell)
+                and cell.strip() != name
+            ):
                 values = self.numbers(at).values
                 parts = values[above][self.is_sample[above] & ~np.isnan(values[above])]
                 if len(parts) > 1:

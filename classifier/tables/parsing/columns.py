@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from classifier.kinds import KINDS, Kind
 from classifier.tables.cells.arrow import flags, matches
 from classifier.tables.cells.markers import BLANK_MARKERS, ERROR, TEXT_BLANK_MARKERS
-from classifier.tables.cells.truths import spelled_like
 from classifier.tables.cells.texts import Coded, look_alikes, parse_each, read_texts, spellings
+from classifier.tables.cells.truths import spelled_like
 from classifier.tables.options import ColumnRole
 from classifier.tables.parsing.marks import settle_marks
 from classifier.tables.parsing.units import in_stored_unit
@@ -158,7 +158,9 @@ def _texts(
 ) -> Coded:
     _respell_truths(column, known or (), notes)
     different = pc.unique(column.trimmed)
-    errors = {*different.filter(matches(different, ERROR)).to_pylist()} - TEXT_BLANK_MARKERS - {*(known or ())}
+    errors = (
+        {*different.filter(matches(different, ERROR)).to_pylist()} - TEXT_BLANK_MARKERS - {*(known or ())}
+    )
     # A row whose label failed has no label. In a feature, the failure is a bad cell, as it is among numbers.
     blanks = {*parsed.blanks, *TEXT_BLANK_MARKERS, *(errors if is_label else ())}
     coded = read_texts(column.cells, blanks=blanks, known=known or ())

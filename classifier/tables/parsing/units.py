@@ -42,7 +42,11 @@ def in_stored_unit(
             # In text, 0.8 is 0.8% if the stored values come nowhere near 80%, and a whole 1 is 1%.
             if in_workbook or (100 * largest <= 4 * feature.largest and np.nansum(values % 1)):
                 return _shifted(values, 2), "%", "0.12 was read as 12%, like the stored values,"
-            return values, "%", "Check the scale: earlier files had percentages, and these were kept as written"
+            return (
+                values,
+                "%",
+                "Check the scale: earlier files had percentages, and these were kept as written",
+            )
     return values, stored_sign or sign, ""
 
 
