@@ -6,13 +6,14 @@ from pathlib import Path
 
 import chardetng_py
 import numpy as np
+import pyarrow.compute as pc
 import webencodings
 
 from classifier.errors import BadInput
 from classifier.limits import MB, Limits
 from classifier.tables.formats import workbook
 from classifier.tables.formats.arff_file import is_arff, read_arff
-from classifier.tables.formats.delimited import read_delimited
+from classifier.tables.formats.delimited import RESPELLED_NA, read_delimited
 from classifier.tables.formats.grid import Grid
 from classifier.tables.framing.frame import frame
 from classifier.tables.options import DECIMAL_MARKS, ReadOptions, check_upload_size
@@ -55,6 +56,8 @@ def read_table(
     blanks = [*grid.blanks, *(marker.strip() for marker in options.blank)]
     for column in table.columns:
         column.mark, column.blanks = column.mark or mark, blanks
+        if RESPELLED_NA in grid.blanks:
+            column.written = pc.replace_substring_regex(column.written, f"^{RESPELLED_NA}$", "NA")
     return table
 
 

@@ -203,7 +203,12 @@ def test_separators_inside_quotes_do_not_count():
 
 
 def test_repeated_names_are_numbered():
-    assert list(read("size,Size,kind\n1,2,a\n").roles) == ["size", "Size (2)", "kind"]
+    assert list(read("size,size,kind\n1,2,a\n").roles) == ["size", "size (2)", "kind"]
+
+
+def test_names_that_differ_only_in_case_are_kept_and_told_apart():
+    found = read("size,Size,kind\n1,2,a\n", extra=["Size"], label="KIND")
+    assert found.roles == {"size": "numeric", "Size": "extra", "kind": "label"}
 
 
 @pytest.mark.parametrize("before", [2, 300])

@@ -87,6 +87,10 @@ FILES = {
         '"x","label"\n1.5,"Europe"\n2.5,"NA"\n3.5,"Asia"\n',
         [[1.5, "Europe"], [2.5, "NA"], [3.5, "Asia"]],
     ),
+    "R's NA beside the text NA": (
+        '"land","label"\n"NA","a"\nNA,"b"\n"ZA",NA\n"ZA","b"\n',
+        [["NA", "a"], [None, "b"], ["ZA", "b"]],
+    ),
     "Orange's short types": (
         "who\tlegs\tmass\tlabel\ns\td\tc\td\nmeta\t\t\tclass\n"
         "x\t2\t1.5\thi\nx\t4\t8.5\tlo\ny\t2\t2.5\thi\ny\t4\t9.5\tlo\n",

@@ -1,14 +1,22 @@
 import datetime
+import io
+import zipfile
+from pathlib import Path
 
-import pandas
+import openpyxl
 import pytest
+from odf import table
+from odf.opendocument import OpenDocumentSpreadsheet
 
 from classifier.errors import BadInput, TooLarge
 from classifier.limits import Limits
-from tests.tables.reading import read, table_of, workbook
+from classifier.tables.formats.workbook import list_sheets
+from tests.tables.reading import read, saved, table_of, workbook
 
 HEADER = ["weight", "colour", "fruit"]
 ROWS = [[1.234, "red", "apple"], [13.25, "green", "pear"], [40, "red", "pear"]]
+# Saved by LibreOffice.
+SAVED = Path(__file__).with_name("workbooks")
 NOTES = [["About this file"], ["Weights are in grams"]]
 
 
@@ -27,9 +35,74 @@ def test_a_workbook_as_people_save_it(content):
     assert read(content).rows == ROWS
 
 
-def test_opendocument(tmp_path):
-    pandas.DataFrame(ROWS, columns=HEADER).to_excel(tmp_path / "fruit.ods", index=False)
-    assert read((tmp_path / "fruit.ods").read_bytes()).rows == ROWS
+def format_of(content):
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        return "xls" if "Workbook".encode("utf-16-le") in content else None
+    with zipfile.ZipFile(io.BytesIO(content)) as book:
+        if "mimetype" in book.namelist():
+            return "ods" if book.read("mimetype").endswith(b"opendocument.spreadsheet") else None
+        return "xlsx" if b"LibreOffice" in book.read("docProps/app.xml") else None
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
+def test_a_workbook_saved_by_another_program(kind):
+    """It has a title, formulas, percentages, dates, durations and a label merged over rows and columns."""
+    content = (SAVED / f"fruit.{kind}").read_bytes()
+    assert format_of(content) == kind
+    found = read(content, ignore=["ripe"])
+    assert found.rows == [[1.234, 0.12, 1800, "äpple"], [90, 0.5, 93_600, "pear"], [40, 0.07, 4500, "pear"]]
+    assert found.samples.extras[2] == {"picked": "2024-01-03"}
+    assert found.samples.lines.tolist() == [5, 6, 7]
+    assert [column.source for column in table_of(content).columns] == [1, 2, 3, 4, 5, 6, 7]
+
+
+def by_openpyxl(rows):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def by_odfpy(rows):
+    book, sheet, file = OpenDocumentSpreadsheet(), table.Table(name="Films"), io.BytesIO()
+    for cells in rows:
+        sheet.addElement(row := table.TableRow())
+        for cell in map(str, cells):
+            given = {"formula": f"of:{cell}"} if "=" in cell else {"valuetype": "string", "stringvalue": cell}
+            row.addElement(table.TableCell(**given))
+    book.spreadsheet.addElement(sheet)
+    book.write(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("write", [workbook, by_openpyxl, by_odfpy])
+def test_a_formula_that_was_never_calculated_is_refused(write):
+    rows = [["kisses", "genre"], [3, "Action"]]
+    assert read(write(rows)).rows == [[3, "Action"]]
+    with pytest.raises(BadInput, match=r"Row 3 of the sheet .* never calculated\. Open the workbook"):
+        read(write([*rows, ["=45*2", "Romance"]]))
+
+
+@pytest.mark.parametrize("cell", ["XFD1048576", "XFD9"])
+def test_a_stray_cell_is_not_called_damage(cell):
+    with pytest.raises((BadInput, TooLarge), match="stray cells"):
+        read(workbook([HEADER, *ROWS], edit=lambda book: book.worksheets()[0].write(cell, "x")))
+
+
+def test_a_stray_cell_in_opendocument_is_named():
+    with pytest.raises(BadInput, match=r"as far as XFD1048576\. Delete any stray cells"):
+        read((SAVED / "stray.ods").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("content", "sheets"),
+    [(workbook(NOTES, ROWS), ["Sheet1", "Sheet2"]), (b"PK\x03\x04", [])],
+    ids=["two", "cut"],
+)
+def test_listing_the_sheets(content, sheets):
+    with saved(content) as path:
+        assert list_sheets(path, Limits()) == sheets
 
 
 def test_a_stored_number_is_never_read_as_thousands():

@@ -21,6 +21,7 @@ _CURRENCY_WORD = re.compile(r"USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PL
 _SYMBOL = re.compile(r"[A-Z]{0,3}\$|(?![第№≤≥≈±])[^\x00-\x7f]|[ÂВĀ]?[^\w\x00-\x7f≤≥≈±№]")
 _UNIT = re.compile(
     r"(?!(st|nd|rd|th|plus|more|or .*|and .*|[ap]\.?m\.?)$)"
+    r"(?!(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t?ember|ober)?$)"
     r"(?:[^\W\d_]|[%$'\"/]|[^\x00-\x7f])(?:[^\d:;,+<>=?()]|[23](?![\d\w])|(?<=/)100)*",
     re.IGNORECASE,
 )
@@ -30,12 +31,12 @@ _MULTIPLIERS = frozenset({"k", "K", "M", "B", "bn", "mn", "万", "億", "亿"})
 
 @dataclass(frozen=True)
 class Affix:
-    """`booking` is `d` for a debit and `c` for a credit. A `word` in front may also be part of a code."""
+    """`booking` is `d` for a debit and `c` for a credit. One that is `doubtful` may be part of a code."""
 
     unit: str = ""
     negative: bool = False
     booking: str = ""
-    word: bool = False
+    doubtful: bool = False
 
 
 @dataclass
@@ -56,12 +57,14 @@ def strip_affixes(cells: pa.ChunkedArray) -> BareNumbers:
     different = pc.unique(around)
     places = pc.index_in(around, different).to_numpy()
     affixes = [None if text is None else _affix(*text.split("0", 1)) for text in different.to_pylist()]
-    if any(affix and affix.word for affix in affixes) and not _are_amounts(digits):
-        affixes = [None if affix and affix.word else affix for affix in affixes]
+    if any(affix and affix.doubtful for affix in affixes) and not _are_amounts(digits):
+        affixes = [None if affix and affix.doubtful else affix for affix in affixes]
     unit = _shared_unit(affixes, np.bincount(places, minlength=len(affixes)).tolist())
     allowed = {unit_key(unit), "" if unit not in _MULTIPLIERS else unit}
     affixes = [affix if affix and unit_key(affix.unit) in allowed else None for affix in affixes]
     minus, notes = _negative_booking({affix.booking for affix in affixes if affix})
+    if pc.any(pc.match_substring_regex(cells, r"\d ?-$")).as_py():
+        notes.append("A minus after a number made it negative")
     sound = np.array([affix is not None for affix in affixes], bool)
     negative = np.array([bool(each and each.negative != (each.booking == minus)) for each in affixes], bool)
     return BareNumbers(pc.if_else(pa.array(sound[places]), digits, None), negative[places], unit, notes)
@@ -89,12 +92,14 @@ def _affix(before: str, after: str) -> Affix | None:
         suffix = suffix.strip("- ")
         if suffix and not (suffix == "%" or _is_currency(suffix)):
             return None
+    is_plus = suffix == "+"
+    suffix = "" if is_plus else suffix
     is_word = bool(prefix) and not _is_currency(prefix)
     if len(signs) > 1 or (suffix and not _UNIT.fullmatch(suffix)):
         return None
     if is_word and not (prefix == "%" or (prefix.rstrip(".").isalpha() and len(prefix) <= 4)):
         return None
-    return Affix(prefix + suffix, signs == ["-"], booking, is_word and prefix != "%")
+    return Affix(prefix + suffix, signs == ["-"], booking, is_plus or (is_word and prefix != "%"))
 
 
 def _is_currency(text: str) -> bool:
@@ -102,7 +107,7 @@ def _is_currency(text: str) -> bool:
 
 
 def _are_amounts(digits: pa.ChunkedArray) -> bool:
-    """`R 12.50` is money, where `R12` and `v1.2` are codes."""
+    """`R 12.50` and `3.00+` are money, where `R12`, `v1.2` and `3+` are not."""
     return (pc.mean(pc.match_substring_regex(digits, r"[.,]\d\d$")).as_py() or 0) > 0.8
 
 

@@ -18,6 +18,7 @@ from classifier.limits import MB, Limits
 BASE_MEMORY = 500 * MB
 MEMORY_PER_BYTE = 12
 BASE_SECONDS = 20
+STRAY_ADVICE = "Delete any stray cells far from the table, or save the sheet as CSV."
 
 
 @contextmanager
@@ -39,8 +40,7 @@ def child_replies(
                     "The file is damaged, or is an archive or document and not a workbook."
                 ) from None
             raise TooLarge(
-                "The workbook takes far more memory or time to open than its size warrants. "
-                "Delete any stray cells far from the table, or save the sheet as CSV."
+                f"The workbook takes far more memory or time to open than its size warrants. {STRAY_ADVICE}"
             ) from None
         finally:
             child.kill()

@@ -19,6 +19,9 @@ from classifier.tables.formats.dialect import Dialect, find_dialect, usual
 from classifier.tables.formats.grid import Block, Grid, Row, blocks_of, check_size, join_blocks
 
 HEAD_ROWS = 100
+# Stands for R's blank in a file that has the text "NA" too.
+RESPELLED_NA = "<NA>"
+_BARE_NA = re.compile(rb'("[^"]*+"?)|\bNA\b')
 _LINE_END = re.compile(rb"\r\n?|\n")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
@@ -28,6 +31,10 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
     if first_lines and (declared := _SEPARATOR_LINE.fullmatch(first_lines[0])):
         delimiter, first_line, first_lines = delimiter or declared[1], first_line + 1, first_lines[1:]
     dialect = find_dialect(first_lines, delimiter)
+    bare_na, blanks = b'"NA"' not in utf8, []
+    if _quotes_every_text(first_lines) and b"NA" in utf8:
+        blanks = ["NA" if bare_na else RESPELLED_NA]
+        utf8 = utf8 if bare_na else _BARE_NA.sub(lambda found: found[1] or RESPELLED_NA.encode(), utf8)
     rows = dialect.rows(islice(_lines(utf8), first_line - 1, None), first=first_line, whole=whole)
     head = list(islice(rows, HEAD_ROWS))
     if not head:
@@ -41,8 +48,7 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
     body = _body(utf8, dialect, rows, width=width)
     grid = join_blocks(chain(blocks_of(head, width), body), width, limits)
     grid.delimiter = dialect.delimiter
-    if _has_bare_na(utf8, first_lines):
-        grid.blanks.append("NA")
+    grid.bare_na, grid.blanks = bare_na, blanks
     if dialect.quote == "'":
         grid.messages.append("Single quotation marks around cells were dropped.")
     if closed:
@@ -50,9 +56,9 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
     return grid
 
 
-def _has_bare_na(utf8: bytes, first_lines: list[str]) -> bool:
-    """R puts every text in quotation marks, so there an NA without them is a blank."""
-    if not first_lines[0].startswith('"') or b'"NA"' in utf8 or b"NA" not in utf8:
+def _quotes_every_text(first_lines: list[str]) -> bool:
+    """As R does. In such a file, an NA without quotation marks is a blank."""
+    if not first_lines or not first_lines[0].startswith('"'):
         return False
     outside = "".join("".join(first_lines).split('"')[::2])
     return {*re.findall(r"[^\W\d]{2,}", outside)} <= {"NA", "NaN", "Inf", "TRUE", "FALSE"}

@@ -92,7 +92,7 @@ def _named_delimiter(chosen: str) -> str:
 def _likely_delimiters(lines: list[str]) -> list[str]:
     """In order of preference. Spaces are everywhere, so they need numbers on both sides to compete."""
     marks = [mark for mark in "\t;|," if _most(lines, re.compile(re.escape(mark)))]
-    if _most(lines, _SPACED_NUMBERS) or (not marks and _agreement(Dialect(" "), lines) > 0.8 * len(lines)):
+    if _most(lines, _SPACED_NUMBERS) or (not marks and _split_evenly_at_spaces(lines)):
         return [*marks, " "]
     if not marks and _most(lines, _WIDE_GAP):
         return [" "]
@@ -100,6 +100,12 @@ def _likely_delimiters(lines: list[str]) -> list[str]:
     if marks == [","] and len(lines) > 1 and "," not in lines[0] and is_one_number_each:
         return [";"]
     return marks or [next((mark for mark in "\t;," if any(mark in line for line in lines)), ",")]
+
+
+def _split_evenly_at_spaces(lines: list[str]) -> bool:
+    """The header may be one name short."""
+    rows = lines[1:] if len(lines) > 3 and " " in lines[0].strip() else lines
+    return _agreement(Dialect(" "), rows) > 0.8 * len(rows)
 
 
 def _most(lines: list[str], pattern: re.Pattern[str]) -> bool:

@@ -38,6 +38,8 @@ class Source:
     sheet: str = ""
     sheets: list[str] = field(default_factory=list)
     partial: bool = False
+    # Whether NA is never put in quotation marks, which would show that it is meant as a text.
+    bare_na: bool = False
     messages: list[str] = field(default_factory=list)
 
 

@@ -1,13 +1,16 @@
-"""What calamine does not tell: formulas that were never calculated, and an ods sheet's merged cells."""
+"""What calamine does not tell: uncalculated formulas, an ods sheet's merged cells, and stray cells."""
 
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
-from xml.etree.ElementTree import Element, fromstring, iterparse
-from zipfile import ZipFile, is_zipfile
+from xml.etree.ElementTree import Element, ParseError, fromstring, iterparse
+from zipfile import BadZipFile, ZipFile, is_zipfile
+
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 # A merged range's first and last cells, each as a row and a column from 0.
 Merge = tuple[tuple[int, int], tuple[int, int]]
@@ -82,14 +85,14 @@ def _first_uncalculated(book: ZipFile, sheet: str) -> int | None:
     return None
 
 
-def ods_rows(file: IO[bytes], sheet: str) -> Iterator[tuple[int, Element]]:
-    """With each row's place from 0."""
+def ods_rows(file: IO[bytes], sheet: str | None) -> Iterator[tuple[int, Element]]:
+    """With each row's place from 0. Without a `sheet`, those of every sheet."""
     name, at = None, 0
     for event, element in iterparse(file, ("start", "end")):
         if (event, element.tag) == ("start", f"{_TABLE}table"):
-            name = element.get(f"{_TABLE}name")
+            name, at = element.get(f"{_TABLE}name"), 0
         elif (event, element.tag) == ("end", f"{_TABLE}table-row"):
-            if name == sheet:
+            if sheet in (name, None):
                 yield at, element
                 at += int(element.get(f"{_TABLE}number-rows-repeated", 1))
             element.clear()
@@ -101,12 +104,36 @@ def _ods_details(book: ZipFile, sheet: str) -> SheetDetails:
         return details
     with book.open("content.xml") as file:
         for at, row in ods_rows(file, sheet):
-            column = 0
-            for cell in row:
+            for column, cell in _ods_cells(row):
                 if (rows := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:
                     details.merges.append(((at, column), (at + rows - 1, column)))
                 # A result that is an empty text has no type, but still has its paragraph.
                 if cell.get(f"{_TABLE}formula") and not cell.get(f"{_OFFICE}value-type") and not len(cell):
                     return SheetDetails(at + 1)
-                column += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
     return details
+
+
+def _ods_cells(row: Element) -> Iterator[tuple[int, Element]]:
+    column = 0
+    for cell in row:
+        yield column, cell
+        column += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+
+
+def last_cell(path: Path) -> tuple[int, int]:
+    """The greatest row and the greatest column, from 0, in which any sheet has a value."""
+    last = (0, 0)
+    with suppress(BadZipFile, ParseError), ZipFile(path) as book:
+        for row, column in _filled_cells(book):
+            last = max(last[0], row), max(last[1], column)
+    return last
+
+
+def _filled_cells(book: ZipFile) -> Iterator[tuple[int, int]]:
+    for part in book.namelist():
+        if part == "content.xml":
+            for at, row in ods_rows(book.open(part), None):
+                yield from ((at, column) for column, cell in _ods_cells(row) if len(cell))
+        elif re.fullmatch(r"xl/worksheets/[^/]+\.xml", part):
+            for _, row in xlsx_rows(book.open(part)):
+                yield from (xl_cell_to_rowcol(cell.get("r", "A1")) for cell in row if len(cell))

@@ -6,7 +6,7 @@ from typing import Any
 
 from classifier.errors import BadInput, TooLarge
 from classifier.limits import Limits
-from classifier.tables.formats.child_process import child_replies
+from classifier.tables.formats.child_process import STRAY_ADVICE, child_replies
 from classifier.tables.formats.grid import Grid, Row, blocks_of, check_size, join_blocks
 from classifier.tables.options import DESCRIPTION_SHEET, ReadOptions
 from classifier.tables.wording import quoted
@@ -42,7 +42,10 @@ def _receive(replies: Iterator[Any], mark: str, limits: Limits) -> Grid:
     if "error" in about:
         raise BadInput(about["error"], field=about.get("field"))
     width, summary = about["width"], dict[str, Any]()
-    check_size(limits, rows=0, width=width)
+    try:
+        check_size(limits, rows=0, width=width)
+    except TooLarge as refusal:
+        raise TooLarge(f"{refusal.message} {STRAY_ADVICE}") from None
 
     def rows() -> Iterator[Row]:
         for reply in replies:

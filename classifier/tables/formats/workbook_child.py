@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from python_calamine import (
+    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     CellError,
@@ -16,16 +17,19 @@ from python_calamine import (
     SheetTypeEnum,
     SheetVisibleEnum,
 )
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from classifier.errors import BadInput
-from classifier.tables.formats.child_process import send, serve
-from classifier.tables.formats.sheet_xml import Merge, sheet_details
+from classifier.tables.formats.child_process import STRAY_ADVICE, send, serve
+from classifier.tables.formats.sheet_xml import Merge, last_cell, sheet_details
 from classifier.tables.options import DESCRIPTION_SHEET
 from classifier.tables.wording import quoted
 from classifier.values import fold, number_text, quote
 
 # A sheet of this many cells is taken for a table, however large the sheets after it are.
 TABLE_CELLS = 200
+# The library refuses a sheet that spans far more cells than this, however few of them are filled.
+STRAY_CELLS = 10_000_000
 _UNCALCULATED = (
     "Row {} of the sheet {} has a formula that was never calculated. Open the workbook in a spreadsheet "
     "program, let it recalculate (Ctrl+Shift+F9 in LibreOffice), and save it."
@@ -47,6 +51,12 @@ def main(request: dict[str, Any]) -> None:
         return send({"error": refusal.message, "field": "sheet"})
     except PasswordError:
         return send({"error": "The workbook is protected by a password. Save a copy without one."})
+    except CalamineError:
+        row, column = last_cell(path)
+        if row * column < STRAY_CELLS:
+            raise
+        corner = xl_rowcol_to_cell(row, column)
+        return send({"error": f"The workbook's cells reach as far as {corner}. {STRAY_ADVICE}"})
     details = sheet_details(path, sheet.name)
     if details.uncalculated:
         return send({"error": _UNCALCULATED.format(details.uncalculated, quote(sheet.name))})

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pyarrow.compute as pc
@@ -22,13 +23,13 @@ CHECKED_ROWS = 8
 CHECKED_COLUMNS = 5
 MOST_FAILURES = 20
 
-_TOTAL = (
-    r"(?:sub-?|grand )?totals?|sum|(?:zwischen|gesamt)?summe|gesamt|ergebnis|итого?|合计|总计|小计|合計|小計"
-)
+_TOTAL = r"(?:sub)?totals?|sum|(?:zwischen|gesamt)?summe|gesamt|ergebnis|итого?|[合总小][计計]"
 _MEAN = r"mean|average|avg|mittelwert|moyenne|promedio|平均值?"
 _SPREAD = r"s\.?d|sem?|st(?:d|andard)?\.? ?(?:dev(?:iation)?|err(?:or)?)?|var(?:iance)?"
 _OTHER = r"median|min(?:imum)?|max(?:imum)?|count|n|range|mode|cv|iqr"
 _NAME = rf"(?i)^\s*(?:(?:{_SPREAD}|{_OTHER})[.:]*|(?:.{{0,60}}\PL)?(?:{_TOTAL}|{_MEAN})(?:\PL.{{0,60}})?)\s*$"
+
+Statistic = Callable[[np.ndarray], list[float]]
 
 
 def _spreads(parts: np.ndarray) -> list[float]:
@@ -36,12 +37,16 @@ def _spreads(parts: np.ndarray) -> list[float]:
     return [deviation, parts.std(), deviation**2, deviation / len(parts) ** 0.5]
 
 
-# The other statistics often equal a sample's value by chance, so they prove nothing.
-_STATISTICS: dict[str, Callable[[np.ndarray], list[float]]] = {
-    rf".*\b(?:{_TOTAL})\b.*": lambda parts: [parts.sum(), parts.mean()],
-    rf".*\b(?:{_MEAN})\b.*": lambda parts: [parts.mean()],
-    rf"(?:{_SPREAD})[.:]*": _spreads,
-}
+# Each name's statistics, and what it counts for if they agree. Some often agree by chance.
+_STATISTICS: list[tuple[str, Statistic, float]] = [
+    (rf".*\b(?:{_TOTAL})\b.*", lambda parts: [parts.sum(), parts.mean()], 1),
+    (rf".*\b(?:{_MEAN})\b.*", lambda parts: [parts.mean()], 1),
+    (rf"(?:{_SPREAD})[.:]*", _spreads, 1),
+    ("min.*", lambda parts: [parts.min()], 0.5),
+    ("max.*", lambda parts: [parts.max()], 0.5),
+    ("median.*", lambda parts: [np.median(parts)], 0.5),
+    ("(?:n|count)[.:]*", lambda parts: [len(parts)], 0.5),
+]
 
 
 def summary_rows(grid: Grid) -> np.ndarray:
@@ -98,29 +103,27 @@ class _Checker:
 
     def _sums_up(self, first: int, run: range, starts: set[int]) -> bool:
         rows = range(first, run.stop)[:CHECKED_ROWS]
-        return any(self._agrees(row, slice(start, first)) for start in starts for row in rows)
+        return any(sum(self._evidence(row, slice(start, first)) for row in rows) >= 1 for start in starts)
 
-    def _agrees(self, row: int, above: slice) -> bool:
-        """Whether most of the row's numbers are the statistic that it names, of the samples `above`."""
+    def _evidence(self, row: int, above: slice) -> float:
+        """What it counts for, if most of the row's numbers are the named statistic of the samples `above`."""
         name = self.names[row]
-        statistic = next((how for named, how in _STATISTICS.items() if re.fullmatch(named, name, re.I)), None)
-        verdicts: list[bool] = []
-        for at, column in enumerate(self.grid.columns if statistic else ()):
-            cell = column[row].as_py()
-            if (
-                statistic
-                and len(verdicts) < CHECKED_COLUMNS
-                and re.search(r"\d", cell)
-                and cell.strip() != name
-            ):
+        for pattern, statistic, worth in _STATISTICS:
+            if re.fullmatch(pattern, name, re.IGNORECASE):
+                verdicts = list(islice(self._verdicts(row, above, statistic), CHECKED_COLUMNS))
+                return worth * (2 * sum(verdicts) > len(verdicts))
+        return 0
+
+    def _verdicts(self, row: int, above: slice, statistic: Statistic) -> Iterator[bool]:
+        for at, column in enumerate(self.grid.columns):
+            if re.search(r"\d", cell := column[row].as_py().strip()) and cell != self.names[row]:
                 values = self.numbers(at).values
                 parts = values[above][self.is_sample[above] & ~np.isnan(values[above])]
                 if len(parts) > 1:
-                    verdicts.append(_is_rounded(cell, values[row], statistic(parts)))
+                    yield _is_rounded(cell, values[row], statistic(parts))
                 else:
                     # A group of one has a total too, which bears the group's name.
-                    verdicts.append(" " in name and parts.tolist() == [values[row]])
-        return 2 * sum(verdicts) > len(verdicts)
+                    yield " " in self.names[row] and parts.tolist() == [values[row]]
 
 
 def _is_rounded(cell: str, value: float, exact: list[float]) -> bool:

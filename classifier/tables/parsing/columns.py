@@ -12,7 +12,6 @@ from classifier.kinds import KINDS, Kind
 from classifier.tables.cells.arrow import flags, matches
 from classifier.tables.cells.markers import BLANK_MARKERS, ERROR, TEXT_BLANK_MARKERS
 from classifier.tables.cells.texts import Coded, look_alikes, parse_each, read_texts, spellings
-from classifier.tables.cells.truths import spelled_like
 from classifier.tables.options import ColumnRole
 from classifier.tables.parsing.marks import settle_marks
 from classifier.tables.parsing.units import in_stored_unit
@@ -87,7 +86,7 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
         known = destination.features[choice.feature] if destination and choice.feature is not None else None
         if choice.role == ColumnRole.LABEL:
             labels = destination.labels if destination else None
-            parsed.labels = _texts(column, labels, parsed, notes, is_label=True)
+            parsed.labels = _texts(column, labels, parsed, notes, is_label=True, bare_na=table.bare_na)
         elif choice.role == ColumnRole.NUMERIC:
             parsed.features.append(_numbers(column, plan, known, parsed, notes))
         elif choice.role == ColumnRole.NOMINAL:
@@ -117,8 +116,8 @@ def _numbers(
     parsed: Parsed,
     notes: dict[str, list[str]],
 ) -> np.ndarray:
-    if feature and feature.largest <= 1 and len(column.numbers.bad):
-        _respell_truths(column, ["0", "1"], notes)
+    if feature and not feature.largest > 1 and len(column.numbers.bad):
+        _read_truths_as_numbers(column, notes)
     numbers, choice = column.numbers, plan.choices[column]
     values, choice.sign, scaled = numbers.values, numbers.unit, ""
     if feature:
@@ -141,11 +140,12 @@ def _numbers(
     return values
 
 
-def _respell_truths(column: Column, known: Sequence[str], notes: dict[str, list[str]]) -> None:
-    cells = spelled_like(column.cells, known)
-    if not cells.equals(column.cells):
-        column.replace_cells(cells)
-        notes["TRUE and FALSE were matched with 1 and 0"].append(column.name)
+def _read_truths_as_numbers(column: Column, notes: dict[str, list[str]]) -> None:
+    """One program saves a column as 1 and 0, and the next as TRUE and FALSE."""
+    truths = pc.index_in(pc.utf8_lower(column.trimmed), pa.array(["false", "true"]))
+    if truths.null_count < len(truths):
+        column.replace_cells(pc.coalesce(truths.cast(pa.string()), column.cells))
+        notes["TRUE and FALSE were read as 1 and 0"].append(column.name)
 
 
 def _texts(
@@ -155,16 +155,14 @@ def _texts(
     notes: dict[str, list[str]],
     *,
     is_label: bool = False,
+    bare_na: bool = False,
 ) -> Coded:
-    _respell_truths(column, known or (), notes)
     different = pc.unique(column.trimmed)
-    errors = (
-        {*different.filter(matches(different, ERROR)).to_pylist()} - TEXT_BLANK_MARKERS - {*(known or ())}
-    )
+    errors = {*different.filter(matches(different, ERROR)).to_pylist()}.difference(known or ())
     # A row whose label failed has no label. In a feature, the failure is a bad cell, as it is among numbers.
     blanks = {*parsed.blanks, *TEXT_BLANK_MARKERS, *(errors if is_label else ())}
     coded = read_texts(column.cells, blanks=blanks, known=known or ())
-    if (known is None or known) and (implied := _implied_blanks(coded.texts, is_label=is_label)):
+    if (known is None or known) and (implied := _implied_blanks(coded.texts, na=is_label and bare_na)):
         coded = read_texts(column.cells, blanks=blanks | implied, known=known or ())
     if failed := list(errors - blanks):
         rows = np.flatnonzero(flags(pc.is_in(column.trimmed, pa.array(failed))))
@@ -184,14 +182,14 @@ def _texts(
     return coded
 
 
-def _implied_blanks(texts: list[str], *, is_label: bool) -> set[str]:
-    """The blank markers that the column's other values show to be no values."""
+def _implied_blanks(texts: list[str], *, na: bool) -> set[str]:
+    """The blank markers that the column's other values show to be no values. `na` allows that for NA."""
     markers = {text for text in texts if text.lower() in BLANK_MARKERS}
     others = [text for text in texts if text not in markers]
     if len(others) > 1 and all(map(_is_code, others)):
         return markers
     # Beside EU and APAC, NA is a region. Beside oak and elm, it is R's blank.
-    if is_label and len(others) > 1 and not any(len(text) > 1 and text.isupper() for text in others):
+    if na and len(others) > 1 and not any(len(text) > 1 and text.isupper() for text in others):
         return markers & {"NA"}
     return set()
 

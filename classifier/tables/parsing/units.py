@@ -45,7 +45,7 @@ def in_stored_unit(
             return (
                 values,
                 "%",
-                "Check the scale: earlier files had percentages, and these were kept as written",
+                "Check the scale: earlier files had percentages, and these are small",
             )
     return values, stored_sign or sign, ""
 

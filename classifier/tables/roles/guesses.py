@@ -111,7 +111,8 @@ def _role_of_whole_numbers(column: Column, values: np.ndarray) -> Choice | None:
     """None for ordinary measurements."""
     name = column.name
     if Hint.ID.fits(name):
-        return role_of_texts(column)
+        choice = role_of_texts(column)
+        return None if choice.role == ColumnRole.NOMINAL and np.isin(values, (0, 1)).all() else choice
     if Hint.PHONE.fits(name) and np.median(values) > 1e6:
         return Choice(ColumnRole.EXTRA, "phone numbers")
     if _counts_upward(values) and not _are_years(column, values):
@@ -142,7 +143,9 @@ def _role_of_run(column: Column, rows: int) -> Choice:
 
 
 def _are_dates(column: Column, values: np.ndarray) -> bool:
-    """Day numbers, seconds since 1970, or 20240131."""
+    """4. März, day numbers, seconds since 1970, or 20240131."""
+    if Hint.DATE.fits(column.name) and matches(column.spread(), r"^\s*\d\d?\. ?\pL").any():
+        return True
     if values[0] <= 10_000:
         return False
     least = values.min()

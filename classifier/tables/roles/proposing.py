@@ -52,7 +52,7 @@ def _set_aside_index(plan: ColumnPlan, open_columns: list[Column]) -> None:
     unnamed = plan.table.has_header and not first.named and first in open_columns
     if unnamed and plan.choices[first].role == ColumnRole.NUMERIC:
         values = first.numbers.values
-        if (values == np.floor(values)).all() and len(np.unique(values)) == len(values):
+        if (values == np.floor(values)).mean() > 0.5 and len(np.unique(values)) == len(values):
             plan.choices[first] = Choice(ColumnRole.EXTRA, "row numbers, under an empty heading")
 
 
