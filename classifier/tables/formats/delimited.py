@@ -21,6 +21,7 @@ from classifier.tables.formats.grid import Block, Grid, Row, blocks_of, check_si
 HEAD_ROWS = 100
 # Stands for R's blank in a file that has the text "NA" too.
 RESPELLED_NA = "<NA>"
+_QUOTED_MARKER = re.compile(rb'"(NA|<NA>|\\N|#[^"]{1,30})"')
 _BARE_NA = re.compile(rb'("[^"]*+"?)|\bNA\b')
 _LINE_END = re.compile(rb"\r\n?|\n")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
@@ -31,10 +32,15 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
     if first_lines and (declared := _SEPARATOR_LINE.fullmatch(first_lines[0])):
         delimiter, first_line, first_lines = delimiter or declared[1], first_line + 1, first_lines[1:]
     dialect = find_dialect(first_lines, delimiter)
-    bare_na, blanks = b'"NA"' not in utf8, []
-    if _quotes_every_text(first_lines) and b"NA" in utf8:
-        blanks = ["NA" if bare_na else RESPELLED_NA]
-        utf8 = utf8 if bare_na else _BARE_NA.sub(lambda found: found[1] or RESPELLED_NA.encode(), utf8)
+    quoted, blanks = (
+        frozenset(text.decode() for text in _QUOTED_MARKER.findall(utf8 if b'"' in utf8 else b"")),
+        [],
+    )
+    if _quotes_every_text(first_lines):
+        quoted &= {"NA"}
+        blanks = [RESPELLED_NA if quoted else "NA"] * (b"NA" in utf8)
+        if quoted:
+            utf8 = _BARE_NA.sub(lambda found: found[1] or RESPELLED_NA.encode(), utf8)
     rows = dialect.rows(islice(_lines(utf8), first_line - 1, None), first=first_line, whole=whole)
     head = list(islice(rows, HEAD_ROWS))
     if not head:
@@ -48,7 +54,7 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
     body = _body(utf8, dialect, rows, width=width)
     grid = join_blocks(chain(blocks_of(head, width), body), width, limits)
     grid.delimiter = dialect.delimiter
-    grid.bare_na, grid.blanks = bare_na, blanks
+    grid.quoted, grid.blanks = quoted, blanks
     if dialect.quote == "'":
         grid.messages.append("Single quotation marks around cells were dropped.")
     if closed:

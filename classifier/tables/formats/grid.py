@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from classifier.errors import TooLarge
 from classifier.limits import Limits
-from classifier.tables.options import ColumnRole
+from classifier.tables.options import DESCRIPTION_SHEET, ColumnRole
 
 # A line number, from 1, and the cells that start on that line.
 Row = tuple[int, list[str]]
@@ -38,9 +38,13 @@ class Source:
     sheet: str = ""
     sheets: list[str] = field(default_factory=list)
     partial: bool = False
-    # Whether NA is never put in quotation marks, which would show that it is meant as a text.
-    bare_na: bool = False
+    # Texts such as NA and #N/A that the file puts in quotation marks, to show that they are no markers.
+    quoted: frozenset[str] = frozenset()
     messages: list[str] = field(default_factory=list)
+
+    def means_literally(self, marker: str) -> bool:
+        """An exported workbook holds only what was stored."""
+        return marker in self.quoted or DESCRIPTION_SHEET in self.sheets
 
 
 @dataclass

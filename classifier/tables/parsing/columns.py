@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.kinds import KINDS, Kind
-from classifier.tables.cells.arrow import flags, matches
-from classifier.tables.cells.markers import BLANK_MARKERS, ERROR, TEXT_BLANK_MARKERS
+from classifier.tables.cells.arrow import flags
+from classifier.tables.cells.markers import BLANK_MARKERS
 from classifier.tables.cells.texts import Coded, look_alikes, parse_each, read_texts, spellings
 from classifier.tables.options import ColumnRole
 from classifier.tables.parsing.marks import settle_marks
+from classifier.tables.parsing.text_markers import markers_among
 from classifier.tables.parsing.units import in_stored_unit
 from classifier.tables.roles.matching import Destination, KnownFeature
 from classifier.tables.roles.plan import ColumnPlan
@@ -86,11 +87,11 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
         known = destination.features[choice.feature] if destination and choice.feature is not None else None
         if choice.role == ColumnRole.LABEL:
             labels = destination.labels if destination else None
-            parsed.labels = _texts(column, labels, parsed, notes, is_label=True, bare_na=table.bare_na)
+            parsed.labels = _texts(column, plan, labels, parsed, notes)
         elif choice.role == ColumnRole.NUMERIC:
             parsed.features.append(_numbers(column, plan, known, parsed, notes))
         elif choice.role == ColumnRole.NOMINAL:
-            parsed.features.append(_texts(column, known.texts if known else None, parsed, notes))
+            parsed.features.append(_texts(column, plan, known.texts if known else None, parsed, notes))
         else:
             parsed.features += _by_kind(column, known.kind if known else KINDS[choice.role]({}), parsed)
         parsed.sources += [column] * (len(parsed.features) - len(parsed.sources))
@@ -149,23 +150,13 @@ def _read_truths_as_numbers(column: Column, notes: dict[str, list[str]]) -> None
 
 
 def _texts(
-    column: Column,
-    known: Sequence[str] | None,
-    parsed: Parsed,
-    notes: dict[str, list[str]],
-    *,
-    is_label: bool = False,
-    bare_na: bool = False,
+    column: Column, plan: ColumnPlan, known: Sequence[str] | None, parsed: Parsed, notes: dict[str, list[str]]
 ) -> Coded:
-    different = pc.unique(column.trimmed)
-    errors = {*different.filter(matches(different, ERROR)).to_pylist()}.difference(known or ())
-    # A row whose label failed has no label. In a feature, the failure is a bad cell, as it is among numbers.
-    blanks = {*parsed.blanks, *TEXT_BLANK_MARKERS, *(errors if is_label else ())}
-    coded = read_texts(column.cells, blanks=blanks, known=known or ())
-    if (known is None or known) and (implied := _implied_blanks(coded.texts, na=is_label and bare_na)):
-        coded = read_texts(column.cells, blanks=blanks | implied, known=known or ())
-    if failed := list(errors - blanks):
-        rows = np.flatnonzero(flags(pc.is_in(column.trimmed, pa.array(failed))))
+    is_label = plan.choices[column].role == ColumnRole.LABEL
+    blanks, errors = markers_among(column, plan.table, known, is_label=is_label)
+    coded = read_texts(column.cells, blanks={*parsed.blanks, *blanks}, known=known or ())
+    if errors := errors.difference(parsed.blanks):
+        rows = np.flatnonzero(flags(pc.is_in(column.trimmed, pa.array(errors))))
         parsed.faults.add(column, "is a spreadsheet's error, not a value", rows)
     if "NA" in coded.texts and known is None:
         notes["“NA” may stand for a blank (option: blank), but was read as a value"].append(column.name)
@@ -182,23 +173,7 @@ def _texts(
     return coded
 
 
-def _implied_blanks(texts: list[str], *, na: bool) -> set[str]:
-    """The blank markers that the column's other values show to be no values. `na` allows that for NA."""
-    markers = {text for text in texts if text.lower() in BLANK_MARKERS}
-    others = [text for text in texts if text not in markers]
-    if len(others) > 1 and all(map(_is_code, others)):
-        return markers
-    # Beside EU and APAC, NA is a region. Beside oak and elm, it is R's blank.
-    if na and len(others) > 1 and not any(len(text) > 1 and text.isupper() for text in others):
-        return markers & {"NA"}
-    return set()
-
-
 def _look_alikes(texts: list[str], known: Sequence[str]) -> list[tuple[str, str]]:
     """Among the file's texts, and between a new one and a stored one."""
     stored = set(known)
     return [pair for pair in look_alikes([*known, *texts]) if pair[1] not in stored]
-
-
-def _is_code(text: str) -> bool:
-    return text.removeprefix("-").removesuffix(".0").isdecimal()

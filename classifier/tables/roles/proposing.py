@@ -49,14 +49,15 @@ def propose_roles(table: Table, options: RoleOptions) -> ColumnPlan:
 def _set_aside_index(plan: ColumnPlan, open_columns: list[Column]) -> None:
     """pandas and R save the row numbers, in any order, or the row names under an empty heading."""
     first = plan.table.columns[0]
-    unnamed = plan.table.has_header and not first.named and first in open_columns
-    if unnamed and plan.choices[first].role == ColumnRole.NUMERIC:
-        values = first.numbers.values
-        if (values == np.floor(values)).mean() > 0.5 and len(np.unique(values)) == len(values):
-            plan.choices[first] = Choice(ColumnRole.EXTRA, "row numbers, under an empty heading")
-    elif unnamed and plan.choices[first].role == ColumnRole.NOMINAL:
-        if 1 < len(first.cells.unique()) == len(plan.table) and len(plan.features) > 2:
-            plan.choices[first] = Choice(ColumnRole.NAME, "row names, under an empty heading")
+    if not plan.table.has_header or first.named or first not in open_columns:
+        return
+    role = plan.choices[first].role
+    if role not in KINDS or len(first.cells.unique()) < len(plan.table):
+        return
+    if role == ColumnRole.NUMERIC and (first.numbers.values % 1 == 0).mean() > 0.5:
+        plan.choices[first] = Choice(ColumnRole.EXTRA, "row numbers, under an empty heading")
+    elif role == ColumnRole.NOMINAL and len(plan.features) > 2:
+        plan.choices[first] = Choice(ColumnRole.NAME, "row names, under an empty heading")
 
 
 def _set_aside_annotations(plan: ColumnPlan, open_columns: list[Column]) -> None:
