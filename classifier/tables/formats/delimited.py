@@ -32,15 +32,13 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
     if first_lines and (declared := _SEPARATOR_LINE.fullmatch(first_lines[0])):
         delimiter, first_line, first_lines = delimiter or declared[1], first_line + 1, first_lines[1:]
     dialect = find_dialect(first_lines, delimiter)
-    quoted, blanks = (
-        frozenset(text.decode() for text in _QUOTED_MARKER.findall(utf8 if b'"' in utf8 else b"")),
-        [],
-    )
+    found = _QUOTED_MARKER.findall(utf8) if b'"' in utf8 else []
+    quoted, blanks = frozenset(map(bytes.decode, found)), []
     if _quotes_every_text(first_lines):
         quoted &= {"NA"}
         blanks = [RESPELLED_NA if quoted else "NA"] * (b"NA" in utf8)
         if quoted:
-            utf8 = _BARE_NA.sub(lambda found: found[1] or RESPELLED_NA.encode(), utf8)
+            utf8 = _BARE_NA.sub(lambda cell: cell[1] or RESPELLED_NA.encode(), utf8)
     rows = dialect.rows(islice(_lines(utf8), first_line - 1, None), first=first_line, whole=whole)
     head = list(islice(rows, HEAD_ROWS))
     if not head:
