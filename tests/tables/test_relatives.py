@@ -62,6 +62,8 @@ def test_a_symbol_in_a_legacy_file(written, encoding):
 @pytest.mark.parametrize(
     ("labels", "stored"),
     [
+        ("hid hId hod hOd hid hId hod hOd", "hid hId hod hOd hid hId hod hOd"),
+        ("RrYy rryy RRYY RrYy rryy RRYY", "RrYy rryy RRYY RrYy rryy RRYY"),
         ("yes Yes YES no No yes", "yes yes yes no no yes"),
         ("McCoy mccoy McCoy McCoy Smith Smith", "McCoy McCoy McCoy McCoy Smith Smith"),
         ("cat #NAME? dog #VALUE! dog", "cat dog dog"),

@@ -9,7 +9,6 @@ from classifier.errors import BadInput
 from tests.tables.reading import read
 
 CASES = json.loads(Path(__file__).with_name("typed.json").read_bytes())
-CASES = [case for case in CASES if "AaBb" not in case["text"]]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["about"])

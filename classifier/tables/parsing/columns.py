@@ -1,7 +1,7 @@
 """A planned table's features and label as arrays, with the rows that are at fault."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,6 +23,8 @@ from classifier.tables.wording import quoted
 from classifier.values import listed, quote
 
 _MISSING_CODES = (-99, -999, -9999)
+_CASE_KEPT = "Case was kept, as it tells values apart (the dataset's admin page can change that),"
+_CASE_IGNORED = "Case seems to matter (say so on the dataset's admin page before importing), but is ignored"
 
 
 class Faults:
@@ -66,6 +68,7 @@ class Parsed:
     faults: Faults
     blanks: list[str]
     decimal: str
+    replacing: bool  # whether the file is to replace a dataset's samples
     messages: list[str] = field(default_factory=list)
     sources: list[Column] = field(default_factory=list)  # where each of `features` came from
 
@@ -80,17 +83,20 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
     remembered = destination.decimal_mark(table.delimiter) if destination else ""
     decimal = settle_marks(table, numeric, remembered=remembered)
     blanks = given | {"NA" for column in numeric if "NA" in column.numbers.markers}
-    parsed = Parsed([], None, Faults(table), sorted(blanks), decimal or remembered)
+    replacing = bool(destination and destination.replacing)
+    parsed = Parsed([], None, Faults(table), sorted(blanks), decimal or remembered, replacing)
     notes: defaultdict[str, list[str]] = defaultdict(list)
     for column in plan.having(*KINDS, ColumnRole.LABEL):
         choice = plan.choices[column]
         known = destination.features[choice.feature] if destination and choice.feature is not None else None
         if choice.role == ColumnRole.LABEL:
+            choice.keep_case = destination.label_keep_case if destination else choice.keep_case
             labels = destination.labels if destination else None
             parsed.labels = _texts(column, plan, labels, parsed, notes)
         elif choice.role == ColumnRole.NUMERIC:
             parsed.features.append(_numbers(column, plan, known, parsed, notes))
         elif choice.role == ColumnRole.NOMINAL:
+            choice.keep_case = known.kind.vocabulary.keep_case if known else choice.keep_case
             parsed.features.append(_texts(column, plan, known.texts if known else None, parsed, notes))
         else:
             parsed.features += _by_kind(column, known.kind if known else KINDS[choice.role]({}), parsed)
@@ -152,9 +158,18 @@ def _read_truths_as_numbers(column: Column, notes: dict[str, list[str]]) -> None
 def _texts(
     column: Column, plan: ColumnPlan, known: Sequence[str] | None, parsed: Parsed, notes: dict[str, list[str]]
 ) -> Coded:
-    is_label = plan.choices[column].role == ColumnRole.LABEL
-    blanks, errors = markers_among(column, plan.table, known, is_label=is_label)
-    coded = read_texts(column.cells, blanks={*parsed.blanks, *blanks}, known=known or ())
+    choice = plan.choices[column]
+    blanks, errors = markers_among(column, plan.table, known, is_label=choice.role == ColumnRole.LABEL)
+    coded = read_texts(
+        column.cells,
+        blanks={*parsed.blanks, *blanks},
+        known=known or (),
+        keep_case=choice.keep_case,
+        replacing=parsed.replacing,
+    )
+    choice.keep_case = coded.keep_case
+    if coded.case_matters:
+        notes[_CASE_KEPT if coded.keep_case else _CASE_IGNORED].append(column.name)
     if errors := errors.difference(parsed.blanks):
         rows = np.flatnonzero(flags(pc.is_in(column.trimmed, pa.array(errors))))
         parsed.faults.add(column, "is a spreadsheet's error, not a value", rows)
@@ -163,17 +178,15 @@ def _texts(
     parsed.faults.add(column, coded.refused)
     for marker in coded.markers:
         notes[f"{quote(marker)} was read as a blank"].append(column.name)
-    if coded.merged:
-        pairs = [f"{quote(spelling)} as {quote(kept)}" for spelling, kept in coded.merged.items()]
-        parsed.messages.append(f"In {quote(column.name)}, spellings were merged: {listed(pairs, 100)}.")
-    if alike := [f"{quote(one)} and {quote(other)}" for one, other in _look_alikes(coded.texts, known or ())]:
-        parsed.messages.append(
-            f"In {quote(column.name)}, these look alike but were kept apart: {'; '.join(alike[:8])}."
-        )
+    parsed.messages += _of_spellings(column, coded, () if parsed.replacing else known or ())
     return coded
 
 
-def _look_alikes(texts: list[str], known: Sequence[str]) -> list[tuple[str, str]]:
-    """Among the file's texts, and between a new one and a stored one."""
-    stored = set(known)
-    return [pair for pair in look_alikes([*known, *texts]) if pair[1] not in stored]
+def _of_spellings(column: Column, coded: Coded, known: Sequence[str]) -> Iterator[str]:
+    """Those that were merged, and those that only look like another in the file or in the dataset."""
+    if coded.merged:
+        pairs = [f"{quote(spelling)} as {quote(kept)}" for spelling, kept in coded.merged.items()]
+        yield f"In {quote(column.name)}, spellings were merged: {listed(pairs, 100)}."
+    stored, alike = set(known), look_alikes([*known, *coded.texts], keep_case=coded.keep_case)
+    if pairs := [f"{quote(one)} and {quote(other)}" for one, other in alike if other not in stored]:
+        yield f"In {quote(column.name)}, these look alike but were kept apart: {'; '.join(pairs[:8])}."

@@ -1,6 +1,6 @@
 """What in a file is new to a dataset, or so extreme that it may be a slip."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -22,16 +22,14 @@ def news(plan: ColumnPlan, samples: ParsedSamples, destination: Destination) -> 
         yield f"The file has no column for {quoted(missing, 50)}: new samples are blank there."
     if destination.key_size and not plan.keys:
         yield "The file lacks the dataset's key, so none of its rows can update a sample."
-    if destination.labels and (labels := _unknown(samples.labels.texts, destination.labels)):
+    known = Vocabulary(destination.labels, keep_case=destination.label_keep_case)
+    if destination.labels and (labels := known.add(samples.labels.texts)):
         yield f"New labels: {quoted(labels, 50)}."
     for at, texts in samples.categories.items():
         feature = destination.features[plan.choices[samples.sources[at]].feature or 0]
-        if feature.texts and (values := _unknown(texts, feature.texts)):
+        known = Vocabulary(feature.texts, keep_case=feature.kind.vocabulary.keep_case)
+        if feature.texts and (values := known.add(texts)):
             yield f"New values of {quote(feature.name)}: {quoted(values, 50)}."
-
-
-def _unknown(texts: list[str], known: Collection[str]) -> list[str]:
-    return Vocabulary(known).add(texts)
 
 
 def extremes(samples: ParsedSamples, stored: tuple[np.ndarray, np.ndarray] | None) -> list[str]:

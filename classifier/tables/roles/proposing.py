@@ -100,7 +100,7 @@ def _point_out_lone_labels(choice: Choice, labels: np.ndarray) -> None:
 
 
 def _compare_with_label(plan: ColumnPlan, label: Column, chosen: dict[Column, str]) -> None:
-    labels = read_texts(label.cells).codes
+    labels = read_texts(label.cells, keep_case=None).codes
     _point_out_lone_labels(plan.choices[label], labels)
     features = plan.features
     left = len(features)
@@ -109,7 +109,7 @@ def _compare_with_label(plan: ColumnPlan, label: Column, chosen: dict[Column, st
         if choice.role == ColumnRole.NUMERIC:
             values = column.numbers.values
         else:
-            values = read_texts(column.cells).codes.astype(np.float64)
+            values = read_texts(column.cells, keep_case=None).codes.astype(np.float64)
             values[values < 0] = np.nan
         first = _pairing(values[:FIRST_ROWS], labels[:FIRST_ROWS])
         if first is None or first[1] > 0.9 * FIRST_ROWS:
