@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from classifier.errors import BadInput
+from classifier.kinds.letter_case import case_matters
 from classifier.kinds.nominal import Nominal, parse_nominal
 from classifier.kinds.numeric import parse_number
 from classifier.kinds.vocabulary import Vocabulary
@@ -36,7 +37,9 @@ def _distinct(column: np.ndarray) -> tuple[list[object], np.ndarray]:
 def _coded(column: np.ndarray, kind: Nominal, *, learn: bool = False) -> np.ndarray:
     values, cells = _distinct(column)
     texts = [_text(value) for value in values]
-    kind.vocabulary.add(filter(None, texts) if learn else ())
+    if learn:
+        kind.vocabulary = Vocabulary(keep_case=case_matters(texts, np.bincount(cells).tolist()))
+        kind.vocabulary.add(filter(None, texts))
     return np.array(kind.encode(texts), np.float64)[cells]
 
 
@@ -45,6 +48,7 @@ class Labels:
     classes: np.ndarray  # sorted, each in its first spelling
     codes: np.ndarray  # [sample]
     rank: np.ndarray  # [class] its place in the order of folded texts
+    kind: Nominal
 
     @classmethod
     def learn(cls, y: ArrayLike, count: int) -> "Labels":
@@ -53,16 +57,15 @@ class Labels:
         if np.isnan(codes).any():
             raise BadInput(f"Row {np.isnan(codes).argmax()} of y is blank: every sample needs a label.")
         classes = column[np.unique(codes, return_index=True)[1]]
-        texts = np.array([fold(text) for text in kind.vocabulary.texts], object)
+        texts = np.array([f"{fold(text)}\0{text}" for text in kind.vocabulary.texts], object)
         sortable = any(all(isinstance(label, each) for label in classes) for each in (Real, str))
         order = np.argsort(classes if sortable else texts)
         rank = np.argsort(np.argsort(texts[order]))
-        return cls(classes[order], np.argsort(order)[codes.astype(np.int64)], rank)
+        return cls(classes[order], np.argsort(order)[codes.astype(np.int64)], rank, kind)
 
 
-def share_equal(predicted: np.ndarray, y: ArrayLike) -> float:
-    kind, truth = Nominal({}, Vocabulary()), _label_column(y, len(predicted))
-    return float(np.mean(_coded(predicted, kind, learn=True) == _coded(truth, kind)))
+def share_equal(predicted: np.ndarray, y: ArrayLike, kind: Nominal) -> float:
+    return float(np.mean(_coded(predicted, kind) == _coded(_label_column(y, len(predicted)), kind)))
 
 
 def _label_column(y: ArrayLike, count: int) -> np.ndarray:

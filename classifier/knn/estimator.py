@@ -85,7 +85,8 @@ class KNNClassifier:
         encoder, values = Encoder.learn(X, self.nominal)
         labels = Labels.learn(y, len(values))
         self._keep(values, labels.codes, encoder)
-        self._label_rank, self.classes_, self.n_features_in_ = labels.rank, labels.classes, values.shape[1]
+        self._label_kind, self._label_rank = labels.kind, labels.rank
+        self.classes_, self.n_features_in_ = labels.classes, values.shape[1]
         return self
 
     def _keep(self, values: np.ndarray, labels: np.ndarray, encoder: Encoder) -> None:
@@ -113,7 +114,7 @@ class KNNClassifier:
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """The share of the items that get the label in y."""
-        return share_equal(self.predict(X), y)
+        return share_equal(self.predict(X), y, self._label_kind)
 
     def _settings(self) -> Settings:
         return Settings(self.k, self.metric, self.scaling, self.vote, self.balanced)

@@ -6,6 +6,7 @@ import pytest
 
 from classifier.kinds.letter_case import case_matters
 from classifier.kinds.vocabulary import UNSEEN, Vocabulary
+from classifier.knn import KNNClassifier
 
 VOWELS = ["hid", "hId", "hEd", "hAd", "hYd", "had", "hOd", "hod", "hUd", "hud", "hed"]
 
@@ -70,3 +71,10 @@ def test_adding_to_a_copy_leaves_the_original():
     copy = original.copy()
     copy.add(["blue"])
     assert (original.texts, original.code("blue"), copy.code("BLUE")) == (["red"], UNSEEN, 1)
+
+
+def test_the_python_class_keeps_case_where_an_import_would():
+    genes, vowels = [["AaBb"], ["aabb"], ["AABB"]] * 2, ["hid", "hId", "hod"] * 2
+    model = KNNClassifier(k=1, nominal=[0]).fit(genes, vowels)
+    assert model.predict(genes).tolist() == vowels
+    assert model.score([["AaBb"], ["AaBb"]], ["hid", "hId"]) == 0.5
