@@ -66,7 +66,7 @@ def test_saving_an_untouched_form_changes_nothing(visit, fruit, owner):
         ("f0_weight", "-1", "f0_weight", "Weight must be 0, or"),
         ("f0_name", "", "f0_name", "must not be blank"),
         ("new0_name", "a\x00", "new0_name", "NUL"),
-        ("new0_name", "GRAMS", None, "two features are named"),
+        ("new0_name", " grams", None, "two features are named"),
     ],
 )
 def test_bad_input_stores_nothing(visit, fruit, make_dataset, owner, field, typed, beside, complaint):

@@ -57,7 +57,7 @@ def test_slugs_are_made_unique_but_a_chosen_one_must_be_free(api, owner):
         {"slug": "a/b"},
         {"public": "yes"},
         {"features": []},
-        {"features": [{"name": "acid"}, {"name": "ACID"}]},
+        {"features": [{"name": "acid"}, {"name": "acid "}]},
         {"features": [{"name": "acid", "kind": "text"}]},
         {"features": [{"name": "acid", "weight": -1}]},
         {"colour": "red"},

@@ -78,3 +78,16 @@ def test_the_python_class_keeps_case_where_an_import_would():
     model = KNNClassifier(k=1, nominal=[0]).fit(genes, vowels)
     assert model.predict(genes).tolist() == vowels
     assert model.score([["AaBb"], ["AaBb"]], ["hid", "hId"]) == 0.5
+
+
+def test_features_may_differ_only_in_case(api, owner, make_dataset):
+    dataset = make_dataset({"size": "numeric", "SIZE": "numeric", "Mass": "numeric"}, [(1, 2, 3, "a")])
+    client, url = api(owner), f"/api/v1/datasets/{dataset.slug}/"
+
+    added = client.post(f"{url}samples/", {"values": {"SIZE": 5, " size": 4, "mass": 6}, "label": "b"})
+    doubtful = client.post(f"{url}samples/", {"values": {"Size": 5}, "label": "b"})
+    client.patch(url, {"features": [{"name": name} for name in ("Size", "size", "MASS")]})
+
+    assert added.json()["values"] == {"size": 4, "SIZE": 5, "Mass": 6}
+    assert doubtful.status_code == 400
+    assert client.get(f"{url}samples/").json()["results"][0]["values"] == {"size": 1, "Size": 2, "MASS": 3}

@@ -17,7 +17,7 @@ def test_a_dataset_is_started_by_typing_its_features(client, owner, numeric):
     [
         ({"name": "Fruit"}, "Name at least one feature"),
         ({"name": " ", "numeric": "grams"}, "must not be blank"),
-        ({"name": "Fruit", "numeric": "grams", "nominal": "Grams"}, "two features are named"),
+        ({"name": "Fruit", "numeric": "grams", "nominal": "grams"}, "two features are named"),
         ({"name": "Fruit", "numeric": "gr\x00ams"}, "NUL"),
     ],
 )

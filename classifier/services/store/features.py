@@ -1,5 +1,6 @@
 """Adding, renaming, reweighting and removing features. No sample is rewritten."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
@@ -13,6 +14,7 @@ from classifier.knn.settings import MAX_WEIGHT, check_weight
 from classifier.models import Feature
 from classifier.services.inputs import Text, about, object_with, text_field
 from classifier.services.store.changes import Edit
+from classifier.services.store.schema import unambiguous
 from classifier.values import fold, listed, number_text, quote
 
 
@@ -37,7 +39,7 @@ def parse_features(given: object) -> list[FeatureDefinition]:
     wanted: dict[str, FeatureDefinition] = {}
     with about("features"):
         for feature in map(_parse_feature, given):
-            if wanted.setdefault(fold(feature.name), feature) is not feature:
+            if wanted.setdefault(feature.name, feature) is not feature:
                 raise BadInput(f"two features are named {quote(feature.name)}")
     return list(wanted.values())
 
@@ -109,9 +111,14 @@ def _match(
     claimed = [want.id for want in wanted if want.id is not None]
     if any(type(pk) is not int or pk not in stored for pk in claimed) or len(set(claimed)) < len(claimed):
         raise BadInput("Each feature's id must be that of one of this dataset's features.", field="features")
-    by_name = {fold(stored[pk].name): stored[pk] for pk in stored.keys() - claimed}
+    free = {feature.name: feature for pk, feature in stored.items() if pk not in claimed}
+    names = [want.name for want in wanted if want.id is None]
+    exact = {name: free.pop(name) for name in names if name in free}
+    # Another case will do where it leaves no doubt, on either side.
+    folds = Counter(fold(name) for name in names if name not in exact)
+    loose = {key: free[name] for key, name in unambiguous(free).items() if folds[key] == 1}
     return [
-        (want, stored[want.id] if isinstance(want.id, int) else by_name.get(fold(want.name)))
+        (want, exact.get(want.name) or loose.get(fold(want.name)) if want.id is None else stored[want.id])
         for want in wanted
     ]
 

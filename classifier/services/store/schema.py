@@ -1,6 +1,7 @@
 """All that a dataset is at one revision, apart from its samples."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,7 +20,7 @@ from classifier.services.database import consistent_read
 from classifier.services.recent import Recent
 from classifier.services.store.packing import unpack
 from classifier.services.store.vocabulary import load_vocabularies
-from classifier.values import fold
+from classifier.values import fold, tidy
 
 # Rough bytes held for each feature, label and nominal value.
 _BYTES_A_TEXT = 400
@@ -86,11 +87,17 @@ class Schema:
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        places = {fold(name): place for place, name in enumerate(self.names)}
-        return places | {name: place for place, name in enumerate(self.names)}
+        return {name: place for place, name in enumerate(self.names)}
+
+    @cached_property
+    def _names_by_fold(self) -> dict[str, str]:
+        return unambiguous(self.names)
 
     def place(self, name: str) -> int | None:
-        return self._places[name] if name in self._places else self._places.get(fold(name))
+        """Of the feature with this name, or else of the only one that has it in another case."""
+        if name not in self._places and (name := tidy(name)) not in self._places:
+            name = self._names_by_fold.get(fold(name), name)
+        return self._places.get(name)
 
     def label(self, text: str) -> Label | None:
         return self.labels[code] if (code := self.label_kind.encode(text)) >= 0 else None
@@ -99,6 +106,12 @@ class Schema:
         """Stored rows as {feature name: value}."""
         rows = self.layout.decode(unpack(packed, self.slots))
         return [dict(zip(self.names, row, strict=True)) for row in rows]
+
+
+def unambiguous(names: Collection[str]) -> dict[str, str]:
+    """By their folded form: the names that share it with no other."""
+    counts = Counter(map(fold, names))
+    return {fold(name): name for name in names if counts[fold(name)] == 1}
 
 
 def schema_of(dataset: Dataset) -> Schema:
