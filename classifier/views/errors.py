@@ -9,7 +9,9 @@ from django.template.loader import render_to_string
 from classifier.api.errors import error_response, with_retry_hint
 from classifier.errors import BadInput, Forbidden, NotFound, Refusal
 from classifier.services.outages import as_refusal
+from classifier.web.kept_forms import can_be_kept, is_form, is_from_this_site, kept_form_page
 from classifier.web.refusals import refusal_response
+from classifier.web.repeats import earlier_reply
 
 
 class _Failure(Refusal):
@@ -29,6 +31,13 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Signing in, in any tab, outdates the open forms. One from another site is never offered back."""
+    if is_form(request) and is_from_this_site(request):
+        if reply := earlier_reply(request):
+            return reply
+        if can_be_kept(request):
+            message = "The form was out of date or its cookie was missing, so nothing was changed."
+            return kept_form_page(request, Forbidden(message))
     message = (
         "The form was out of date or came from another site, so nothing was changed. "
         "Go back, reload the page and try again. Forms need cookies."

@@ -1,16 +1,22 @@
 """Refusals outside the API's own handling: bodies that cannot be read, and errors that pages let through."""
 
 from collections.abc import Callable
+from pathlib import PurePosixPath
 
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import is_valid_path
 
 from classifier.api.errors import error_response, with_retry_hint
 from classifier.errors import BadInput, Refusal, SignInNeeded, TooLarge
 from classifier.limits import MB
 from classifier.services.outages import as_refusal
+
+
+class _WrongMethod(Refusal):
+    status = 405
 
 
 def refusal_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:
@@ -29,11 +35,24 @@ class RefusalMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if refusal := _of_unstated_length(request) or _too_large(request):
             return refusal_response(request, refusal)
-        return self.get_response(request)
+        response = self.get_response(request)
+        if response.status_code == 405 and not request.path.startswith("/api/"):
+            return _instead_of_wrong_method(request, response["Allow"])
+        return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         refusal = as_refusal(error)
         return refusal_response(request, refusal) if refusal else None
+
+
+def _instead_of_wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
+    """An address that only takes a form may stay in the address bar. Opening it leads to the page above."""
+    if request.method in ("GET", "HEAD"):
+        parents = (f"{parent}/" for parent in PurePosixPath(request.path).parents[:-1])
+        return redirect(next(filter(is_valid_path, parents), "/"))
+    page = refusal_response(request, _WrongMethod("This address does not take that kind of request."))
+    page["Allow"] = allowed
+    return page
 
 
 def _of_unstated_length(request: HttpRequest) -> BadInput | None:
