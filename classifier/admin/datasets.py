@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.db.models.functions import Lower
@@ -9,7 +10,9 @@ from django.shortcuts import redirect
 from classifier.admin.base import CuratorAdmin
 from classifier.admin.dataset_form import DatasetForm
 from classifier.admin.lists import editable_datasets, link, list_url
+from classifier.forms.errors import showing_refusals
 from classifier.models import Dataset, Role
+from classifier.services.inputs import whole_field
 from classifier.services.store.datasets import delete_dataset
 from classifier.values import quote
 
@@ -49,8 +52,11 @@ class DatasetAdmin(CuratorAdmin):
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         dataset, _ = self.find(request, object_id, Role.OWNER)
-        if request.method != "POST":
-            return self.page(request, "dataset_delete", dataset=dataset)
-        delete_dataset(user=request.user, dataset=dataset)
-        messages.success(request, f"Deleted the dataset {quote(dataset)}.")
-        return redirect(list_url("dataset"))
+        form = forms.Form(request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            with showing_refusals(form):
+                seen = whole_field(request.POST.get("revision", dataset.revision), "revision")
+                delete_dataset(user=request.user, dataset=dataset, seen_revision=seen)
+                messages.success(request, f"Deleted the dataset {quote(dataset)}.")
+                return redirect(list_url("dataset"))
+        return self.page(request, "dataset_delete", dataset=dataset, form=form)

@@ -1,19 +1,33 @@
 from collections.abc import Mapping
-from urllib.parse import quote
+from urllib import parse
 
 from django import forms
 from django.http import HttpRequest, QueryDict
 
 from classifier.admin.stored_form import Shown, StoredForm, text_input
+from classifier.forms.errors import showing_refusals
 from classifier.forms.features import SuggestingInput, feature_fields, field_name, read_values
 from classifier.models import Dataset, Sample
 from classifier.services.arrays import snapshots
-from classifier.services.store.browsing import StoredSample, describe_samples, get_sample
+from classifier.services.database import consistent_read
+from classifier.services.inputs import text_field
+from classifier.services.store.browsing import (
+    StoredSample,
+    describe_samples,
+    get_sample,
+    read_sample,
+    samples_by_key,
+)
 from classifier.services.store.samples import add_samples, update_sample
 from classifier.services.store.schema import Schema
+from classifier.values import quote
 
 _KEY_HINT = "Optional, and unique in the dataset."
-_NEW_KEY_HINT = "Optional. If a sample has this key already, saving updates that sample."
+_NEW_KEY_HINT = "Optional. If a sample has this key already, you are asked whether to update it."
+_KEY_TAKEN = (
+    "The sample {} has this key already, so nothing was saved. The fields that you left empty now have its "
+    "values. Save again to update it, or change the key to add another sample."
+)
 _DELETED = (
     "Someone deleted this sample after you opened the page, so nothing was saved. "
     "The form has what you typed: save again to add it as a new sample."
@@ -27,6 +41,8 @@ def label_input(schema: Schema | None) -> forms.Field:
 
 class SampleForm(StoredForm):
     dataset: Dataset
+    # When adding: the sample that has the typed key, which the user may choose to update.
+    key_holder: Sample | None = None
 
     def __init__(self, request: HttpRequest, dataset: Dataset, sample_id: int | None = None):
         with snapshots.pinned(dataset) as snapshot:
@@ -35,8 +51,9 @@ class SampleForm(StoredForm):
         shown = StoredSample(0, "", request.GET.get("label", ""), {}, None, {})
         if self.sample:
             (shown,) = describe_samples(self.schema, [self.sample])
+        self.confirmed = request.POST.get("updates")
         columns = [*self.schema.dataset.extra_columns, *shown.extra]
-        self.extra_columns = {f"extra_{quote(column, safe='')}": column for column in columns}
+        self.extra_columns = {f"extra_{parse.quote(column, safe='')}": column for column in columns}
         fields = {
             "label": label_input(self.schema),
             "name": text_input("Name", "Optional."),
@@ -61,6 +78,30 @@ class SampleForm(StoredForm):
     def clean(self) -> None:
         self.values = read_values(self, self.schema)
         super().clean()
+        if self.sample is None and not self.errors:
+            self._check_key()
+
+    @property
+    def key_holder_version(self) -> str:
+        return f"{self.key_holder.pk}-{self.key_holder.revision}" if self.key_holder else ""
+
+    def _check_key(self) -> None:
+        """Show what an update would replace, unless the user has just been shown that."""
+        with showing_refusals(self), consistent_read():
+            key = text_field(self.cleaned_data["key"], "key")
+            self.key_holder = samples_by_key(self.dataset, [key]).get(key)
+            if self.key_holder and self.confirmed != self.key_holder_version:
+                self._offer_update(read_sample(self.dataset, self.key_holder.pk))
+
+    def _offer_update(self, holder: StoredSample) -> None:
+        self.add_error(None, _KEY_TAKEN.format(quote(holder.title)))
+        filled = {}
+        for name, stored in self._as_texts(holder).items():
+            if not self.data[name]:
+                filled[name] = stored
+            elif stored and stored != self.data[name]:
+                self.add_error(name, f"This would replace {quote(stored)}.")
+        self.data = {**self.data, **filled}
 
     def save(self) -> Sample:
         typed = self.cleaned_data
@@ -68,17 +109,18 @@ class SampleForm(StoredForm):
             "values": self.values,
             "extra": {column: typed[name] for name, column in self.extra_columns.items()},
         }
-        if self.sample is None:
-            (added,) = add_samples(user=self.user, dataset=self.dataset, samples=[data])
+        sample = self.sample or self.key_holder
+        if sample is None:
+            (added,) = add_samples(user=self.user, dataset=self.dataset, samples=[data], may_update=False)
             return Sample(pk=added.id)
         update_sample(
             user=self.user,
             dataset=self.dataset,
-            sample_id=self.sample.pk,
+            sample_id=sample.pk,
             data=data,
-            seen_revision=self.sample.revision,
+            seen_revision=sample.revision,
         )
-        return self.sample
+        return sample
 
 
 class DeletedSampleForm(SampleForm):

@@ -1,11 +1,11 @@
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME, ActionForm
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
@@ -19,12 +19,18 @@ from classifier.models import Dataset, Role, Sample
 from classifier.services.access import get_dataset
 from classifier.services.database import consistent_read
 from classifier.services.inputs import whole_field
-from classifier.services.store.browsing import get_sample
-from classifier.services.store.curation import Selection, delete_samples, relabel_samples
+from classifier.services.store.browsing import samples_of
+from classifier.services.store.curation import as_previewed, delete_samples, preview_of, relabel_samples
 from classifier.services.store.schema import schema_of
 
 _NAMED_WHEN_ASKING = 8
 _CARRIED = ("action", "select_across", ACTION_CHECKBOX_NAME)
+
+
+class BulkAction(NamedTuple):
+    verb: str
+    service: Callable[..., None]
+    form: forms.Form
 
 
 class SampleAdmin(CuratorAdmin):
@@ -65,11 +71,9 @@ class SampleAdmin(CuratorAdmin):
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         dataset, sample_id = self.find(request, object_id)
-        back, form = self.way_back(request, dataset), _confirmation(request)
-        if _carry_out(request, form, {dataset: [sample_id]}, delete_samples):
-            return HttpResponseRedirect(back)
-        context = {"count": 1, "samples": [get_sample(dataset, sample_id)], "dataset": dataset}
-        return self.page(request, "bulk", verb="Delete", form=form, back=back, **context)
+        samples, back = samples_of(dataset).filter(pk=sample_id), self.way_back(request, dataset)
+        action = BulkAction("Delete", delete_samples, _confirmation(request))
+        return self._ask(request, action, samples, dataset, back)
 
     def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse | None:
         for sample_id in request.POST.getlist(ACTION_CHECKBOX_NAME):
@@ -84,23 +88,30 @@ class SampleAdmin(CuratorAdmin):
         form, dataset = _confirmation(request), chosen_dataset(request)
         form.fields["label"] = label_input(schema_of(dataset) if dataset else None)
         relabel = partial(relabel_samples, label=request.POST.get("label"))
-        return self._bulk_page(request, samples, "Relabel", form, relabel)
+        return self._ask(
+            request, BulkAction("Relabel", relabel, form), samples, dataset, request.get_full_path()
+        )
 
     @admin.action(description="Delete")
     def delete_selected(self, request: HttpRequest, samples: QuerySet[Sample]) -> HttpResponse:
-        return self._bulk_page(request, samples, "Delete", _confirmation(request), delete_samples)
+        action = BulkAction("Delete", delete_samples, _confirmation(request))
+        return self._ask(request, action, samples, chosen_dataset(request), request.get_full_path())
 
-    def _bulk_page(
-        self, request: HttpRequest, samples: QuerySet[Sample], verb: str, form: forms.Form, service: Callable
+    def _ask(
+        self, request: HttpRequest, action: BulkAction, samples: QuerySet, dataset: Dataset | None, back: str
     ) -> HttpResponse:
-        back, dataset = request.get_full_path(), chosen_dataset(request)
-        if _carry_out(request, form, {dataset: samples} if dataset else _by_dataset(samples), service):
-            return HttpResponseRedirect(back)
-        whole = _whole_filter(request)
-        count = self.get_changelist_instance(request).result_count if whole else samples.count()
+        if action.form.is_valid():
+            with showing_refusals(action.form):
+                _carry_out(request, action, samples, dataset)
+                return HttpResponseRedirect(back)
+        with consistent_read():
+            preview, named = preview_of(samples), list(samples[:_NAMED_WHEN_ASKING])
+        count = preview.count
+        if count > settings.LIMITS.bulk_samples and _whole_filter(request):
+            count = self.get_changelist_instance(request).result_count
         carried = [(name, value) for name in _CARRIED for value in request.POST.getlist(name)]
-        context = {"count": count, "samples": samples[:_NAMED_WHEN_ASKING], "carried": carried}
-        return self.page(request, "bulk", verb=verb, form=form, back=back, dataset=dataset, **context)
+        context = {"count": count, "preview": preview, "samples": named, "carried": carried, "back": back}
+        return self.page(request, "bulk", verb=action.verb, form=action.form, dataset=dataset, **context)
 
 
 def _whole_filter(request: HttpRequest) -> bool:
@@ -112,23 +123,13 @@ def _confirmation(request: HttpRequest) -> forms.Form:
     return forms.Form(request.POST if "post" in request.POST else None)
 
 
-def _by_dataset(samples: QuerySet[Sample]) -> dict[Dataset, Selection]:
-    # In order, so that two requests take their locks the same way round.
-    datasets = Dataset.objects.filter(pk__in=samples.values("dataset")).order_by("pk")
-    return {dataset: samples.filter(dataset=dataset) for dataset in datasets}
-
-
-def _carry_out(
-    request: HttpRequest, form: forms.Form, selections: dict[Dataset, Selection], service: Callable
-) -> bool:
-    """If the user has confirmed: one revision in each dataset, or none in any."""
-    if not form.is_valid():
-        return False
-    before = {dataset: dataset.revision for dataset in selections}
-    with showing_refusals(form):
-        with transaction.atomic():
-            for dataset, selection in selections.items():
-                service(user=request.user, dataset=dataset, selection=selection)
-        for dataset, revision in before.items():
-            announce(request, dataset, since=revision)
-    return form.is_valid()
+def _carry_out(request: HttpRequest, action: BulkAction, samples: QuerySet, chosen: Dataset | None) -> None:
+    """One revision in each dataset, or none in any."""
+    datasets = [chosen] if chosen else list(Dataset.objects.filter(pk__in=samples.values("dataset")))
+    before = {dataset: dataset.revision for dataset in datasets}
+    with as_previewed(datasets, samples, request.POST.get("shown", "")):
+        for dataset in datasets:
+            selection = samples if chosen else samples.filter(dataset=dataset)
+            action.service(user=request.user, dataset=dataset, selection=selection)
+    for dataset, revision in before.items():
+        announce(request, dataset, since=revision)

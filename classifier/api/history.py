@@ -11,7 +11,7 @@ from classifier.api.paging import Listing
 from classifier.models import Change, Role
 from classifier.services.access import get_dataset
 from classifier.services.inputs import object_with, whole_field
-from classifier.services.store.history import changes_of, undo
+from classifier.services.store.history import changes_of, redo, undo
 
 
 class Revision(Struct):
@@ -20,17 +20,24 @@ class Revision(Struct):
     user: str | None
     summary: str
     undo: Change.State
+    redoable: bool
 
 
 class UndoRequest(Struct):
-    """With `revision`, undo only if that is the latest change."""
+    """With `revision`, act only if that is the change to be undone or redone."""
 
     revision: int | None = None
 
 
 def _describe(change: Change) -> Revision:
-    user, state = change.user.username if change.user else None, Change.State(change.state)
-    return Revision(change.revision, change.time.isoformat(), user, change.summary, state)
+    state = Change.State(change.state)
+    redoable = state == Change.State.UNDONE and change.undo_bytes > 0
+    return Revision(change.revision, change.time.isoformat(), change.author, change.summary, state, redoable)
+
+
+def _wanted_revision(request: Request) -> int | None:
+    given = object_with(request.data, UndoRequest, what="The request").get("revision")
+    return None if given is None else whole_field(given, "revision")
 
 
 class History(APIView):
@@ -47,6 +54,14 @@ class Undo(APIView):
     def post(self, request: Request, slug: str) -> Response:
         """Take back the latest change that still stands, and return it."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
-        given = object_with(request.data, UndoRequest, what="The request").get("revision")
-        revision = None if given is None else whole_field(given, "revision")
-        return Response(_describe(undo(user=request.user, dataset=dataset, revision=revision)))
+        change = undo(user=request.user, dataset=dataset, revision=_wanted_revision(request))
+        return Response(_describe(change))
+
+
+class Redo(APIView):
+    @documented(Revision, request=UndoRequest)
+    def post(self, request: Request, slug: str) -> Response:
+        """Make again the change that was undone last, and return it. Any new edit ends redo."""
+        dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
+        change = redo(user=request.user, dataset=dataset, revision=_wanted_revision(request))
+        return Response(_describe(change))

@@ -23,7 +23,11 @@ from classifier.services.store.schema import schema_of
 
 _FILTERS = [
     OpenApiParameter("label", str),
-    OpenApiParameter("search", str, description="A text within the name, key or label"),
+    OpenApiParameter(
+        "search",
+        str,
+        description="Words, in any order, of the title, key, label, extra columns or nominal values",
+    ),
 ]
 
 

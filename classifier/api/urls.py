@@ -16,6 +16,7 @@ urlpatterns = [
     path("datasets/<slug:slug>/samples/<int:id>/", samples.OneSample.as_view(), name="sample"),
     path("datasets/<slug:slug>/history/", history.History.as_view(), name="history"),
     path("datasets/<slug:slug>/undo/", history.Undo.as_view(), name="undo"),
+    path("datasets/<slug:slug>/redo/", history.Redo.as_view(), name="redo"),
     path("datasets/<slug:slug>/tune/", quality.Tune.as_view(), name="tune"),
     path("datasets/<slug:slug>/evaluate/", quality.Evaluate.as_view(), name="evaluate"),
     path("datasets/<slug:slug>/quality/", quality.Quality.as_view(), name="quality"),

@@ -18,7 +18,7 @@ def new(request: HttpRequest) -> HttpResponse:
     form = NewDatasetForm(request.POST or None)
     if form.is_valid():
         with showing_refusals(form):
-            return redirect(create_dataset(user=request.user, data=form.definition()))
+            return redirect(create_dataset(user=request.user, data=form.definition(), k_follows_size=True))
     return render(request, "datasets/new.html", {"form": form})
 
 

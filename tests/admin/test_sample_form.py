@@ -117,7 +117,7 @@ def test_a_value_typed_for_a_removed_feature_is_not_dropped_silently(visit, frui
 def test_an_edit_to_another_sample_is_no_conflict(visit, fruit, apple, owner):
     page = visit(url("sample_change", apple))
     update_sample(user=owner, dataset=fruit, sample_id=apple + 1, data={"name": "Other"})
-    assert "Edited “Mine”" in page.submit(name="Mine").text
+    assert "Changed the name of “Mine”" in page.submit(name="Mine").text
 
 
 def test_untouched_values_are_kept_exactly(visit, fruit, apple, owner):

@@ -2,15 +2,16 @@ import random
 
 import numpy as np
 import pytest
+from django.utils import timezone
 
 from classifier.errors import Conflict, TooLarge
-from classifier.models import Batch, Dataset, Sample
+from classifier.models import Batch, Change, Dataset, Sample
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.loading import load_samples
 from classifier.services.store.browsing import describe_samples, samples_of
 from classifier.services.store.curation import delete_samples, relabel_samples, rename_label
 from classifier.services.store.datasets import update_dataset
-from classifier.services.store.history import changes_of, trim_undo, undo
+from classifier.services.store.history import REDO_KEPT, changes_of, next_to_redo, redo, trim_undo, undo
 from classifier.services.store.samples import add_samples, update_sample
 from classifier.services.store.schema import current_schema
 from classifier.services.store.staging import SampleTable, staging
@@ -76,27 +77,44 @@ def random_change(dice, user, dataset):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_undo_walks_back_through_any_run_of_changes(owner, fruit, seed):
-    dice, past = random.Random(seed), []
+def test_undo_and_redo_walk_through_any_run_of_changes(owner, fruit, seed):
+    dice, past, future = random.Random(seed), [], []
+    Dataset.objects.update(k_follows_size=seed % 2)
     now = state(fruit)
-    for _ in range(40):
-        if past and dice.random() < 0.3:
+    for _ in range(50):
+        if future and dice.random() < 0.5:
+            redo(user=owner, dataset=fruit)
+            past.append(now)
+            now = future.pop()
+            assert state(fruit) == now
+        elif past and dice.random() < (0.7 if future else 0.3):
             undo(user=owner, dataset=fruit)
+            future.append(now)
             now = past.pop()
             assert state(fruit) == now
         else:
             revision = fruit.revision
             random_change(dice, owner, fruit)
             if fruit.revision > revision:
-                past.append(now)
+                past, future = [*past, now], []
             now = state(fruit)
+        assert (next_to_redo(fruit) is not None) == bool(future)
         if dice.random() < 0.2:
             tidy()
-    while past:
+    for earlier in reversed(past):
         undo(user=owner, dataset=fruit)
-        assert state(fruit) == past.pop()
+        assert state(fruit) == earlier
+    tidy()
+    for later in [*past, now][1:]:
+        redo(user=owner, dataset=fruit)
+        assert state(fruit) == later
+    for _ in past:
+        undo(user=owner, dataset=fruit)
+    Change.objects.update(time=timezone.now() - REDO_KEPT)
     tidy()
     assert Sample.every.count() == 4
+    with pytest.raises(Conflict, match="nothing to redo"):
+        redo(user=owner, dataset=fruit)
 
 
 def test_history_says_who_did_what(owner, editor, fruit):
@@ -105,11 +123,28 @@ def test_history_says_who_did_what(owner, editor, fruit):
     undo(user=owner, dataset=fruit)
 
     assert [(change.user, change.summary) for change in changes_of(user=editor, dataset=fruit)] == [
-        (owner, "Undid: Changed “Cox” from “apple” to “pear”"),
-        (editor, "Changed “Cox” from “apple” to “pear”"),
+        (owner, "Undid: Changed “Cox” from “apple” to “pear”, and also the name"),
+        (editor, "Changed “Cox” from “apple” to “pear”, and also the name"),
         (owner, "Added 4 samples"),
         (owner, "Created the dataset"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("given", "summary"),
+    [
+        ([{"values": [2, "red"]}], "Changed “grams” of “a”"),
+        ([{"values": [1, None], "extra": {"note": "soft"}}], "Changed “colour” and “note” of “a”"),
+        ([{"label": "fig", "values": {}}], "Changed “a” from “plum” to “fig”, and also “grams” and “colour”"),
+        ([{"name": "A"}, {"key": "b"}], "Added 1 sample and changed the name of 1 sample"),
+    ],
+)
+def test_history_names_the_fields_that_changed(owner, fruit, given, summary):
+    sample = {"key": "a", "label": "plum", "values": [1, "red"]}
+    add_samples(user=owner, dataset=fruit, samples=[sample])
+    add_samples(user=owner, dataset=fruit, samples=[sample | each for each in given])
+
+    assert changes_of(user=owner, dataset=fruit).first().summary == summary
 
 
 def test_undo_refuses_when_the_latest_change_is_not_the_one_seen(owner, fruit):

@@ -1,21 +1,25 @@
 """The one way to write to a dataset: under its lock, as one revision, noting how to undo each step."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from math import isqrt
 from typing import Any
 
 import orjson
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import F, Max, Model
+from django.db.models import F, Max, Model, QuerySet
 
-from classifier.models import Batch, Change, Dataset, Label, Role, Sample
+from classifier.knn.settings import Settings
+from classifier.models import Batch, Category, Change, Dataset, Label, Role, Sample
+from classifier.models.changes import REDOABLE
 from classifier.models.datasets import new_stamp
 from classifier.services.access import Actor, no_such_dataset, require_role
 from classifier.services.database import chunks
 from classifier.services.store.schema import Schema, schema_of
+from classifier.values import counted
 
 # Past this many samples, applying a change to the arrays is no quicker than loading them again.
 MOST_TOUCHED = 20_000
@@ -52,6 +56,7 @@ class Edit:
         self.touched: set[int] | None = set()
         self.undo_steps: list[list[Any]] = []
         self.kept_samples = 0
+        self.kept_for = self.revision
 
     @cached_property
     def schema(self) -> Schema:
@@ -66,12 +71,15 @@ class Edit:
             self.touched = None
 
     def set(self, row: Model, **fields: Any) -> dict[str, object]:
-        """Change a dataset, feature, label or batch. Returns the former values of what did change."""
+        """Change a dataset, feature, label, value or batch. Returns the former values of what did change."""
         former = {name: getattr(row, name) for name, value in fields.items() if getattr(row, name) != value}
         if former:
             for name in former:
                 setattr(row, name, fields[name])
             row.save(update_fields=list(former))
+            if isinstance(row, Label | Category):
+                # Not a step to undo: caches go by the stamp, so an old one must never come back.
+                self.dataset.categories_stamp = new_stamp()
             self.undo_steps.append(["set", row._meta.model_name, row.pk, former])
         return former
 
@@ -81,12 +89,9 @@ class Edit:
         for sample_id, former_value in former.items():
             ids_by_value[former_value].append(sample_id)
         self.undo_steps += [["samples", column, old, ids] for old, ids in ids_by_value.items()]
-        self.write_samples(column, value, list(former))
-
-    def write_samples(self, column: str, value: int, ids: Sequence[int]) -> None:
-        for chunk in chunks(ids):
+        for chunk in chunks(list(former)):
             Sample.every.filter(pk__in=chunk).update(revision=self.revision, **{column: value})
-        self.touch(ids)
+        self.touch(former)
 
     def swap_versions(self, batch: Batch, *, with_keys: bool) -> None:
         """Exchange each hidden row of the batch with the sample it is a version of.
@@ -107,7 +112,9 @@ class Edit:
         for label_id, change in changes.items():
             ids_by_change[change].append(label_id)
         for change, ids in ids_by_change.items():
-            Label.objects.filter(pk__in=ids).update(sample_count=F("sample_count") + change)
+            Label.objects.filter(pk__in=ids).update(
+                sample_count=F("sample_count") + change, revision=self.revision
+            )
         self.dataset.sample_count += sum(changes.values())
         self.undo_steps.append(["count", list(changes.items())])
 
@@ -127,7 +134,7 @@ class Edit:
     def kept_batch(self, *, first_id: int, size: int) -> Batch:
         """A hidden batch for the samples that undoing this edit will need."""
         self.kept_samples += size
-        return self.dataset.batches.create(state=Batch.State.KEPT, kept_for=self.revision, first_id=first_id)
+        return self.dataset.batches.create(state=Batch.State.KEPT, kept_for=self.kept_for, first_id=first_id)
 
 
 def next_sample_id() -> int:
@@ -160,20 +167,52 @@ def editing(*, user: Actor, dataset: Dataset, role: Role = Role.EDITOR) -> Itera
             setattr(dataset, field.attname, getattr(fresh, field.attname))
 
 
+def sample_bytes(dataset: Dataset, count: int) -> int:
+    """Roughly what so many samples take in the database."""
+    return count and count * (8 * dataset.features.count() + 64)
+
+
+def release(dataset: Dataset, changes: QuerySet[Change], state: Change.State) -> None:
+    """Let go of what was kept for undoing or redoing these changes."""
+    kept = dataset.batches.filter(state=Batch.State.KEPT, kept_for__in=changes.values("revision"))
+    kept.update(state=Batch.State.DISCARDED)
+    if changes.update(state=state, undo_steps=[], undo_bytes=0):
+        Dataset.every.filter(pk=dataset.pk).update(needs_erasing=True)
+
+
+def forget_redo(dataset: Dataset) -> None:
+    if (undone := dataset.changes.filter(REDOABLE)).exists():
+        release(dataset, undone, Change.State.UNDONE)
+
+
+def k_for_size(samples: int) -> int:
+    """The largest odd number up to the square root of the size, and no more than the usual default."""
+    return min(max(isqrt(samples) - 1, 0) // 2 * 2 + 1, Settings().k)
+
+
+def _fit_k(edit: Edit) -> None:
+    dataset = edit.dataset
+    if dataset.k_follows_size and edit.set(dataset, k=k_for_size(dataset.sample_count)):
+        edit.summary += f"; set k to {dataset.k} to suit {counted(dataset.sample_count, 'sample')}"
+
+
 def _record(edit: Edit, user: Actor) -> None:
     dataset = edit.dataset
+    if edit.state != Change.State.PASSED_OVER:
+        forget_redo(dataset)
+        _fit_k(edit)
     dataset.revision, dataset.stamp = edit.revision, new_stamp()
-    dataset.save(update_fields=["revision", "stamp", "sample_count"])
+    dataset.save(update_fields=["revision", "stamp", "categories_stamp", "sample_count"])
     undo_steps = edit.undo_steps if edit.state == Change.State.UNDOABLE else []
-    row_bytes = 8 * dataset.features.count() + 64 if edit.kept_samples else 0
     Change.objects.create(
         dataset=dataset,
         revision=dataset.revision,
         stamp=dataset.stamp,
         user_id=user.pk,
+        user_name=getattr(user, "username", ""),
         summary=edit.summary,
         state=edit.state,
         touched=None if edit.touched is None else sorted(edit.touched),
         undo_steps=undo_steps,
-        undo_bytes=len(orjson.dumps(undo_steps)) + edit.kept_samples * row_bytes,
+        undo_bytes=len(orjson.dumps(undo_steps)) + sample_bytes(dataset, edit.kept_samples),
     )

@@ -1,16 +1,20 @@
 """Bulk actions: relabelling and deleting samples, renaming and merging labels."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
 from typing import NamedTuple
 
 from django.conf import settings
 from django.db.models import QuerySet
 
-from classifier.errors import NotFound, TooLarge
+from classifier.errors import Conflict, NotFound, TooLarge
 from classifier.models import Dataset, Label, Sample
 from classifier.services.access import Actor
 from classifier.services.store.browsing import find_samples, get_sample, samples_by_id, samples_of
-from classifier.services.store.changes import Edit, editing
+from classifier.services.store.changes import Edit, editing, locked
 from classifier.services.store.samples import parse_label
 from classifier.services.store.vocabulary import store_labels
 from classifier.values import counted, quote
@@ -23,6 +27,41 @@ class _Chosen(NamedTuple):
     id: int
     label_id: int
     batch_id: int
+
+
+@dataclass(frozen=True)
+class BulkPreview:
+    """What a bulk edit would act on. It covers no more samples than one may change, and one over."""
+
+    labels: list[tuple[str, int]]  # with their samples, the commonest first
+    fingerprint: str
+
+    @property
+    def count(self) -> int:
+        return sum(count for _, count in self.labels)
+
+
+def preview_of(samples: QuerySet[Sample]) -> BulkPreview:
+    rows = list(samples.values_list("pk", "revision", "label_id")[: settings.LIMITS.bulk_samples + 1])
+    counts = Counter(label_id for _, _, label_id in rows)
+    labels = Label.objects.in_bulk(counts)
+    named = [(labels[label_id].text, count) for label_id, count in counts.most_common()]
+    return BulkPreview(named, sha256(repr(sorted(rows)).encode()).hexdigest())
+
+
+@contextmanager
+def as_previewed(datasets: Sequence[Dataset], samples: QuerySet[Sample], fingerprint: str) -> Iterator[None]:
+    """One transaction over the datasets, entered only if the samples are still just as they were shown."""
+    with ExitStack() as locks:
+        # In order, so that two requests take their locks the same way round.
+        for dataset in sorted(datasets, key=lambda each: each.pk):
+            locks.enter_context(locked(dataset))
+        if preview_of(samples).fingerprint != fingerprint:
+            raise Conflict(
+                "Someone changed these samples after you were asked, so nothing was done. "
+                "This page now shows them as they are."
+            )
+        yield
 
 
 def _choose(dataset: Dataset, selection: Selection) -> list[_Chosen]:

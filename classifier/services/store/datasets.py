@@ -17,7 +17,7 @@ from classifier.knn.settings import K, Metric, Scaling, Settings, VoteRule
 from classifier.models import Change, Dataset, Job, Role
 from classifier.services.access import Actor, require_role, require_sign_in
 from classifier.services.inputs import Text, flag_field, object_with, text_field
-from classifier.services.store.changes import Edit, editing, locked
+from classifier.services.store.changes import Edit, editing, k_for_size, locked
 from classifier.services.store.features import FeatureDefinition, add_features, parse_features, set_features
 from classifier.values import MAX_EXTRA_TEXT, quote
 
@@ -65,20 +65,24 @@ def parse_settings(base: Settings, given: object) -> Settings:
 
 
 @transaction.atomic
-def create_dataset(*, user: Actor, data: object) -> Dataset:
+def create_dataset(*, user: Actor, data: object, k_follows_size: bool = False) -> Dataset:
     """`data` has the shape of a dataset in the API."""
-    with locked(stage_dataset(user=user, data=data)) as dataset:
+    with locked(stage_dataset(user=user, data=data, k_follows_size=k_follows_size)) as dataset:
         reveal_dataset(dataset, slug=data.get("slug") if isinstance(data, Mapping) else None)
     return dataset
 
 
 @transaction.atomic
-def stage_dataset(*, user: Actor, data: object) -> Dataset:
-    """A dataset that nobody sees until `reveal_dataset`."""
+def stage_dataset(*, user: Actor, data: object, k_follows_size: bool = False) -> Dataset:
+    """A dataset that nobody sees until `reveal_dataset`.
+
+    `k_follows_size` is for the pages, which do not ask for a k. Programs get the documented default.
+    """
     require_sign_in(user)
     given = object_with(data, DatasetDefinition, what="A dataset")
     texts = _parse_texts({"name": None, **given})
     features = parse_features(given.get("features"))
+    defaults = Settings(k=k_for_size(0)) if k_follows_size else Settings()
     dataset = Dataset.every.create(
         slug=_hidden_slug(),
         state=Dataset.State.STAGING,
@@ -86,8 +90,9 @@ def stage_dataset(*, user: Actor, data: object) -> Dataset:
         public=flag_field(given.get("public", False), "public"),
         settings_by_user=bool(given.get("settings"))
         or any(want.weight not in (None, 1) for want in features),
+        k_follows_size=k_follows_size,
         **texts,
-        **asdict(parse_settings(Settings(), given.get("settings", {}))),
+        **asdict(parse_settings(defaults, given.get("settings", {}))),
     )
     with editing(user=user, dataset=dataset) as edit:
         add_features(edit, features)
@@ -153,7 +158,8 @@ def update_dataset(
         if "features" in given:
             phrases += set_features(edit, parse_features(given["features"]))
         if given.get("settings", {}) != {}:
-            phrases += set_settings(edit, parse_settings(edit.dataset.settings, given["settings"]))
+            wanted = parse_settings(edit.dataset.settings, given["settings"])
+            phrases += set_settings(edit, wanted, chose_k="k" in given["settings"])
         edit.summary = _sentence(phrases)
     _publish(user, dataset, given)
     return dataset
@@ -164,8 +170,10 @@ def _redefined_since(dataset: Dataset, revision: int) -> bool:
     return not all(dataset.changes.filter(revision__gt=revision).values_list("touched", flat=True))
 
 
-def set_settings(edit: Edit, wanted: Settings, *, by_user: bool = True) -> list[str]:
-    changed = edit.set(edit.dataset, **asdict(wanted))
+def set_settings(edit: Edit, wanted: Settings, *, by_user: bool = True, chose_k: bool = True) -> list[str]:
+    changed = list(edit.set(edit.dataset, **asdict(wanted)))
+    if chose_k and edit.set(edit.dataset, k_follows_size=False) and "k" not in changed:
+        changed.insert(0, "k")
     if changed:
         edit.set(edit.dataset, settings_by_user=by_user)
     return [f"set {name} to {str(getattr(wanted, name)).lower()}" for name in changed]
@@ -191,10 +199,12 @@ def _sentence(phrases: list[str]) -> str:
     return text[:1].upper() + text[1:]
 
 
-def delete_dataset(*, user: Actor, dataset: Dataset) -> None:
+def delete_dataset(*, user: Actor, dataset: Dataset, seen_revision: int | None = None) -> None:
     """It vanishes at once; housekeeping erases its rows a few thousand at a time."""
     with locked(dataset) as dataset:
         require_role(user, dataset, Role.OWNER)
+        if seen_revision not in (None, dataset.revision):
+            raise Conflict("Someone changed the dataset after you were asked, so it was not deleted.")
         dataset.state, dataset.slug = Dataset.State.DELETED, _hidden_slug()
         dataset.save(update_fields=["state", "slug"])
         dataset.jobs.filter(state__in=Job.OPEN).update(state=Job.State.CANCELLED)

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import orjson
+from django.conf import settings
 from msgspec import UNSET, Struct, UnsetType
 
 from classifier.errors import BadInput, Conflict
@@ -17,10 +19,12 @@ from classifier.services.inputs import Text, about, object_with, text_field
 from classifier.services.store.browsing import StoredSample, describe_samples, get_sample, samples_by_key
 from classifier.services.store.cells import GivenValues, parse_values
 from classifier.services.store.changes import Edit, editing, next_sample_id
-from classifier.services.store.packing import pack
+from classifier.services.store.packing import pack, unpack
 from classifier.services.store.schema import Schema, schema_of
 from classifier.services.store.vocabulary import store_categories, store_labels
-from classifier.values import MAX_EXTRA_TEXT, counted, quote
+from classifier.values import MAX_EXTRA_TEXT, counted, listed, quote
+
+_LABEL = "the label"
 
 
 class SampleInput(Struct):
@@ -59,6 +63,7 @@ def extra_json(extra: Mapping[str, str]) -> str:
 def _parse_extra(given: object) -> dict[str, str]:
     if not isinstance(given, Mapping):
         raise BadInput("extra must be an object of column names and texts.", field="extra")
+    settings.LIMITS.check_extra_columns(len(given))
     return {
         text_field(column, "extra", required=True): text_field(text, "extra", limit=MAX_EXTRA_TEXT)
         for column, text in given.items()
@@ -77,11 +82,15 @@ def _parse_sample(schema: Schema, given: object, stored: StoredSample | None = N
     )
 
 
-def add_samples(*, user: Actor, dataset: Dataset, samples: Sequence[object]) -> list[StoredSample]:
-    """Store all or none, and describe them. One whose key exists updates that sample."""
+def add_samples(
+    *, user: Actor, dataset: Dataset, samples: Sequence[object], may_update: bool = True
+) -> list[StoredSample]:
+    """Store all or none, and describe them. One whose key exists updates that sample, if it may."""
     with editing(user=user, dataset=dataset) as edit:
         checked = _parse_samples(edit.schema, samples)
         stored = samples_by_key(edit.dataset, [each.key for each in checked if each.key])
+        if stored and not may_update:
+            raise Conflict(f"Another sample has the key {quote(next(iter(stored)))}.", field="key")
         for each in checked:
             each.updates = stored.get(each.key)
         rows = _write(edit, checked)
@@ -125,11 +134,14 @@ def _write(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
     rows = _as_rows(edit, checked)
     pairs = list(zip(rows, (each.updates for each in checked), strict=True))
     added = [row for row, stored in pairs if stored is None]
-    changed = [(row, stored) for row, stored in pairs if stored and content(row) != content(stored)]
+    differences = [_differences(edit.schema, row, stored) if stored else [] for row, stored in pairs]
+    changed = [
+        (row, stored) for (row, stored), found in zip(pairs, differences, strict=True) if stored and found
+    ]
     if added:
         _insert(edit, added)
     if changed:
-        _replace(edit, [row for row, _ in changed])
+        replace_samples(edit, [row for row, _ in changed])
     for row, stored in pairs:
         row.pk = stored.pk if stored else row.pk
     if added or changed:
@@ -137,7 +149,7 @@ def _write(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
         edit.count(gained, lost=[stored.label_id for _, stored in changed])
         edit.check_size()
         edit.note_extra_columns(column for each in checked for column in each.extra or ())
-        edit.summary = _summary(added, changed)
+        edit.summary = _summary(added, changed, list(dict.fromkeys(chain.from_iterable(differences))))
     return rows
 
 
@@ -192,7 +204,7 @@ def _insert(edit: Edit, rows: list[Sample]) -> None:
     edit.touch(ids)
 
 
-def _replace(edit: Edit, rows: list[Sample]) -> None:
+def replace_samples(edit: Edit, rows: list[Sample]) -> None:
     batch = edit.kept_batch(first_id=next_sample_id(), size=len(rows))
     for row in rows:
         row.batch = batch
@@ -201,13 +213,30 @@ def _replace(edit: Edit, rows: list[Sample]) -> None:
     edit.touch(row.version_of for row in rows if row.version_of)
 
 
-def _summary(added: list[Sample], changed: list[tuple[Sample, Sample]]) -> str:
+def _differences(schema: Schema, row: Sample, stored: Sample) -> list[str]:
+    """The fields that differ, as history names them. It keeps no values, which must be erasable."""
+    if content(row) == content(stored):
+        return []
+    own = {_LABEL: "label_id", "the name": "name", "the key": "key"}
+    names = [name for name, column in own.items() if getattr(row, column) != getattr(stored, column)]
+    new, old = unpack([row.packed, stored.packed], schema.slots)
+    columns = np.flatnonzero((new != old) & ~(np.isnan(new) & np.isnan(old)))
+    features = dict.fromkeys(schema.feature_at(column).name for column in columns.tolist())
+    now, before = row.extra, stored.extra
+    extras = [column for column in before | now if now.get(column) != before.get(column)]
+    return [*names, *map(quote, [*features, *extras])]
+
+
+def _summary(added: list[Sample], changed: list[tuple[Sample, Sample]], fields: list[str]) -> str:
     if len(added) + len(changed) > 1:
-        counts = {"added": len(added), "changed": len(changed)}
-        return " and ".join(f"{verb} {counted(n, 'sample')}" for verb, n in counts.items() if n).capitalize()
+        phrases = [f"added {counted(len(added), 'sample')}"] if added else []
+        phrases += [f"changed {listed(fields)} of {counted(len(changed), 'sample')}"] if changed else []
+        text = " and ".join(phrases)
+        return text[0].upper() + text[1:]
     if added:
         return f"Added {quote(added[0])} as {quote(added[0].label)}"
     row, stored = changed[0]
-    if row.label_id != stored.label_id:
-        return f"Changed {quote(row)} from {quote(stored.label)} to {quote(row.label)}"
-    return f"Edited {quote(row)}"
+    if _LABEL not in fields:
+        return f"Changed {listed(fields)} of {quote(row)}"
+    others = f", and also {listed(fields[1:])}" if fields[1:] else ""
+    return f"Changed {quote(row)} from {quote(stored.label)} to {quote(row.label)}{others}"
