@@ -62,6 +62,11 @@ def test_another_column_settles_the_mark():
         [*(f"{n}.5" for n in SCATTERED), *(f"{n},5" for n in SCATTERED[1:]), f"{SCATTERED[1]},5"],
         ["$1", "$2", "$7", "€3"],
         ["12%", "40%", "7%", "0.12"],
+        ["48 GB", "16 GB", "8 GB", "1 TB"],
+        [*SCATTERED, "5 GB"],
+        ["1.2k", "3k", "45k", "900"],
+        [*"12" * 6, "unknown", "unknown"],
+        ["0:26:10", "0:58:02", "1:01:30", "0:24:45", "DNF"],
     ],
 )
 def test_a_slip_among_measurements_is_a_bad_cell(cells):
@@ -74,11 +79,25 @@ def test_a_slip_among_measurements_is_a_bad_cell(cells):
     [
         (["1", "-999", "4", "-999"], "-999 may stand for a blank"),
         (["m", "NA", "f", "m"], "“NA” may stand for a blank"),
+        (["1", "2", "ground"] * 4, "is mostly numbers, but was read as categories because of “ground”"),
+        (["007", "012", "007", "012"], "was read as codes with leading zeros"),
+        (["0:26:10", "1:01:30"], "Durations were read as seconds, “1:01:30” as 3690"),
+        (["12.50", "30.00 CR", "4.20"], "credits were read as negative"),
         (["Y", "y", "N", "Y"], "kept apart: “Y” and “y”"),
     ],
 )
 def test_what_may_not_be_meant_is_pointed_out(cells, said):
     assert said in column(cells).said
+
+
+def test_a_failed_formula_among_categories_is_a_bad_cell():
+    assert column(["red", "#N/A", "blue", "red"]).values == ["red", None, "blue", "red"]
+    with pytest.raises(BadInput, match="Line 3, column “x”: “#REF!” is a spreadsheet's error"):
+        column(["red", "#REF!", "blue", "red"])
+
+
+def test_a_marker_in_needless_quotation_marks_is_a_text():
+    assert read('x,kind\n1.5,"#N/A"\n2.5,oak\n0.5,"NA"\n7,elm\n').samples.skipped == 0
 
 
 def test_labels_saved_by_numpy_are_whole_numbers():
@@ -136,6 +155,20 @@ def test_further_blank_markers():
         ("title", ["Up", "Heat", "Jaws"], "name"),
         ("title", ["Mr", "Ms", "Mr", "Ms", "Dr"], "nominal"),
         ("x", ["", "", ""], "ignored"),
+        ("hours", range(1, 9), "numeric"),
+        ("hours", range(1, 25), "numeric"),
+        ("student", range(1, 9), "extra"),
+        ("Region ID", [*"312" * 4], "nominal"),
+        ("subject id", [*"312" * 4], "extra"),
+        (
+            "reason",
+            [f"it was the {n * n % 23} time" for n in range(40)] + [f"a b c {n}x" for n in range(15)],
+            "nominal",
+        ),
+        ("remarks", ["none"] * 20 + [f"seen on day {n}" for n in range(15)], "extra"),
+        ("Start time", ["1:30", "2:15", "4:00"], "extra"),
+        ("sleep", ["7:30", "8:15", "6:00"], "numeric"),
+        ("place", ["1st", "2nd", "3rd", "4th", "5th", "6th"] * 2, "nominal"),
     ],
 )
 def test_proposed_roles(name, cells, role):

@@ -94,6 +94,7 @@ def test_a_file_as_people_save_it_gives_the_clean_samples(form, head_rows):
         ("cp1252", "Crème brûlée"),
         ("cp1251", "Красное яблоко"),
         ("gbk", "青绿色的西瓜"),
+        ("cp874", "แอปเปิ้ลสีแดง"),
         ("shift_jis", "りんごです"),
     ],
 )
@@ -196,6 +197,18 @@ def test_a_first_sample_of_bad_cells_is_not_taken_for_units(row):
 
 def test_a_short_header_is_pointed_out():
     assert "no name for “column 3”" in read("x,y\n1.5,2,a\n3.5,4,b\n7.5,1,b\n").said
+
+
+def test_no_column_is_chosen_by_name_under_a_header_that_may_be_shifted():
+    with pytest.raises(BadInput, match=r"one name short.*such as #3"):
+        read("x,kind\n1.5,2,a\n3.5,4,b\n7.5,1,b\n", label="kind")
+
+
+def test_a_long_heading_is_shortened_and_found_by_its_full_text():
+    question = "Why " * 60 + "not?"
+    table = table_of(f"x,{question}\n1,a\n2,b\n", known=[question])
+    column = table.find(question, option="label")
+    assert (len(column.name), column.name[-8:], column.written_heading) == (191, "Why not?", question)
 
 
 def test_separators_inside_quotes_do_not_count():
@@ -310,6 +323,27 @@ def test_arff_declares_its_kinds():
 def test_a_bad_arff_row_is_named(row, cause):
     with pytest.raises(BadInput, match=f"Line 13.*{cause}"):
         read(ARFF + row)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "1.5,3,2,d,'big pear' % it's 100% ripe",
+        "1.5\t3\t2\td\t'big pear'",
+        "1.5 3, 2  d,\t'big pear'",
+        "1.5,3,2,d,'big pear',{2.5}",
+        "{0 1.5, 1 3, 2 2, 4 'big pear'}, {5} % heavy",
+    ],
+)
+def test_arff_rows_as_weka_allows_them(row):
+    found = read(ARFF.replace("{1,2}", "{1,2} % {3} is gone").replace("@data", "@data % rows") + row)
+    assert found.rows[-1] == [1.5, 3, "2", "big pear"]
+    assert ("weights were left out" in found.said) == ("5}" in row)
+
+
+def test_a_per_cent_sign_in_quotation_marks_starts_no_arff_comment():
+    content = "@relation\tr\n@attribute 'fat %' real\n@attribute kind {'5% off',b}\n@data\n1,'5% off'\n"
+    assert read(content, label="kind", numeric=["fat %"]).rows == [[1, "5% off"]]
 
 
 def test_csv_spectrum(corpus):
