@@ -36,7 +36,7 @@ function signInLink(link) {
 
 function showAddress(link) {
   if (!ownsAddress) return;
-  history.replaceState(null, "", link);
+  history.replaceState(history.state, "", link);
   document.querySelector(`.site-head a[href^="${form.dataset.signIn}"]`)?.setAttribute("href", signInLink(link));
 }
 

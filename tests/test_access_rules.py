@@ -124,6 +124,7 @@ RULES = {
     "api/v1/datasets/<>/samples/": {"GET": VIEWER, "POST": EDITOR},
     "api/v1/datasets/<>/samples/<>/": {"GET": VIEWER, "PATCH": EDITOR, "DELETE": EDITOR},
     "api/v1/datasets/<>/tune/": {"POST": EDITOR},
+    "api/v1/datasets/<>/redo/": {"POST": EDITOR},
     "api/v1/datasets/<>/undo/": {"POST": EDITOR},
     "admin/": form(USER),
     "admin/<>": NOBODY,
