@@ -127,7 +127,9 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "classifier.web.refusals.RefusalMiddleware",
     "classifier.web.traffic.VisitorThrottle",
+    "classifier.web.repeats.ActOnce",
     "axes.middleware.AxesMiddleware",
+    "classifier.web.kept_forms.SignInAgain",
 ]
 
 ROOT_URLCONF = "knnsite.urls"
