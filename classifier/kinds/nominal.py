@@ -16,6 +16,9 @@ def parse_nominal(value: object) -> str | None:
 
 
 class Nominal(Kind):
+    class Options(Kind.Options, omit_defaults=True):
+        keep_case: bool = False
+
     coded = True
     example = "a"
     parse = staticmethod(parse_nominal)

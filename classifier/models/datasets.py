@@ -55,7 +55,7 @@ class Dataset(models.Model):
     revision = models.PositiveBigIntegerField(default=0)
     # Random for each revision. A restored database repeats revision numbers, so caches go by this.
     stamp = models.CharField(max_length=16, default=new_stamp)
-    # Changes when a nominal value is added, which spares reloading them after other edits.
+    # Changes when a label or nominal value is respelled or erased, after which all are read again.
     categories_stamp = models.CharField(max_length=16, default=new_stamp)
     # Changes when an evaluation is stored, which raises no revision.
     evaluation_stamp = models.CharField(max_length=16, blank=True)
@@ -98,6 +98,7 @@ class Feature(models.Model):
     kind = models.CharField(max_length=10, default="numeric")
     options = models.JSONField(default=dict, db_default={})
     weight = models.FloatField(default=1.0)
+    # Once undo cannot bring it back, a removed feature's name and values are erased.
     removed = models.BooleanField(default=False)
 
     objects = PresentFeatures()
@@ -111,12 +112,20 @@ class Feature(models.Model):
         return self.name
 
     @property
+    def coded(self) -> bool:
+        return KINDS[self.kind].coded
+
+    @property
+    def keep_case(self) -> bool:
+        return self.options.get("keep_case", False)
+
+    @property
     def slots(self) -> range:
         return range(self.slot, self.slot + KINDS[self.kind](self.options).width)
 
 
 class Category(models.Model):
-    """A value of a nominal feature. Samples hold its code."""
+    """A value of a nominal feature. Samples hold its code. One that was merged into another has no text."""
 
     feature = models.ForeignKey(Feature, models.CASCADE, related_name="categories", db_index=False)
     code = models.PositiveIntegerField()
@@ -130,7 +139,7 @@ class Category(models.Model):
 
 
 class Label(models.Model):
-    """A label with no samples is shown nowhere; its row stays for the undo that may bring them back."""
+    """A label with no samples is shown nowhere; its row stays while undo may bring them back."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="labels")
     code = models.PositiveIntegerField()

@@ -24,8 +24,8 @@ def _as_arrays(
 ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int32]]:
     """Rows of (id, label id, packed values) as ids [n], values [n, d] and label codes [n]."""
     ids, label_ids, packed = as_columns(rows, 3)
-    # A dataset's labels are stored in the order of their codes, so their ids ascend too.
-    codes = np.searchsorted([label.pk for label in schema.labels], label_ids).astype(np.int32)
+    different, places = np.unique(np.array(label_ids, np.int64), return_inverse=True)
+    codes = np.array([schema.labels_by_id[pk].code for pk in different.tolist()], np.int32)[places]
     return np.array(ids, np.int64), unpack(packed, schema.slots), codes
 
 

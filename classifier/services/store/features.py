@@ -14,12 +14,16 @@ from classifier.knn.settings import MAX_WEIGHT, check_weight
 from classifier.models import Feature
 from classifier.services.inputs import Text, about, object_with, text_field
 from classifier.services.store.changes import Edit
+from classifier.services.store.letter_case import set_feature_case
 from classifier.services.store.schema import unambiguous
 from classifier.values import fold, listed, number_text, quote
 
 
 class FeatureDefinition(Struct, omit_defaults=True):
-    """`id` names a stored feature, which may then be renamed. It keeps whatever is left out."""
+    """`id` names a stored feature, which may then be renamed. It keeps whatever is left out.
+
+    A nominal feature has the option `keep_case`. Turning that off merges the values that then clash.
+    """
 
     name: Text
     kind: Annotated[str, Meta(extra_json_schema={"enum": list(KINDS)})] | None = None
@@ -69,16 +73,14 @@ def _checked_options(want: FeatureDefinition, kind: str) -> dict[str, Any]:
 def set_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[str]:
     """Make the dataset's features the wanted ones, matched by id or else by name. Returns what changed."""
     stored = {feature.pk: feature for feature in edit.dataset.features.all()}
-    renamed, reweighted, new = [], [], []
+    renamed, reweighted, recased, new = [], [], [], []
     for want, feature in _match(stored, wanted):
         if feature is None:
             new.append(want)
             continue
         del stored[feature.pk]
-        other_options = want.options is not None and _checked_options(want, feature.kind) != feature.options
-        if other_options or want.kind not in (None, feature.kind):
-            advice = "to change its kind or options, remove it and add another"
-            raise BadInput(f"{quote(feature.name)} is {feature.kind}; {advice}.", field="features")
+        if (options := _new_options(want, feature)) != feature.options:
+            recased.append(set_feature_case(edit, feature, options))
         former = edit.set(
             feature, name=want.name, weight=feature.weight if want.weight is None else want.weight
         )
@@ -102,7 +104,17 @@ def set_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[str]:
         "renamed feature": renamed,
         "set the weight of": reweighted,
     }
-    return [f"{verb} {listed(parts)}" for verb, parts in phrases.items() if parts]
+    return [f"{verb} {listed(parts)}" for verb, parts in phrases.items() if parts] + recased
+
+
+def _new_options(want: FeatureDefinition, feature: Feature) -> dict[str, Any]:
+    """Of a stored feature's kind and options, only `keep_case` can change."""
+    if want.kind in (None, feature.kind):
+        options = feature.options if want.options is None else _checked_options(want, feature.kind)
+        if options | {"keep_case": None} == feature.options | {"keep_case": None}:
+            return options
+    advice = "to change its kind or options, remove it and add another"
+    raise BadInput(f"{quote(feature.name)} is {feature.kind}; {advice}.", field="features")
 
 
 def _match(

@@ -1,6 +1,6 @@
 """A sample's values as stored: little-endian float64, one for each feature slot."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,3 +24,19 @@ def unpack(rows: Sequence[bytes | memoryview], slots: NDArray[np.intp]) -> NDArr
         rows = [bytes(row[:size]) + blanks[len(row) :] for row in rows]
     by_slot = np.frombuffer(b"".join(rows), STORED).reshape(len(rows), width)
     return by_slot.take(slots, axis=1).astype(np.float64, copy=False)
+
+
+def cell_bytes(number: float) -> bytes:
+    return np.array(number, STORED).tobytes()
+
+
+def cell_number(cell: bytes | memoryview) -> float:
+    return float(np.frombuffer(cell, STORED)[0])
+
+
+def with_cells(row: bytes | memoryview, numbers: Mapping[int, float]) -> bytes:
+    """A stored row with other numbers, by slot. Slots past its end stay blank."""
+    cells = np.frombuffer(row, STORED).copy()
+    for slot, number in numbers.items():
+        cells[slot : slot + 1] = number
+    return cells.tobytes()

@@ -14,12 +14,12 @@ from classifier.kinds.category import CategoryLabels
 from classifier.kinds.layout import Layout
 from classifier.kinds.vocabulary import Vocabulary
 from classifier.knn.settings import Settings
-from classifier.models import Dataset, Feature, Label
+from classifier.models import Change, Dataset, Feature, Label
 from classifier.services.access import no_such_dataset
 from classifier.services.database import consistent_read
 from classifier.services.recent import Recent
 from classifier.services.store.packing import unpack
-from classifier.services.store.vocabulary import load_vocabularies
+from classifier.services.store.stored_texts import StoredLabels, load_labels, load_vocabularies
 from classifier.values import fold, tidy
 
 # Rough bytes held for each feature, label and nominal value.
@@ -36,7 +36,7 @@ class Schema:
 
     dataset: Dataset
     features: list[Feature]
-    labels: list[Label]  # by code, those without samples too
+    stored_labels: StoredLabels
     vocabularies: dict[int, Vocabulary]
 
     @property
@@ -71,19 +71,24 @@ class Schema:
     def feature_at(self, column: int) -> Feature:
         return self.features[self.layout.places[column]]
 
-    @cached_property
+    @property
+    def labels(self) -> list[Label]:
+        """By code, those without samples too."""
+        return self.stored_labels.by_code
+
+    @property
+    def labels_by_id(self) -> dict[int, Label]:
+        return self.stored_labels.by_id
+
+    @property
     def label_kind(self) -> CategoryLabels:
-        in_use = [label.code for label in self.labels if label.sample_count]
-        return CategoryLabels([label.text for label in self.labels], in_use)
+        return self.stored_labels.kind
 
     @cached_property
     def used_labels(self) -> list[Label]:
         """The labels that have samples, in alphabetical order."""
-        return sorted((label for label in self.labels if label.sample_count), key=lambda x: fold(x.text))
-
-    @cached_property
-    def labels_by_id(self) -> dict[int, Label]:
-        return {label.pk: label for label in self.labels}
+        order = np.argsort(self.label_kind.rank)[: len(self.label_kind.in_use)]
+        return [self.labels[code] for code in order.tolist()]
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -120,22 +125,35 @@ def schema_of(dataset: Dataset) -> Schema:
     To show stored samples with it, read the dataset and the samples in one `consistent_read`.
     """
     held = _recent.get(dataset.pk)
-    return held if held and held.dataset.stamp == dataset.stamp else current_schema(dataset.pk)
+    return held if held and _stamps(held.dataset) == _stamps(dataset) else current_schema(dataset.pk)
+
+
+def _stamps(dataset: Dataset) -> tuple[str, str]:
+    """Erasing unused texts raises no revision, so it takes both to tell that a schema is current."""
+    return dataset.stamp, dataset.categories_stamp
 
 
 def current_schema(dataset_id: int) -> Schema:
     held = _recent.get(dataset_id)
     with consistent_read():
         # An evaluation raises no revision, so its stamp would go stale in a schema that is held.
-        dataset = Dataset.objects.defer("import_profile", "evaluation_stamp").filter(pk=dataset_id).first()
-        if dataset is None:
+        rows = Dataset.every.defer("import_profile", "evaluation_stamp").filter(pk=dataset_id)
+        dataset = rows.first()
+        if dataset is None or dataset.state == Dataset.State.DELETED:
             raise no_such_dataset()
-        if held and held.dataset.stamp == dataset.stamp:
+        if held and _stamps(held.dataset) == _stamps(dataset):
             return held
-        same_texts = held and held.dataset.categories_stamp == dataset.categories_stamp
-        vocabularies = held.vocabularies if held and same_texts else load_vocabularies(dataset)
-        labels = list(dataset.labels.order_by("code"))
-        schema = Schema(dataset, list(dataset.features.all()), labels, vocabularies)
-    texts = len(schema.features) + len(labels) + sum(len(each.texts) for each in vocabularies.values())
+        base = held if held and _can_catch_up(held.dataset, dataset) else None
+        features = list(dataset.features.all())
+        labels = load_labels(dataset, base.stored_labels if base else None)
+        vocabularies = load_vocabularies(features, base.vocabularies if base else {})
+    schema = Schema(dataset, features, labels, vocabularies)
+    texts = len(features) + len(labels.by_id) + sum(len(each.texts) for each in vocabularies.values())
     _recent.put(dataset_id, schema, _BYTES_A_TEXT * (texts + 10))
     return schema
+
+
+def _can_catch_up(old: Dataset, new: Dataset) -> bool:
+    """Not from a revision that was rolled back, or lost in a restore."""
+    same_history = Change.objects.filter(dataset=new, revision=old.revision, stamp=old.stamp)
+    return old.categories_stamp == new.categories_stamp and same_history.exists()
