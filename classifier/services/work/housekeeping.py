@@ -1,20 +1,25 @@
 """Erasing what is no longer needed. The job worker does this often; each step is safe to repeat."""
 
+import math
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from itertools import chain
+from threading import Event
 
 from django.conf import settings
 from django.contrib.sessions.models import Session
+from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from classifier.errors import NotFound
 from classifier.models import Batch, Category, Change, Dataset, Job, Sample
 from classifier.services.arrays import cache_files
 from classifier.services.database import let_others_write
+from classifier.services.store.erasing import erase_unused
 from classifier.services.store.history import trim_undo
 from classifier.services.work.job_runs import clear_upload
 
@@ -26,6 +31,10 @@ _ERASING_SECONDS = 5
 # How long a file that no job wants may lie untouched, by its folder. A job's folder is made just before
 # its row, and a request may still be reading what it received.
 _GRACE = {"jobs": ABANDONED_AFTER, "incoming": timedelta(minutes=10), "previews": DOWNLOADS_KEPT}
+# Looking for unused values may read every sample, so a dataset of a million waits a minute between looks.
+_REST_A_SAMPLE = 6e-5
+_last_looked: dict[int, float] = {}
+_log_is_clean = Event()
 
 
 def tidy() -> None:
@@ -40,9 +49,28 @@ def tidy() -> None:
         _erase_rows(Session.objects.filter(expire_date__lt=now)),
         _erase_discarded_batches(),
         _erase_deleted_datasets(),
+        _erase_unused_values(),
     ):
+        _log_is_clean.clear()
         if time.monotonic() > deadline:
             break
+    if not _log_is_clean.is_set() and _empty_log():
+        _log_is_clean.set()
+
+
+def _empty_log() -> bool:
+    """SQLite's write-ahead log holds pages as they were before the erasing. False if it is being read."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return True
+    with connection.cursor() as cursor:
+        (timeout,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        # Waiting for a reader would hold up every writer meanwhile.
+        cursor.execute("PRAGMA busy_timeout = 0")
+        try:
+            busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {timeout:d}")
+    return not busy
 
 
 def _discard_abandoned_imports() -> None:
@@ -73,7 +101,18 @@ def _erase_discarded_batches() -> Iterator[None]:
         batches = list(discarded.filter(dataset_id=dataset_id)[:_ROWS_A_DELETE])
         ids, first_id = [each.pk for each in batches], min((each.first_id for each in batches), default=0)
         yield from _erase_rows(Sample.every.filter(dataset_id=dataset_id, pk__gte=first_id, batch_id__in=ids))
+        Dataset.every.filter(pk=dataset_id).update(needs_erasing=True)
         discarded.filter(pk__in=ids).delete()
+
+
+def _erase_unused_values() -> Iterator[None]:
+    for dataset in Dataset.objects.filter(needs_erasing=True).defer("import_profile"):
+        rested = time.monotonic() - _last_looked.get(dataset.pk, -math.inf)
+        if rested > _REST_A_SAMPLE * dataset.sample_count:
+            with suppress(NotFound):
+                erase_unused(dataset)
+            _last_looked[dataset.pk] = time.monotonic()
+            yield
 
 
 def _erase_deleted_datasets() -> Iterator[None]:

@@ -1,0 +1,143 @@
+"""Erasing the labels, values and names that neither a sample nor undo can need any more."""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from django.db import connection
+from django.db.models import Exists, Max, OuterRef, Q
+
+from classifier.models import Batch, Category, Change, Dataset, Evaluation, Feature, Job, Sample
+from classifier.models.datasets import new_stamp
+from classifier.services.database import as_columns, chunks, let_others_write
+from classifier.services.store.changes import locked
+from classifier.services.store.packing import unpack, with_cells
+
+# From the first quotation mark to the last, as a quoted text may hold such marks itself.
+_QUOTED = re.compile("“.*”", re.DOTALL)
+_ERASED = "“…”"
+_CELLS_A_READ = 200_000
+
+
+def erase_unused(dataset: Dataset) -> None:
+    """Clears `needs_erasing`, unless the dataset is in use or changes meanwhile.
+
+    The samples are read without the lock, so what was found counts only if the revision still stands.
+    """
+    if _in_use(dataset):
+        return
+    needed = _named_by_undo(dataset)
+    removed = list(Feature.every.filter(dataset=dataset, removed=True).exclude(name=""))
+    removed = [feature for feature in removed if feature.pk not in needed["feature"]]
+    _blank_cells(dataset, removed)
+    categories = _unused_categories(dataset)
+    labels = set(_labels_without_samples(dataset)) - needed["label"]
+    with locked(dataset) as fresh:
+        if fresh.stamp != dataset.stamp or _in_use(dataset):
+            return
+        _delete(fresh, categories, list(labels), removed)
+        _erase_names_in_history(fresh)
+        fresh.needs_erasing = False
+        fresh.save(update_fields=["needs_erasing", "categories_stamp", "evaluation_stamp"])
+
+
+def _in_use(dataset: Dataset) -> bool:
+    """An import or another job may hold codes that no sample has yet. Discarded samples go first."""
+    unsettled = dataset.batches.filter(state__in=[Batch.State.STAGING, Batch.State.DISCARDED])
+    return unsettled.exists() or dataset.jobs.filter(state__in=Job.OPEN).exists()
+
+
+def _named_by_undo(dataset: Dataset) -> dict[str, set[int]]:
+    """By model: the ids that some step of undo or redo refers to."""
+    named = defaultdict(set)
+    for steps in dataset.changes.filter(undo_bytes__gt=0).values_list("undo_steps", flat=True).iterator(10):
+        for step in steps:
+            match step:
+                case "set", model, pk, _:
+                    named[model].add(pk)
+                case "count", changes:
+                    named["label"].update(label_id for label_id, _ in changes)
+    return named
+
+
+def _every_row(dataset: Dataset, last_slot: int) -> Iterator[list[tuple[int, bytes | memoryview]]]:
+    """Ids and packed values, of the samples kept for undo too."""
+    # The second value steers PostgreSQL to the index on (dataset, id), as in `samples_of`.
+    rows = Sample.every.filter(dataset_id__in=[dataset.pk, 0]).order_by("dataset_id", "pk")
+    size, after = max(100, _CELLS_A_READ // (last_slot + 10)), 0
+    while chunk := list(rows.filter(pk__gt=after).values_list("pk", "packed")[:size]):
+        yield chunk
+        after = chunk[-1][0]
+
+
+def _last_slot(dataset: Dataset) -> int:
+    return Feature.every.filter(dataset=dataset).aggregate(last=Max("slot", default=0))["last"]
+
+
+def _blank_cells(dataset: Dataset, features: Sequence[Feature]) -> None:
+    blanks = {slot: np.nan for feature in features for slot in feature.slots}
+    # A row that was edited since it was read is left alone.
+    update = f"UPDATE {Sample._meta.db_table} SET packed = %s WHERE id = %s AND packed = %s"
+    for rows in _every_row(dataset, _last_slot(dataset)) if blanks else ():
+        filled = ~np.isnan(unpack(as_columns(rows, 2)[1], np.array(list(blanks)))).all(axis=1)
+        changes = [(with_cells(rows[at][1], blanks), *rows[at]) for at in np.flatnonzero(filled)]
+        if changes:
+            began = time.monotonic()
+            with locked(dataset), connection.cursor() as cursor:
+                cursor.executemany(update, changes)
+            let_others_write(began)
+
+
+def _unused_categories(dataset: Dataset) -> list[int]:
+    """Their ids. The samples are read only until every value has been met."""
+    unmet = defaultdict[int, dict[float, int]](dict)
+    stored = Category.objects.filter(feature__dataset=dataset)
+    for slot, code, pk in stored.values_list("feature__slot", "code", "pk"):
+        unmet[slot][code] = pk
+    for rows in _every_row(dataset, _last_slot(dataset)) if unmet else ():
+        slots = [slot for slot, codes in unmet.items() if codes]
+        if not slots:
+            break
+        for slot, column in zip(slots, unpack(as_columns(rows, 2)[1], np.array(slots)).T, strict=True):
+            for code in np.unique(column).tolist():
+                unmet[slot].pop(code, None)
+    return [pk for codes in unmet.values() for pk in codes.values()]
+
+
+def _labels_without_samples(dataset: Dataset) -> list[int]:
+    kept_for_undo = Exists(Sample.every.filter(label=OuterRef("pk")))
+    return list(dataset.labels.filter(~kept_for_undo, sample_count=0).values_list("pk", flat=True))
+
+
+def _delete(dataset: Dataset, categories: list[int], labels: list[int], features: list[Feature]) -> None:
+    for ids in chunks(categories):
+        Category.objects.filter(pk__in=ids).delete()
+    for ids in chunks(labels):
+        dataset.labels.filter(pk__in=ids).delete()
+    # The row stays, so that its slot is never given out again.
+    Feature.every.filter(pk__in=[feature.pk for feature in features]).update(name="")
+    if categories or labels:
+        dataset.categories_stamp = new_stamp()
+    # An evaluation of an earlier revision may hold the codes of these labels. It was due for a refresh.
+    if labels and Evaluation.objects.filter(dataset=dataset).exclude(stamp=dataset.stamp).delete()[0]:
+        dataset.evaluation_stamp = ""
+
+
+def _erase_names_in_history(dataset: Dataset) -> None:
+    """Summaries quote samples and labels. Those that neither undo nor redo can reach lose the quoted part."""
+    final = dataset.changes.filter(state=Change.State.FINAL).aggregate(last=Max("revision", default=0))
+    undone = Q(state=Change.State.UNDONE, undo_bytes=0, touched__0__isnull=False)
+    quoting = dataset.changes.filter(summary__contains="“").exclude(summary__contains=_ERASED)
+    passed_over = Q(state=Change.State.PASSED_OVER)
+    expired = list(
+        quoting.filter(Q(revision__lte=final["last"]) | undone, ~passed_over).only("summary", "dataset")
+    )
+    quoted = {text for change in expired for text in _QUOTED.findall(change.summary)}
+    # The record of an undo or a redo repeats the change's summary.
+    records = quoting.filter(passed_over).only("summary", "dataset") if expired else ()
+    expired += [change for change in records if quoted.intersection(_QUOTED.findall(change.summary))]
+    for change in expired:
+        change.summary = _QUOTED.sub(_ERASED, change.summary)
+    Change.objects.bulk_update(expired, ["summary"], batch_size=500)
