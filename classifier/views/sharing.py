@@ -7,9 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from classifier.errors import BadInput
 from classifier.forms.accounts import DeleteForm, HandOverForm, ShareForm
-from classifier.forms.errors import show_refusal
+from classifier.forms.errors import showing_refusals
 from classifier.models import Dataset, Role
 from classifier.services.access import get_dataset
 from classifier.services.people import sharing
@@ -39,11 +38,8 @@ def share(request: HttpRequest, slug: str) -> HttpResponse:
     form = ShareForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         usernames, role = form.cleaned_data["username"], form.cleaned_data["role"]
-        try:
+        with showing_refusals(form):
             sharing.share(user=request.user, dataset=dataset, usernames=usernames, role=role)
-        except BadInput as refusal:
-            show_refusal(form, refusal)
-        else:
             messages.success(request, f"Gave the {role.label.lower()} role to {listed(usernames)}.")
             return redirect("share", slug)
     return _page(request, dataset, share_form=form)
@@ -68,11 +64,8 @@ def publish(request: HttpRequest, slug: str) -> HttpResponse:
 def hand_over(request: HttpRequest, slug: str) -> HttpResponse:
     dataset, form = _owned(request, slug), HandOverForm(request.POST)
     if form.is_valid():
-        try:
+        with showing_refusals(form):
             new_owner = find_user(form.cleaned_data["username"])
-        except BadInput as refusal:
-            show_refusal(form, refusal)
-        else:
             sharing.hand_over(user=request.user, dataset=dataset, to=new_owner)
             messages.success(request, f"{new_owner.username} now owns {dataset.name}.")
             return redirect(dataset)
