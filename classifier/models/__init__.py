@@ -5,3 +5,4 @@ from classifier.models.datasets import Category, Dataset, Feature, Label
 from classifier.models.jobs import Job
 from classifier.models.quality import Doubt, Evaluation, KeptSample, Tuning
 from classifier.models.samples import Batch, Sample
+from classifier.models.submissions import Submission
