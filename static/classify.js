@@ -25,7 +25,7 @@ function drawAnswer() {
 
 // A link to what the form holds now, answered or not.
 function typedLink() {
-  const filled = [...form.querySelectorAll("input[name], select")].filter(({ name, value }) => value && name !== "csrfmiddlewaretoken");
+  const filled = [...form.querySelectorAll("input:not([type=hidden]), select, [name=link]")].filter(({ value }) => value);
   const query = String(new URLSearchParams(filled.map(({ name, value }) => [name, value])));
   return `${form.getAttribute("action")}${query.length > LONGEST_QUERY ? "#" : "?"}${query}`;
 }

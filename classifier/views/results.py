@@ -1,13 +1,15 @@
 """An answer, laid out for the page."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 
 from classifier.errors import BadInput
 from classifier.forms.items import ItemForm
 from classifier.knn.settings import MAX_SHOWN
 from classifier.services.answering.answers import AnswerOptions, classify_item
 from classifier.services.answering.results import Answer, Neighbour
-from classifier.services.display.salience import leading_features
+from classifier.services.display.plots import counted_features
+from classifier.services.display.salience import ranked_features
 
 _RUNNERS_UP = 3
 _MOST_TIED_ROWS = 30
@@ -30,11 +32,12 @@ class Result:
     answer: Answer
     typed: dict[str, str | None]  # the item, by feature name
     columns: list[str]  # the features that the table has room for
-    any_nominal: bool
+    counted: list[str]  # those that the distances count
+    any_nominal: bool  # among those
 
     @property
     def hidden_columns(self) -> int:
-        return len(self.typed) - len(self.columns)
+        return len(set(self.counted) - set(self.columns))
 
     @property
     def has_blanks(self) -> bool:
@@ -48,17 +51,19 @@ class Result:
     def folded(self) -> list[Neighbour]:
         return (self.answer.neighbours or [])[_MOST_UNFOLDED:]
 
-    @property
+    @cached_property
     def weighted(self) -> bool:
         return any(part.weight != 1 for part in self.unfolded[0].parts or ())
 
-    @property
+    @cached_property
     def rule(self) -> str:
         """How to check a distance by hand. It leaves out the steps that this answer does not take."""
         settings = self.answer.settings
-        any_blank = any(None in each.values.values() for each in self.answer.neighbours or ())
+        any_blank = any(
+            each.values[name] is None for each in self.unfolded + self.folded for name in self.counted
+        )
         sentences = [
-            f"A gap is the difference{_SCALES[settings.scaling]}{', times the weight' * self.weighted}.",
+            f"A gap is the difference in values{_SCALES[settings.scaling]}{', times the weight' * self.weighted}.",
             "Unequal nominal values differ by 1." * self.any_nominal,
             "A sample's blank number differs by the typical amount." * any_blank,
             f"The distance is {_DISTANCES[settings.metric]}.",
@@ -68,6 +73,13 @@ class Result:
     @property
     def voters(self) -> list[Neighbour]:
         return [each for each in self.answer.neighbours or () if each.vote]
+
+    @property
+    def only_matches_vote(self) -> bool:
+        """Under a vote by distance, samples at distance 0 leave the other neighbours no vote."""
+        answer = self.answer
+        outvoted = answer.voter_count < min(answer.settings.k, len(answer.neighbours or ()))
+        return answer.settings.vote == "distance" and self.unfolded[0].distance == 0 and outvoted
 
     @property
     def unlisted_voters(self) -> int:
@@ -84,9 +96,19 @@ def result_of(form: ItemForm) -> Result | None:
         form.add_error(None, error.message)
         return None
     typed = {str(form[name].label): form[name].value() or None for name in form.field_names}
-    places = leading_features(form.snapshot, _MOST_COLUMNS)
+    schema = form.schema
+    counted = set(counted_features(schema, list((form.values or {}).values())))
+    columns = list(range(len(schema.names)))
+    if len(columns) > _MOST_COLUMNS:
+        columns = sorted(
+            [place for place in ranked_features(form.snapshot) if place in counted][:_MOST_COLUMNS]
+        )
     return Result(
-        answer, typed, [form.schema.names[place] for place in places], bool(form.schema.layout.coded)
+        answer,
+        typed,
+        columns=[schema.names[place] for place in columns],
+        counted=[schema.names[place] for place in counted],
+        any_nominal=not counted.isdisjoint(schema.layout.coded),
     )
 
 

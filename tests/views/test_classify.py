@@ -99,6 +99,20 @@ def test_parts_of_the_distance_come_largest_first(client, movies):
     assert parts[0].share == pytest.approx(15**2 / (15**2 + 14**2))
 
 
+def test_the_columns_of_a_wide_table_are_features_that_the_item_fills(client, make_dataset):
+    rows = [(*[number] * 9, "ab"[number]) for number in range(2)]
+    url = make_dataset({f"x{n}": "numeric" for n in range(9)}, rows, public=True).get_absolute_url()
+    few = client.get(url, {"x2": 1, "x8": 1}).context["result"]
+    many = client.get(url, {f"x{n}": 1 for n in range(1, 9)}).context["result"]
+    assert (few.columns, few.hidden_columns) == (["x2", "x8"], 0)
+    assert (len(many.columns), many.hidden_columns) == (6, 2)
+
+
+def test_the_page_says_why_an_exact_match_votes_alone(client, movies):
+    for query, said in (("f0=3&vote=distance", True), ("f0=4&vote=distance", False), ("f0=3", False)):
+        assert ("only the samples at distance 0" in client.get(f"{MOVIES}?f1=104&{query}").text) == said
+
+
 def test_a_deleted_value_is_no_longer_a_choice(client, fruit, owner):
     client.force_login(owner)
     assert '<option value="green">' in client.get(fruit.get_absolute_url()).text
