@@ -62,10 +62,11 @@ class Result:
         any_blank = any(
             each.values[name] is None for each in self.unfolded + self.folded for name in self.counted
         )
+        weighting = ", times the weight" if self.weighted else ""
         sentences = [
-            f"A gap is the difference in values{_SCALES[settings.scaling]}{', times the weight' * self.weighted}.",
-            "Unequal nominal values differ by 1." * self.any_nominal,
-            "A sample's blank number differs by the typical amount." * any_blank,
+            f"A gap is the difference in values{_SCALES[settings.scaling]}{weighting}.",
+            "Unequal nominal values differ by 1." if self.any_nominal else "",
+            "A sample's blank number differs by the typical amount." if any_blank else "",
             f"The distance is {_DISTANCES[settings.metric]}.",
         ]
         return " ".join(filter(None, sentences))
