@@ -22,6 +22,8 @@ SAME = object()
         ("area", ["54 m²", "120 m²", "54 m²", "77.5 m²"], [54, 120, 54, 77.5]),
         ("term", ["1 month", "36 months", "60 months", "36 months"], [1, 36, 60, 36]),
         ("flat", ["2A", "2B", "3A", "3B"] * 2, SAME),
+        ("seat", ["4D", "9H", "2S", "7D"] * 2, SAME),
+        ("pain", [*["0 none"] * 11, "1 mild"], SAME),
         ("quarter", ["Q1", "Q2", "Q3", "Q4"] * 2, SAME),
         ("price", ["Rs. 1,200.50", "Rs. 75.00", "Rs. 310.25"], [1200.5, 75, 310.25]),
         ("month", ["01", "12", "07", "01", "09"], [1, 12, 7, 1, 9]),
@@ -108,6 +110,10 @@ FILES = {
     "averages of groups": (
         "label,x\noak,10\noak,14\nAverage oak,12\nelm,30\nelm,36\nAverage elm,33\nOverall average,22.5\n",
         TREES,
+    ),
+    "Max follows a subtotal": (
+        "label,x\noak,10\noak,14\noak Total,24\nMax,3\nelm,30\n",
+        [[10, "oak"], [14, "oak"], [3, "Max"], [30, "elm"]],
     ),
     "a label that ends in Total": (
         "label,x\nColgate Total,10\nCrest,14\nColgate Total,24\nCrest,30\nColgate Total,11\n",

@@ -8,6 +8,6 @@ BLANK_MARKERS = BLANK_NUMBERS | {".", "..", "--", "\\n"}
 TEXT_BLANK_MARKERS = frozenset({"#N/A", "<NA>", "\\N"})
 # A formula that failed, as spreadsheets in the commoner languages show it.
 ERROR = (
-    r"^\s*(#[¡¿]?(DIV/0|[\p{Lu}_]{3,12})[!?]|#(N/[AD]|NV|ERROR|GETTING_DATA|Н/Д|ДЕЛ/0!)|#{4,}"
+    r"^\s*(#[¡¿]?(DIV/0|[A-Z_[:^ascii:]]{3,12})[!?]|#(N/[AD]|NV|ERROR|GETTING_DATA|Н/Д|ДЕЛ/0!)|#{4,}"
     r"|(Err|Fehler):\d{3})\s*$"
 )

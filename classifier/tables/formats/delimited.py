@@ -21,7 +21,6 @@ from classifier.tables.formats.grid import Block, Grid, Row, blocks_of, check_si
 HEAD_ROWS = 100
 # Stands for R's blank in a file that has the text "NA" too.
 RESPELLED_NA = "<NA>"
-_QUOTED_MARKER = re.compile(rb'"(NA|<NA>|\\N|#[^"]{1,30})"')
 _BARE_NA = re.compile(rb'("[^"]*+"?)|\bNA\b')
 _LINE_END = re.compile(rb"\r\n?|\n")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
@@ -32,8 +31,7 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
     if first_lines and (declared := _SEPARATOR_LINE.fullmatch(first_lines[0])):
         delimiter, first_line, first_lines = delimiter or declared[1], first_line + 1, first_lines[1:]
     dialect = find_dialect(first_lines, delimiter)
-    found = _QUOTED_MARKER.findall(utf8) if b'"' in utf8 else []
-    quoted, blanks = frozenset(map(bytes.decode, found)), []
+    quoted, blanks = _quoted_markers(utf8), []
     if _quotes_every_text(first_lines):
         quoted &= {"NA"}
         blanks = [RESPELLED_NA if quoted else "NA"] * (b"NA" in utf8)
@@ -58,6 +56,14 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
     if closed:
         grid.messages.append(f"Tabs that only align the columns were read as one, from line {closed[0]}.")
     return grid
+
+
+def _quoted_markers(utf8: bytes) -> frozenset[str]:
+    if b'"' not in utf8:
+        return frozenset()
+    errors = re.findall(rb'"(#[^"]{1,30})"', utf8) if b"#" in utf8 else []
+    blanks = [text for text in (b"NA", b"<NA>", b"\\N") if text[:1] in utf8 and b'"%s"' % text in utf8]
+    return frozenset(map(bytes.decode, errors + blanks))
 
 
 def _quotes_every_text(first_lines: list[str]) -> bool:

@@ -7,9 +7,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.tables.cells.arrow import matches
@@ -62,18 +63,21 @@ def summary_rows(grid: Grid) -> np.ndarray:
 def _names(grid: Grid) -> dict[int, str]:
     """By row, in order, the cell that names a statistic. One that is repeated at once is a value."""
     names: dict[int, str] = {}
-    for column in grid.columns:
-        if matches(column[:END_ROWS], _NAME).any() or matches(column[-END_ROWS:], _NAME).any():
-            different = pc.unique(column)
-            named = pc.is_in(column, different.filter(matches(different, _NAME)))
-            rows, texts = np.flatnonzero(named).tolist(), column.filter(named).to_pylist()
-            values = {
-                a for a, b, step in zip(texts, texts[1:], np.diff(rows), strict=False) if (b, step) == (a, 1)
-            }
-            names = {
-                row: text.strip() for row, text in zip(rows, texts, strict=True) if text not in values
-            } | names
+    for column in _columns_with_names(grid):
+        different = pc.unique(column)
+        named = pc.is_in(column, different.filter(matches(different, _NAME)))
+        found = dict(zip(np.flatnonzero(named).tolist(), column.filter(named).to_pylist(), strict=True))
+        values = {text for row, text in found.items() if found.get(row + 1) == text}
+        names = {row: text.strip() for row, text in found.items() if text not in values} | names
     return dict(sorted(names.items()))
+
+
+def _columns_with_names(grid: Grid) -> list[pa.ChunkedArray]:
+    """The ends of all columns are searched in one call, since preparing the pattern is what takes time."""
+    ends = [part for column in grid.columns for part in (column[:END_ROWS], column[-END_ROWS:])]
+    cells = pa.chunked_array([chunk for part in ends for chunk in part.chunks], pa.string())
+    named = matches(cells.combine_chunks(), _NAME).reshape(len(grid.columns), -1).any(axis=1)
+    return list(compress(grid.columns, named))
 
 
 def _runs(rows: list[int]) -> Iterator[range]:
@@ -98,8 +102,17 @@ class _Checker:
                 if first is None:
                     failures += 1
                 else:
-                    self.is_sample[first : run.stop], group_start = False, run.stop
+                    rows = range(first, run.stop)
+                    self.is_sample[self._summaries_among(rows, slice(group_start, first))] = False
+                    group_start = run.stop
         return np.flatnonzero(~self.is_sample).tolist()
+
+    def _summaries_among(self, rows: range, group: slice) -> list[int]:
+        """All of them, if they end the table. Elsewhere the next sample may follow, and be called Max."""
+        if rows.stop == len(self.is_sample):
+            return list(rows)
+        is_total = re.compile(rf"\b(?:{_TOTAL}|{_MEAN})\b", re.IGNORECASE).search
+        return [row for row in rows[:CHECKED_ROWS] if is_total(self.names[row]) or self._evidence(row, group)]
 
     def _sums_up(self, first: int, run: range, starts: set[int]) -> bool:
         rows = range(first, run.stop)[:CHECKED_ROWS]
@@ -115,18 +128,21 @@ class _Checker:
         return 0
 
     def _verdicts(self, row: int, above: slice, statistic: Statistic) -> Iterator[bool]:
+        # Far from the end, and among other words, a name needs a closer match: `Total Fuel` may be a payee.
+        is_doubtful = " " in self.names[row] and row < len(self.is_sample) - CHECKED_ROWS
+        slack = 0.0001 if is_doubtful else 0.005
         for at, column in enumerate(self.grid.columns):
             if re.search(r"\d", cell := column[row].as_py().strip()) and cell != self.names[row]:
                 values = self.numbers(at).values
                 parts = values[above][self.is_sample[above] & ~np.isnan(values[above])]
                 if len(parts) > 1:
-                    yield _is_rounded(cell, values[row], statistic(parts))
+                    yield _is_rounded(cell, values[row], statistic(parts), slack)
                 else:
                     # A group of one has a total too, which bears the group's name.
                     yield " " in self.names[row] and parts.tolist() == [values[row]]
 
 
-def _is_rounded(cell: str, value: float, exact: list[float]) -> bool:
+def _is_rounded(cell: str, value: float, exact: list[float], slack: float) -> bool:
     decimals = re.search(r"[.,](\d{1,2})\b", cell)
     last_place = 10.0 ** -len(decimals[1]) if decimals else 0
-    return bool(np.isclose(value, exact, rtol=0.005, atol=0.51 * last_place).any())
+    return bool(np.isclose(value, exact, rtol=slack, atol=0.51 * last_place).any())

@@ -82,6 +82,9 @@ def _is_mostly_numbers(column: Column, values: np.ndarray) -> bool:
     share, different = len(bad) / (len(bad) + len(values)), len(np.unique(values[:100_000]))
     if not len(words) or (share <= 0.5 and matches(words, _UNMEASURED).all()):
         return True
+    # What follows one number only, as in `0 none` and `1 mild`, is that number's name and no unit.
+    if column.numbers.unit and different == 1:
+        return False
     may_be_levels = _are_whole(values) or column.numbers.unit or matches(words, _TICKED).all()
     if different + len(words) <= FEW and may_be_levels:
         recurring = 2 * len(words) <= len(bad) and share >= 0.02 and 2 * different <= len(values)
