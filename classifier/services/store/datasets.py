@@ -19,10 +19,20 @@ from classifier.services.access import Actor, require_role, require_sign_in
 from classifier.services.inputs import Text, flag_field, object_with, text_field
 from classifier.services.store.changes import Edit, editing, k_for_size, locked
 from classifier.services.store.features import FeatureDefinition, add_features, parse_features, set_features
+from classifier.services.store.letter_case import set_label_case
 from classifier.values import MAX_EXTRA_TEXT, quote
 
 SETTING_NAMES = tuple(asdict(Settings()))
-_AS_STORED = ("name", "slug", "description", "label_name", "public", "revision", "sample_count")
+_AS_STORED = (
+    "name",
+    "slug",
+    "description",
+    "label_name",
+    "label_keep_case",
+    "public",
+    "revision",
+    "sample_count",
+)
 _SLUG = re.compile(r"[-a-zA-Z0-9_]{1,80}")
 
 
@@ -41,6 +51,7 @@ class DatasetDefinition(Struct):
     slug: Annotated[str, Meta(pattern=f"^{_SLUG.pattern}$")] | UnsetType = UNSET
     description: str | UnsetType = UNSET
     label_name: Text | UnsetType = UNSET
+    label_keep_case: bool | UnsetType = UNSET
     public: bool | UnsetType = UNSET
     features: list[FeatureDefinition] | UnsetType = UNSET
     settings: SettingChanges | UnsetType = UNSET
@@ -88,6 +99,7 @@ def stage_dataset(*, user: Actor, data: object, k_follows_size: bool = False) ->
         state=Dataset.State.STAGING,
         owner_id=user.pk,
         public=flag_field(given.get("public", False), "public"),
+        label_keep_case=flag_field(given.get("label_keep_case", False), "label_keep_case"),
         settings_by_user=bool(given.get("settings"))
         or any(want.weight not in (None, 1) for want in features),
         k_follows_size=k_follows_size,
@@ -155,6 +167,8 @@ def update_dataset(
         phrases = [
             f"changed the {key.replace('_', ' ')}" for key in edit.set(edit.dataset, **_parse_texts(given))
         ]
+        if "label_keep_case" in given:
+            phrases += set_label_case(edit, keep=flag_field(given["label_keep_case"], "label_keep_case"))
         if "features" in given:
             phrases += set_features(edit, parse_features(given["features"]))
         if given.get("settings", {}) != {}:

@@ -1,7 +1,7 @@
 """Adding and editing samples."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -12,7 +12,6 @@ from msgspec import UNSET, Struct, UnsetType
 from classifier.errors import BadInput, Conflict
 from classifier.kinds.base import Value
 from classifier.kinds.category import CategoryLabels
-from classifier.kinds.vocabulary import UNSEEN
 from classifier.models import Batch, Dataset, Sample
 from classifier.services.access import Actor
 from classifier.services.inputs import Text, about, object_with, text_field
@@ -21,7 +20,8 @@ from classifier.services.store.cells import GivenValues, parse_values
 from classifier.services.store.changes import Edit, editing, next_sample_id
 from classifier.services.store.packing import pack, unpack
 from classifier.services.store.schema import Schema, schema_of
-from classifier.services.store.vocabulary import store_categories, store_labels
+from classifier.services.store.spellings import correct_spellings, encode_rows
+from classifier.services.store.vocabulary import store_labels
 from classifier.values import MAX_EXTRA_TEXT, counted, listed, quote
 
 _LABEL = "the label"
@@ -121,11 +121,13 @@ def update_sample(
         sample = get_sample(edit.dataset, sample_id)
         if seen_revision not in (None, sample.revision):
             raise Conflict("Someone changed this sample since you opened it. Reload it and try again.")
-        wanted = _parse_sample(edit.schema, data, describe_samples(edit.schema, [sample])[0])
+        (before,) = describe_samples(edit.schema, [sample])
+        wanted = _parse_sample(edit.schema, data, before)
         if wanted.key and wanted.key != sample.key and samples_by_key(edit.dataset, [wanted.key]):
             raise Conflict(f"Another sample has the key {quote(wanted.key)}.", field="key")
         wanted.updates = sample
         rows = _write(edit, [wanted])
+        correct_spellings(edit, before, wanted.label, wanted.values)
     return describe_samples(schema_of(dataset), rows)[0]
 
 
@@ -159,7 +161,7 @@ def content(sample: Sample) -> tuple[object, ...]:
 
 def _as_rows(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
     labels = store_labels(edit.dataset, [each.label for each in checked])
-    packed = pack(_encode(edit, [each.values for each in checked]), edit.schema.slots)
+    packed = pack(encode_rows(edit, [each.values for each in checked]), edit.schema.slots)
     rows = []
     for each, label, values in zip(checked, labels, packed, strict=True):
         former = each.updates or Sample()
@@ -177,19 +179,6 @@ def _as_rows(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
             )
         )
     return rows
-
-
-def _encode(edit: Edit, rows: list[list[Value]]) -> np.ndarray:
-    """Stores any new nominal values."""
-    schema = edit.schema
-    encoded = schema.layout.encode(rows)
-    if not (encoded[:, schema.layout.nominal] == UNSEEN).any():
-        return encoded
-    texts = {
-        schema.features[place]: [text for row in rows if isinstance(text := row[place], str)]
-        for place in schema.layout.coded
-    }
-    return replace(schema, vocabularies=store_categories(edit.dataset, texts)).layout.encode(rows)
 
 
 def _insert(edit: Edit, rows: list[Sample]) -> None:
