@@ -151,12 +151,12 @@ form.addEventListener("input", () => {
   typing = setTimeout(ask, 350);
 });
 
-// The other buttons load a page, which a late change of address would cancel.
+// The other buttons load a page. The address is brought up to date first, for the Back button.
 form.addEventListener("submit", (event) => {
   saving = Boolean(event.submitter?.closest("#save"));
   clearTimeout(typing);
   asking?.abort();
-  if (event.submitter?.hasAttribute("formaction")) return;
+  if (event.submitter?.hasAttribute("formaction")) return showAddress(typedLink());
   event.preventDefault();
   ask();
   // On a phone the answer lies below the form.

@@ -120,5 +120,3 @@ class SaveForm(forms.Form):
         self.fields["label"].label = f"Its true {schema.dataset.label_name}"
         for field in self.fields.values():
             field.widget.attrs["form"] = "item"
-        # Only a refused form is bound. The focus brings its error into view.
-        self.fields["label"].widget.attrs["autofocus"] = self.is_bound

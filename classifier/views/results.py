@@ -20,6 +20,7 @@ _SCALES = {
     "range": " divided by the scale (the feature's range)",
     "none": "",
 }
+_BLANK = "A sample's blank number differs by √((item \N{MINUS SIGN} mean)² + deviation²): see Overview."
 _DISTANCES = {
     "euclidean": "the square root of the sum of the squared gaps",
     "manhattan": "the sum of the gaps",
@@ -66,7 +67,7 @@ class Result:
         sentences = [
             f"A gap is the difference in values{_SCALES[settings.scaling]}{weighting}.",
             "Unequal nominal values differ by 1." if self.any_nominal else "",
-            "A sample's blank number differs by the typical amount." if any_blank else "",
+            _BLANK if any_blank else "",
             f"The distance is {_DISTANCES[settings.metric]}.",
         ]
         return " ".join(filter(None, sentences))
