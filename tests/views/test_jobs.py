@@ -62,6 +62,7 @@ def test_a_dataset_lists_just_the_jobs_that_one_may_open(client, fruit, movies, 
         Job.objects.create(kind=kind, user=user, dataset=fruit, state=state) for user, kind, state in started
     ]
     Job.objects.create(kind="copy", user=viewer, dataset=movies)
+    Job.objects.create(kind="evaluate", dataset=fruit)
     for user, listed, unfinished in ((editor, jobs[::-1], True), (viewer, jobs[1:2], False)):
         client.force_login(user)
         head = client.get("/datasets/fruit/").text

@@ -23,6 +23,10 @@ def matching(schema: Schema, search: str) -> Q:
     # The longest word is likely the rarest, and a row that lacks it is not tested for the others.
     words = sorted(dict.fromkeys(search.split()), key=len, reverse=True)
     ids = {word: int(word) for word in words if re.fullmatch("[0-9]{1,18}", word)}
+    if connection.vendor == "postgresql":
+        # Compiling the tests of 400 nominal features took its JIT 5 s, and no query of the site needs it.
+        with connection.cursor() as cursor:
+            cursor.execute("SET jit = off")
     condition = Q()
     for word, codes in zip(words, _nominal_codes(schema, words), strict=True):
         found = _in_label(schema, word) | _sql(*_contains("name", word)) | _sql(*_contains('"key"', word))

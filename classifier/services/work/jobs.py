@@ -120,10 +120,12 @@ def _may_see(user: Actor, job: Job) -> bool:
 
 
 def recent_jobs(*, user: Actor, dataset: Dataset, role: Role) -> QuerySet[Job]:
-    """Those that `get_job` would give a user of this role, newest first. Ended ones are kept for a day."""
+    """The jobs that a user of this role may open, newest first. Ended ones are kept for a day."""
     if user.pk is None:
         return Job.objects.none()
-    jobs = dataset.jobs.select_related("user").defer("result").order_by("-created")
+    # The site evaluates a dataset again after each change, which nobody is waiting for.
+    asked_for = dataset.jobs.exclude(kind="evaluate", user=None)
+    jobs = asked_for.select_related("user").defer("result").order_by("-created")
     allowed = [name for name, kind in job_runs.JOB_KINDS.items() if role >= kind.role]
     return jobs if role >= Role.EDITOR else jobs.filter(user_id=user.pk, kind__in=allowed)
 
