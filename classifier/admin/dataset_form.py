@@ -19,6 +19,7 @@ from classifier.services.store.schema import schema_of
 from classifier.values import number_text
 
 _NEW_ROW = re.compile(r"new[0-9]{1,6}(?=_name$)")
+_TICKED = ("remove", "keep_case")
 
 
 @dataclass
@@ -31,11 +32,13 @@ class FeatureRow:
     kind: str = ""
     weight: str = ""
     remove: bool = False
+    keep_case: bool = False
     errors: dict[str, Any] = field(default_factory=dict)
 
     def parts(self) -> dict[str, str]:
         """Its fields' names, by what each holds."""
-        parts = ("name", "weight", "remove" if self.stored else "kind")
+        parts = ["name", "weight", "remove" if self.stored else "kind"]
+        parts += ["keep_case"] if self.stored and self.stored.coded else []
         return {part: f"{self.prefix}_{part}" for part in parts}
 
     @property
@@ -43,8 +46,10 @@ class FeatureRow:
         return not self.remove if self.stored else bool(self.name.strip() or self.weight.strip())
 
     def as_data(self) -> dict[str, Any]:
-        identity = {"id": self.stored.pk} if self.stored else {"kind": self.kind or None}
-        return {"name": self.name, "weight": self.weight, **identity}
+        data: dict[str, Any] = {"id": self.stored.pk} if self.stored else {"kind": self.kind or None}
+        if self.stored and self.stored.coded:
+            data["options"] = self.stored.options | {"keep_case": self.keep_case}
+        return {"name": self.name, "weight": self.weight, **data}
 
 
 class DatasetForm(StoredForm):
@@ -66,7 +71,7 @@ class DatasetForm(StoredForm):
     def _row_fields(self) -> dict[str, forms.Field]:
         tick = forms.BooleanField(required=False)
         return {
-            name: tick if part == "remove" else text_input(f"{part} of {row.stored or 'a new feature'}")
+            name: tick if part in _TICKED else text_input(f"{part} of {row.stored or 'a new feature'}")
             for row in self.rows
             for part, name in row.parts().items()
         }
@@ -77,6 +82,8 @@ class DatasetForm(StoredForm):
             if row.stored:
                 stored[f"{row.prefix}_name"] = row.stored.name
                 stored[f"{row.prefix}_weight"] = number_text(row.stored.weight)
+                if row.stored.coded:
+                    stored[f"{row.prefix}_keep_case"] = row.stored.keep_case
         return stored
 
     def setting_inputs(self) -> list[forms.BoundField]:
@@ -120,6 +127,7 @@ def _about_fields() -> dict[str, forms.Field]:
     return {
         "name": text_input("Name"),
         "label_name": text_input("What a label is", "Such as species, genre or grade."),
+        "label_keep_case": forms.BooleanField(required=False, label="The labels"),
         "description": text_input("Description", widget=forms.Textarea({"rows": 3})),
     }
 

@@ -130,3 +130,22 @@ def test_only_the_owner_deletes(visit, client_of, fruit, owner, editor):
     assert "4 samples" in asking.text
     assert "Nothing to curate yet" in asking.submit().text
     assert not Dataset.objects.exists()
+
+
+def test_case_can_be_made_to_matter_and_ignored_again(visit, fruit, editor):
+    page = url("dataset_change", fruit.pk)
+    visit(page).submit(f1_keep_case="on", label_keep_case="on")
+    add_samples(user=editor, dataset=fruit, samples=[{"values": [1, "YELLOW"], "label": "Banana"}])
+    assert (stored(fruit)[-1]["values"]["colour"], stored(fruit)[-1]["label"]) == ("YELLOW", "Banana")
+    assert "Nothing needed changing" in visit(page).submit().text
+
+    reply = visit(page).submit(f1_keep_case=None, label_keep_case=None)
+
+    assert "merged “YELLOW” into “yellow”" in reply.text
+    assert (stored(fruit)[-1]["values"]["colour"], stored(fruit)[-1]["label"]) == ("yellow", "banana")
+
+
+def test_editing_a_sample_corrects_a_spelling_in_all(visit, fruit):
+    colour = f"f{fruit.features.get(name='colour').slot}"
+    visit(url("sample_change", fruit.samples.latest("pk").pk)).submit({colour: "Yellow"})
+    assert [each["values"]["colour"] for each in stored(fruit)] == ["red", "green", "Yellow", "Yellow"]

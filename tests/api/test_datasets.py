@@ -22,6 +22,7 @@ def test_a_new_dataset_is_private_with_default_settings(api, owner, outsider):
         "description": "",
         "public": False,
         "label_name": "label",
+        "label_keep_case": False,
         "features": [
             {"name": "acid", "kind": "numeric", "weight": 1},
             {"name": "cask", "kind": "nominal", "weight": 2},
