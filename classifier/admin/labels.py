@@ -20,7 +20,7 @@ class LabelForm(StoredForm):
 
     def __init__(self, request: HttpRequest, dataset: Dataset, label_id: int):
         schema = schema_of(dataset)
-        self.dataset, self.label_row = dataset, schema.labels_by_id[label_id]
+        self.dataset, self.label_row = dataset, schema.labels_by_id.get(label_id, Label())
         if not self.label_row.sample_count:
             raise NotFound("No sample has this label any more.")
         field = label_input(schema)

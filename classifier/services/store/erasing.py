@@ -21,13 +21,13 @@ _ERASED = "“…”"
 _CELLS_A_READ = 200_000
 
 
-def erase_unused(dataset: Dataset) -> None:
-    """Clears `needs_erasing`, unless the dataset is in use or changes meanwhile.
+def erase_unused(dataset: Dataset) -> bool:
+    """False if the dataset is in use or changes meanwhile, and so still needs erasing.
 
     The samples are read without the lock, so what was found counts only if the revision still stands.
     """
     if _in_use(dataset):
-        return
+        return False
     needed = _named_by_undo(dataset)
     removed = list(Feature.every.filter(dataset=dataset, removed=True).exclude(name=""))
     removed = [feature for feature in removed if feature.pk not in needed["feature"]]
@@ -36,11 +36,12 @@ def erase_unused(dataset: Dataset) -> None:
     labels = set(_labels_without_samples(dataset)) - needed["label"]
     with locked(dataset) as fresh:
         if fresh.stamp != dataset.stamp or _in_use(dataset):
-            return
+            return False
         _delete(fresh, categories, list(labels), removed)
         _erase_names_in_history(fresh)
         fresh.needs_erasing = False
         fresh.save(update_fields=["needs_erasing", "categories_stamp", "evaluation_stamp"])
+    return True
 
 
 def _in_use(dataset: Dataset) -> bool:

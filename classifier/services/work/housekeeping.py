@@ -109,10 +109,10 @@ def _erase_unused_values() -> Iterator[None]:
     for dataset in Dataset.objects.filter(needs_erasing=True).defer("import_profile"):
         rested = time.monotonic() - _last_looked.get(dataset.pk, -math.inf)
         if rested > _REST_A_SAMPLE * dataset.sample_count:
-            with suppress(NotFound):
-                erase_unused(dataset)
             _last_looked[dataset.pk] = time.monotonic()
-            yield
+            with suppress(NotFound):
+                if erase_unused(dataset):
+                    yield
 
 
 def _erase_deleted_datasets() -> Iterator[None]:
