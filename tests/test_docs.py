@@ -41,7 +41,12 @@ def run(tmp_path):
         ("commands.md", ["Imported 6 samples", "Would import 6 samples", "18.868", "Classified 6 of 6"]),
         (
             "importing.md",
-            ["Imported 6 samples", "0 samples, 6 updated", "Classified 6 of 6", '"kind":"import"'],
+            [
+                "Imported 6 samples",
+                "0 samples, 0 changed, 6 unchanged",
+                "Classified 6 of 6",
+                '"kind":"import"',
+            ],
         ),
     ],
 )

@@ -22,6 +22,7 @@ from classifier.tables.options import FILE_TYPES, ClassifyOptions, ImportOptions
 from classifier.web.downloads import download_response, export_response
 
 _A_FILE = {(200, media.split(";")[0]): OpenApiTypes.BINARY for media in FILE_TYPES.values()}
+_FILTERS = [OpenApiParameter(name, description="As in the list of samples") for name in ("label", "search")]
 _Upload = Annotated[str, Meta(extra_json_schema={"format": "binary"})]
 
 
@@ -53,7 +54,7 @@ class Imports(APIView):
         file, given = _file_and_options(request)
         slug = given.pop("dataset", "")
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR) if slug else None
-        options = uploads.import_options(given, dataset=dataset, name=file.name)
+        options = uploads.import_options(given, dataset=dataset, file=file, name=file.name)
         return started(uploads.start_import(user=request.user, dataset=dataset, upload=file, options=options))
 
 
@@ -72,10 +73,14 @@ class ClassifyFile(APIView):
 
 
 class Export(APIView):
-    @documented(_A_FILE, parameters=[OpenApiParameter("type", enum=list(FILE_TYPES), default="csv")])
+    @documented(
+        _A_FILE, parameters=[OpenApiParameter("type", enum=list(FILE_TYPES), default="csv"), *_FILTERS]
+    )
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:
-        """All samples, as a file that imports as the same samples."""
-        return export_response(get_dataset(user=request.user, slug=slug), request.query_params.get("type"))
+        """The samples as a file. A workbook also holds the roles, settings and weights."""
+        dataset, query = get_dataset(user=request.user, slug=slug), request.query_params
+        label, search = query.get("label", ""), query.get("search", "")
+        return export_response(dataset, query.get("type"), label=label, search=search)
 
 
 class Download(APIView):

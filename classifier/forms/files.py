@@ -1,5 +1,6 @@
 """Choosing a file, and saying how to read it."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -9,6 +10,8 @@ from classifier.services.files.file_options import options_of
 from classifier.tables.options import DELIMITERS, ClassifyOptions
 
 AUTOMATIC = ("", "Automatic")
+MATCH_INPUT = re.compile(r"match-[0-9]{1,4}")
+PASTED = "Pasted cells"
 HELP = {name: option.help for name, option in options_of(ClassifyOptions).items()}
 
 
@@ -21,14 +24,17 @@ class FileForm(forms.Form):
         widget=forms.Textarea({"rows": 5, "wrap": "off", "spellcheck": "false"}),
     )
 
+    # The name of an earlier upload, which serves if no other is given.
+    kept_file = ""
+
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
         pasted = given.get("cells", "").strip()
         if given.get("file") and pasted:
             self.add_error("cells", "Choose a file or paste cells, not both.")
         elif pasted:
-            given["file"] = ContentFile(given["cells"].encode(), name="Pasted cells")
-        elif not given.get("file") and not self.errors:
+            given["file"] = ContentFile(given["cells"].encode(), name=PASTED)
+        elif not (given.get("file") or self.kept_file or self.errors):
             self.add_error("file", "Choose a file, or paste some cells.")
         return given
 
@@ -50,6 +56,18 @@ class ReadingForm(forms.Form):
     encoding = forms.CharField(required=False, help_text="Such as utf-8 or windows-1252.")
     blank = forms.CharField(required=False, label="Also blank", help_text="Such as -999; missing")
 
+    def offer_sheets(self, sheets: list[str]) -> None:
+        """As a list to choose from, in which a name that the workbook lacks stays until it is changed."""
+        if sheets:
+            names = dict.fromkeys(filter(None, [*sheets, self["sheet"].value()]))
+            self.fields["sheet"].widget = forms.Select(choices=[AUTOMATIC, *((name, name) for name in names)])
+            self["sheet"].help_text = ""
+
+    def matches(self) -> list[str]:
+        """The renamed columns, each as COLUMN=FEATURE."""
+        given = self.data if self.is_bound else self.initial
+        return [str(given[name]) for name in given if MATCH_INPUT.fullmatch(name) and given[name]]
+
     def reading_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in ReadingForm.base_fields]
 
@@ -59,17 +77,24 @@ class ReadingForm(forms.Form):
     def options(self) -> dict[str, Any]:
         """For the services. Fields that failed their check are left out."""
         given = {name: value for name, value in self.cleaned_data.items() if name not in FileForm.base_fields}
-        return given | {"blank": given.get("blank", "").split(";")}
+        return given | {"blank": given.get("blank", "").split(";"), "match": self.matches()}
 
 
 class ClassifyFileForm(FileForm, ReadingForm):
     rank_by = forms.ChoiceField(required=False, label="Order of the rows")
     type = forms.ChoiceField(
-        required=False, label="Download as", choices=[("csv", "CSV"), ("xlsx", "Excel workbook")]
+        required=False,
+        label="Download as",
+        choices=[("", "Like the upload"), ("csv", "CSV"), ("xlsx", "Excel workbook")],
     )
     allow_missing = forms.BooleanField(required=False, label=HELP["allow_missing"].removesuffix("."))
 
-    def __init__(self, *args: Any, labels: list[str]) -> None:
-        super().__init__(*args)
+    def __init__(self, *args: Any, labels: list[str], **more: Any) -> None:
+        super().__init__(*args, **more)
         ranks = [("", "As in the file"), *((label, f"Likeliest {label} first") for label in labels)]
         self.fields["rank_by"].choices = ranks  # type: ignore[attr-defined]
+
+    def choices(self) -> dict[str, str]:
+        """What was sent besides the file, to fill the form with if the job fails."""
+        kept = self.base_fields.keys() - FileForm.base_fields.keys()
+        return {name: self.data[name] for name in self.data if name in kept or MATCH_INPUT.fullmatch(name)}

@@ -8,11 +8,14 @@ from django import forms
 from django.http import QueryDict
 
 from classifier.errors import BadInput
-from classifier.forms.files import ReadingForm
-from classifier.tables.options import ROLE_OPTIONS
+from classifier.forms.files import MATCH_INPUT, ReadingForm
+from classifier.tables.options import ROLE_OPTIONS, ColumnRole
 from classifier.values import MAX_TEXT, quote
 
 _ROLE_INPUT = re.compile(r"role-([0-9]{1,5})")
+# The inputs whose value is a column's position, each named as its option is.
+_COLUMN_INPUTS = ("label",)
+_LONGEST_RANGES = 2000
 _RANGE = re.compile(r"([0-9]{1,4})(?:[-–]([0-9]{1,4}))?")
 
 
@@ -33,7 +36,9 @@ class ImportForm(ReadingForm):
 
     def options(self) -> dict[str, Any]:
         options, label = super().options(), self.data.get("label", "")
-        options["label"] = label and f"#{label}"
+        for name in _COLUMN_INPUTS:
+            given = self.data.get(name, "")
+            options[name] = f"#{given}" if given.isdecimal() else given
         for position, role in self.roles().items():
             if str(position) != label:
                 options.setdefault(ROLE_OPTIONS[role], []).append(f"#{position}")
@@ -44,15 +49,20 @@ class ImportForm(ReadingForm):
 
 def choices_from(posted: QueryDict) -> dict[str, str]:
     """What the user chose, with the role for many columns at once given to each of them."""
-    kept = (*ImportForm.base_fields, "label", "columns")
-    choices = {name: str(posted[name]) for name in posted if name in kept or _ROLE_INPUT.fullmatch(name)}
+    kept = (*ImportForm.base_fields, "repeats")
+    choices = {name: str(posted[name]) for name in posted if name in kept or _is_about_columns(name)}
+    if choices.get("repeats", "").isdecimal():
+        choices[f"role-{choices.pop('repeats')}"] = ColumnRole.KEY.value
     if (role := posted.get("many_role")) in ROLE_OPTIONS or role == "proposed":
-        positions = _positions(" ".join([*posted.getlist("pick"), posted.get("many_columns", "")]))
+        positions = _positions(str(posted.get("many_columns", "")))
+        positions |= {int(each) for each in posted.getlist("pick") if _ROLE_INPUT.fullmatch(f"role-{each}")}
         choices |= {f"role-{position}": role for position in positions}
     return {name: value for name, value in choices.items() if value}
 
 
 def _positions(text: str) -> set[int]:
+    if len(text) > _LONGEST_RANGES:
+        raise BadInput(f"The columns’ numbers may take at most {_LONGEST_RANGES:,} characters.")
     positions: set[int] = set()
     for part in set(re.split(r"[\s,;]+", re.sub(r" ?([-–]) ?", r"\1", text))) - {""}:
         if not (match := _RANGE.fullmatch(part)):
@@ -62,5 +72,27 @@ def _positions(text: str) -> set[int]:
     return positions
 
 
-def without_roles(choices: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in choices.items() if name in ImportForm.base_fields}
+def _is_about_columns(name: str) -> bool:
+    return name in _COLUMN_INPUTS or bool(_ROLE_INPUT.fullmatch(name) or MATCH_INPUT.fullmatch(name))
+
+
+def split_choices(choices: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Those about the file as a whole, and those about its columns."""
+    about_columns = {name: value for name, value in choices.items() if _is_about_columns(name)}
+    return {name: choices[name] for name in choices if name not in about_columns}, about_columns
+
+
+def moved_choices(choices: Mapping[str, str], old: list[str], new: list[str]) -> dict[str, str]:
+    """Choices made for the headings `old`, as they apply to `new`. Those for a column that is gone go too."""
+    places = {heading: str(position) for position, heading in enumerate(new, 1)}
+    positions = {str(position): places.get(heading, "") for position, heading in enumerate(old, 1)}
+    moved = {}
+    for name, value in choices.items():
+        if role := _ROLE_INPUT.fullmatch(name):
+            if position := positions.get(role[1]):
+                moved[f"role-{position}"] = value
+        elif name in _COLUMN_INPUTS and value.isdecimal():
+            moved[name] = positions.get(value, "")
+        elif not MATCH_INPUT.fullmatch(name) or value.startswith(tuple(f"{each}=" for each in new)):
+            moved[name] = value
+    return {name: value for name, value in moved.items() if value}

@@ -5,7 +5,7 @@ import orjson
 from msgspec import Struct, convert, to_builtins
 from msgspec.structs import replace
 
-from classifier.models import Dataset, Feature, Job
+from classifier.models import Dataset, Job
 from classifier.services.access import Actor
 from classifier.services.arrays import snapshots
 from classifier.services.inputs import text_field
@@ -14,7 +14,7 @@ from classifier.services.store.datasets import DatasetDefinition, stage_dataset
 from classifier.services.store.staging import SampleTable, staging
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import require_disk_space, start_job
-from classifier.tables.options import Profile
+from classifier.tables.profile import Profile
 from classifier.values import MAX_TEXT, quote
 
 _LONG_CELLS = 2_000_000
@@ -41,7 +41,7 @@ def run_copy(run: Run) -> CopyResult:
         texts = [row[1:] for rows in stream_samples(schema, "name", "key", "extra_json") for row in rows]
     names, keys, extras = zip(*texts, strict=True) if texts else ((), (), ())
     definition = replace(definition, name=run.options["name"], public=False)
-    copy = stage_dataset(user=run.user, data=to_builtins(definition))
+    copy = stage_dataset(user=run.user, data=to_builtins(definition), k_follows_size=source.k_follows_size)
     # An old spelling that has no samples must not stand in for the present one.
     used, labels = np.unique(labels, return_inverse=True)
     table = SampleTable(
@@ -61,14 +61,10 @@ def run_copy(run: Run) -> CopyResult:
         staging(user=run.user, dataset=copy, table=table, report=run.part(0.2, 1)) as staged,
         staged.showing(quote(run.dataset)) as edit,
     ):
-        profile = _with_new_slots(convert(source.import_profile, Profile), schema.features, table.features)
+        profile = convert(source.import_profile, Profile).with_slots(
+            (each.slot for each in schema.features), (each.slot for each in table.features)
+        )
         edit.set(edit.dataset, import_profile=to_builtins(profile), settings_by_user=source.settings_by_user)
         result = CopyResult(edit.dataset.slug, staged.imported)
         run.commit(result, dataset=edit.dataset)
     return result
-
-
-def _with_new_slots(profile: Profile, old: list[Feature], new: list[Feature]) -> Profile:
-    """A profile knows features by slot, and a copy closes the gaps that removed features left."""
-    slots: dict[int | None, int] = {was.slot: now.slot for was, now in zip(old, new, strict=True)}
-    return replace(profile, columns=[replace(each, slot=slots.get(each.slot)) for each in profile.columns])

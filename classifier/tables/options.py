@@ -55,11 +55,15 @@ class ReadOptions(Struct, omit_defaults=True):
     blank: Annotated[list[str], doc("A further text that means a blank, such as -999.")] = []
 
 
+class FileOptions(ReadOptions):
+    match: Annotated[list[str], doc("COLUMN=FEATURE, for a feature whose column has another name.")] = []
+
+
 if TYPE_CHECKING:
-    _KindOptions = ReadOptions
+    _KindOptions = FileOptions
 else:
     _FIELDS = [(kind, Annotated[list[str], doc(f"A column to make a {kind} feature.")], []) for kind in KINDS]
-    _KindOptions = defstruct("KindOptions", _FIELDS, bases=(ReadOptions,))
+    _KindOptions = defstruct("KindOptions", _FIELDS, bases=(FileOptions,))
 
 
 class RoleOptions(_KindOptions):
@@ -88,30 +92,10 @@ class ImportOptions(RoleOptions):
     dry_run: Annotated[bool, doc("Report what would happen, and store nothing.")] = False
 
 
-class ClassifyOptions(ReadOptions):
+class ClassifyOptions(FileOptions):
     rank_by: Annotated[str, doc("Sort the rows by this label's share of the vote.")] = ""
     type: Annotated[Literal["csv", "xlsx"], doc("The type of file to write.")] = "csv"
     allow_missing: Annotated[bool, doc("Classify even if the file lacks some of the features.")] = False
-
-
-class RememberedColumn(Struct, omit_defaults=True):
-    """`slot` is its feature's and `key` its place in the key. It is `absent` if the last file lacked it."""
-
-    name: str
-    role: str
-    slot: int | None
-    sign: str
-    key: int | None
-    absent: bool = False
-
-
-class Profile(Struct):
-    """What a dataset remembers of the files imported into it. It is stored as JSON."""
-
-    columns: list[RememberedColumn] = []
-    blanks: list[str] = []
-    decimal: str = ""
-    delimiter: str = ""
 
 
 def check_upload_size(size: int, limits: Limits) -> None:

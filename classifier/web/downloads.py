@@ -13,13 +13,15 @@ from classifier.services.files.uploads import get_download
 from classifier.tables.options import FILE_TYPES, ClassifyOptions
 
 
-def export_response(dataset: Dataset, wanted: str | None) -> StreamingHttpResponse:
+def export_response(
+    dataset: Dataset, wanted: str | None, *, label: str, search: str
+) -> StreamingHttpResponse:
     from classifier.services.files.exports import export_chunks  # Loads pyarrow, which few requests need.
 
     kind = parse_options({"type": wanted}, ClassifyOptions).type
     disposition = content_disposition_header(True, f"{dataset.slug}.{kind}")
     return StreamingHttpResponse(
-        export_chunks(dataset, kind),
+        export_chunks(dataset, kind, label=label, search=search),
         content_type=FILE_TYPES[kind],
         headers={"Content-Disposition": disposition},
     )
@@ -27,5 +29,5 @@ def export_response(dataset: Dataset, wanted: str | None) -> StreamingHttpRespon
 
 def download_response(user: Actor, job_id: UUID) -> FileResponse:
     path, name = get_download(user=user, job_id=job_id)
-    content_type = FILE_TYPES[Path(name).suffix[1:]]
+    content_type = FILE_TYPES.get(Path(name).suffix[1:], "text/tab-separated-values; charset=utf-8")
     return FileResponse(path.open("rb"), as_attachment=True, filename=name, content_type=content_type)

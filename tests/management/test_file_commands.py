@@ -88,3 +88,29 @@ def test_a_failed_row_fails_the_command_after_the_file_is_written(movies, file, 
     with pytest.raises(CommandError, match=r"1 row failed\. Line 3"):
         run("classify", "movies", file("fights,kisses\n18,90\nx,1\n"), "-o", tmp_path / "out.csv")
     assert len((tmp_path / "out.csv").read_text().splitlines()) == 3
+
+
+def test_import_table_prints_each_role_and_what_a_later_file_does(file, db):
+    table = "id,x,colour,kind\n7,1.5,red,a\n3,2.5,blue,b\n9,0.5,red,b\n"
+    lines = run("import_table", file(table), "--label", "kind", "--no-tune").splitlines()
+    roles = [["extra", "id"], ["numeric", "x"], ["nominal", "colour"], ["label", "kind"]]
+    assert [line.split()[:2] for line in lines[1:5]] == roles
+    later = ["import_table", file(table.replace("1.5", "3.5")), "--dataset", "my-table"]
+    assert "In 3 rows, “id” is that of a stored sample" in run(*later, "--dry-run")
+    assert "Imported 0 samples, 1 changed, 2 unchanged" in run(*later, "--key", "id")
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def test_escape_codes_are_spelled_out_for_a_terminal_and_kept_in_a_pipe(file, db):
+    code = "\x1b[2J\x9b\x07"
+    table = file(f"name,x{code},kind\nn{code},1.5,a{code}\nm{code},2.5,b{code}\n")
+    call_command("import_table", table, "--label", "kind", "--no-tune", stdout=(shown := Terminal()))
+    call_command("classify", "my-table", f"x{code}=1", stdout=shown)
+    call_command("classify", "my-table", str(table), stdout=shown, stderr=io.StringIO())
+    assert shown.getvalue().replace("\n", "").isprintable()
+    assert r"a\x1b[2J\x9b\x07" in shown.getvalue()
+    assert f"n{code},1.5,a{code}" in run("classify", "my-table", table)

@@ -37,7 +37,9 @@ def classify_file(client, slug, content, **options):
     job = send(client, f"datasets/{slug}/classify-file/", content, **options)
     assert job["state"] == "done", job["error"]
     text = fetch(client, job["result"]["download"]).decode("utf-8-sig")
-    return job["result"], list(csv.DictReader(io.StringIO(text, newline="")))
+    return job["result"], list(
+        csv.DictReader(io.StringIO(text, newline=""), delimiter=job["result"]["delimiter"])
+    )
 
 
 def stored(client, slug):

@@ -3,7 +3,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from classifier.models import Dataset, Job, Sample
 from classifier.templatetags.pages import naming_fields
-from tests.tables.doors import upload
+from tests.tables.doors import import_file, upload
+from tests.tables.reading import workbook
 
 TABLE = "id,grams,colour,fruit\n7,150,red,apple\n3,170,green,apple\n9,120,yellow,banana\n"
 
@@ -29,6 +30,8 @@ class Preview:
         context = self.page.context
         label = self.roles.index("label") + 1 if "label" in self.roles else ""
         shown = context["draft"].choices | {"columns": context["fingerprint"], "label": label}
+        if not self.roles:
+            shown = {name: value for name, value in shown.items() if name in context["form"].fields}
         self.page = self.client.post(self.url, shown | changes | {"action": action}, follow=True)
         return self.page
 
@@ -119,3 +122,83 @@ def test_classifying_a_file(client, fruit):
     download = client.get(f"/jobs/{page.context['job'].pk}/download/")
     assert download["Content-Disposition"] == 'attachment; filename="Pasted cells-classified.csv"'
     assert download.getvalue().splitlines()[1].startswith(b"red,151,apple,1,0,")
+
+
+def test_a_text_of_very_many_ranges_is_refused(client):
+    assert (
+        "at most 2,000"
+        in Preview(client).press("preview", many_columns="1-9999 " * 500, many_role="extra").text
+    )
+
+
+def test_a_corrected_file_keeps_the_choices_by_heading(client, settings):
+    preview = Preview(client, file=upload(TABLE + "4,12O,red,apple\n"))
+    page = preview.press("correct", name="Kept", label="3", **{"role-1": "key", "role-4": "extra"})
+    moved = "fruit,colour,grams,id\napple,red,150,7\napple,green,170,3\nbanana,yellow,120,9\n"
+    corrected = Preview(client, page.redirect_chain[-1][0], file=upload(moved))
+    assert corrected.roles == ["extra", "label", "numeric", "key"]
+    corrected.press("import")
+    assert Dataset.objects.get().name == "Kept"
+    assert not list(settings.UPLOAD_DIR.glob("previews/*"))
+
+
+def test_a_mistyped_sheet_lists_the_sheets_and_loses_no_choice(client):
+    rows = [line.split(",") for line in TABLE.splitlines()]
+    preview = Preview(client, file=upload(workbook(rows, [["notes"]])))
+    page = preview.press("preview", sheet="Shet1", label="3", **{"role-1": "key"})
+    assert "has no sheet “Shet1”" in page.text
+    assert '<option value="Sheet2">' in page.text
+    preview.press("preview", sheet="Sheet1")
+    assert preview.roles == ["key", "numeric", "label", "nominal"]
+
+
+@pytest.mark.parametrize(("answer", "count"), [("1", 4), ("add", 7)])
+def test_the_preview_asks_whether_repeated_ids_update_or_add(client, answer, count):
+    Preview(client).press("import")
+    preview = Preview(client, "/datasets/table/import/", file=upload(TABLE + "5,99,red,plum\n"))
+    assert "Update or add?" in preview.page.text
+    assert "Say whether the rows" in preview.press("check").text
+    report = preview.press("check", repeats=answer)
+    client.post(preview.url, {"action": "confirm", "choices": report.context["job"].options["choices"]})
+    assert Sample.objects.count() == count
+
+
+def test_a_renamed_column_is_offered_for_its_feature(client, fruit):
+    preview = Preview(client, "/datasets/fruit/import/", cells="mass,colour,label\n5,red,plum\n")
+    assert '<option value="mass=grams">' in preview.page.text
+    assert (
+        '<option value="mass=grams" selected>' in preview.press("preview", **{"match-1": "mass=grams"}).text
+    )
+    assert preview.roles == ["numeric", "nominal", "label"]
+
+
+def test_an_exported_workbook_is_imported_with_its_settings(client, movies):
+    exported = client.get("/datasets/movies/export/?type=xlsx").getvalue()
+    copy = Preview(client, file=upload(exported)).press("import").context["dataset"]
+    assert (copy.name, copy.settings, copy.sample_count) == (movies.name, movies.settings, 6)
+
+
+def test_a_failed_classifying_keeps_the_file_and_the_choices(client, fruit, settings):
+    sent = {"file": upload(workbook([["mass", "colour"], [151, "red"]]), "a.xlsx"), "rank_by": "apple"}
+    back = client.post("/datasets/fruit/classify-file/", sent, follow=True).context["job"].options["back"]
+    page = client.get(back).text
+    assert all(
+        part in page for part in ('"apple" selected', '"mass=grams"', "“a.xlsx” is used again", '"Sheet1"')
+    )
+    job = client.post(back, {"match-1": "mass=grams"}, follow=True).context["job"]
+    assert (job.result["labels"], job.result["file_name"]) == ({"apple": 1}, "a-classified.xlsx")
+    assert not list(settings.UPLOAD_DIR.glob("previews/*"))
+
+
+def test_replacing_is_not_confirmed_once_the_samples_have_changed(client, api, owner, fruit):
+    preview = Preview(client, "/datasets/fruit/import/", cells="grams,colour,label\n5,purple,plum\n")
+    checked = preview.press("check", mode="replace").context["job"].options["choices"]
+    api(owner).post("/api/v1/datasets/fruit/samples/", {"values": [1, "red"], "label": "cherry"})
+    client.post(preview.url, {"action": "confirm", "choices": checked})
+    assert Sample.objects.count() == 5
+
+
+def test_k_follows_the_size_of_a_dataset_from_the_pages_only(client, api, owner):
+    from_page = Preview(client).press("import", tune="").context["dataset"]
+    from_api = Dataset.objects.get(slug=import_file(api(owner), TABLE, label="fruit")["dataset"])
+    assert (from_page.k, from_api.k) == (1, 5)

@@ -9,7 +9,7 @@ from msgspec import convert, to_builtins
 
 from classifier.errors import BadInput
 from classifier.management.base import SiteCommand
-from classifier.management.files import add_options, given_options, readable
+from classifier.management.files import add_options, given_options, printable, printable_lines, readable
 from classifier.models import Dataset
 from classifier.services.access import OPERATOR, get_dataset
 from classifier.services.answering.answers import AnswerOptions, classify_item
@@ -85,9 +85,12 @@ class Command(SiteCommand):
             return self.report(result, _summary_text(result))
         with written.open(encoding="utf-8-sig", newline="") as file:
             if self.json:
-                return self.report(to_builtins(result) | {"results": list(csv.DictReader(file))}, "")
+                rows = csv.DictReader(file, delimiter=result.delimiter or ",")
+                return self.report(to_builtins(result) | {"results": list(rows)}, "")
             while text := file.read(1 << 20):
-                self.stdout.write(text, ending="")
+                # A pipe or a file gets the cells as they are.
+                shown = printable(text.replace("\r\n", "\n"), keep="\t\n") if self.stdout.isatty() else text
+                self.stdout.write(shown, ending="")
         return self.stderr.write(_summary_text(result), style_func=str)
 
 
@@ -110,7 +113,7 @@ def _answer_text(answer: Answer) -> str:
     neighbours = [f"{each.distance:12.3f}  {each.label}  {each.title}" for each in answer.neighbours or ()]
     lines = [answer.label, f"Vote: {votes}" + (" (a tie)" if answer.tie else "")]
     lines += ["Nearest samples:", *neighbours] if neighbours else []
-    return "\n".join(lines + [note.message for note in answer.notes])
+    return printable_lines(lines + [note.message for note in answer.notes])
 
 
 def _summary_text(result: ClassifiedFile) -> str:
@@ -118,4 +121,4 @@ def _summary_text(result: ClassifiedFile) -> str:
     lines = [*result.messages, f"{done} at revision {result.revision}."]
     if result.scored:
         lines.append(f"Accuracy: {result.accuracy:.1%} ({result.right:,} of {result.scored:,}).")
-    return "\n".join(lines)
+    return printable_lines(lines)

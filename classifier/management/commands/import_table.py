@@ -1,10 +1,11 @@
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 from msgspec import convert
 
 from classifier.management.base import SiteCommand
-from classifier.management.files import add_options, given_options, readable
+from classifier.management.files import add_options, given_options, printable_lines, readable
 from classifier.services.access import OPERATOR, get_dataset
 from classifier.services.files.results import ImportReport
 from classifier.services.files.uploads import import_options
@@ -31,16 +32,26 @@ class Command(SiteCommand):
         user = find_user(options["owner"]) if options["owner"] else OPERATOR
         dataset = get_dataset(user=user, slug=options["dataset"]) if options["dataset"] else None
         given = given_options(options, ImportOptions.__struct_fields__)
-        parsed = import_options(given, dataset=dataset, name=options["file"])
         with readable(options["file"]) as where:
+            parsed = import_options(given, dataset=dataset, file=Path(where["path"]), name=options["file"])
             job = self.run_job("import", dataset=dataset, options=parsed | where, user=user)
         result = convert(job.result, ImportReport)
-        accuracy = summary_lines(result.tuning) if result.tuning and result.tuning["tuned"] else []
-        self.report(result, "\n".join([*result.messages, *accuracy, _outcome(result)]))
+        accuracy = summary_lines(result.tuning) if result.tuning and result.tuning.tuned else []
+        self.report(result, printable_lines([*_roles(result), *result.messages, *accuracy, _outcome(result)]))
+
+
+def _roles(result: ImportReport) -> list[str]:
+    width = min(30, max(len(column.name) for column in result.columns))
+    lines = [f"  {each.role:<8} {each.name:<{width}}  {each.reason}".rstrip() for each in result.columns]
+    return ["Columns:", *lines]
 
 
 def _outcome(result: ImportReport) -> str:
-    counts = f"{counted(result.imported, 'sample')}, {result.updated:,} updated, {result.skipped:,} skipped"
-    if result.dry_run:
-        return f"Would import {counts}. Nothing was stored."
-    return f"Imported {counts}: {result.dataset}"
+    counts = [counted(result.imported, "sample")]
+    counts += [] if result.new else [f"{result.changed:,} changed", f"{result.unchanged:,} unchanged"]
+    said = ", ".join([*counts, f"{result.skipped:,} skipped"])
+    return (
+        f"Would import {said}. Nothing was stored."
+        if result.dry_run
+        else f"Imported {said}: {result.dataset}"
+    )

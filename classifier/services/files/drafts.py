@@ -1,7 +1,7 @@
-"""A file that is uploaded but not yet imported, kept while its owner looks over the preview."""
+"""A file that is uploaded but not yet used, kept with its owner's choices until a job succeeds with it."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 from uuid import UUID, uuid4
@@ -18,12 +18,13 @@ from classifier.services.work.jobs import keep_upload
 
 @dataclass
 class ImportDraft:
-    """`choices` is the preview's form as last sent, so that a failed import loses none of them."""
+    """`choices` is the form as last sent. The positions in it are those of the `headings`."""
 
     token: str
     folder: Path
     name: str
     choices: dict[str, str]
+    headings: list[str] = field(default_factory=list)
 
     @property
     def file(self) -> Path:
@@ -31,7 +32,9 @@ class ImportDraft:
 
     def save(self) -> None:
         written = self.folder / uuid4().hex
-        written.write_bytes(orjson.dumps({"name": self.name, "choices": self.choices}))
+        written.write_bytes(
+            orjson.dumps({"name": self.name, "choices": self.choices, "headings": self.headings})
+        )
         written.replace(self.folder / "about")
 
     def copy_for_job(self) -> Path:
@@ -67,8 +70,16 @@ def get_draft(*, user: Actor, token: UUID) -> ImportDraft:
     try:
         return ImportDraft(str(token), folder, **orjson.loads((folder / "about").read_bytes()))
     except FileNotFoundError:
-        raise NotFound("This file has been imported, or was cleared away. Choose it again.") from None
+        raise NotFound("This file has been used, or was cleared away. Choose it again.") from None
 
 
 def discard_draft(*, user: Actor, token: str) -> None:
     shutil.rmtree(_folder(user, token), ignore_errors=True)
+
+
+def find_draft(*, user: Actor, token: str) -> ImportDraft | None:
+    """For a token from a query string, which may be anything or long gone."""
+    try:
+        return get_draft(user=user, token=UUID(token))
+    except (ValueError, NotFound):
+        return None

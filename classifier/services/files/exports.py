@@ -1,56 +1,66 @@
-"""All of a dataset's samples as a CSV or xlsx file. Importing this loads pyarrow."""
+"""A dataset's samples as a CSV or xlsx file. Importing this loads pyarrow."""
 
 from collections.abc import Iterator
-from typing import Any
 
-import numpy as np
-import orjson
 import pyarrow as pa
 from django.conf import settings
+from django.db.models import QuerySet
 
-from classifier.models import Dataset
-from classifier.services.database import as_columns, consistent_read
-from classifier.services.store.browsing import samples_of, stream_samples
-from classifier.services.store.packing import unpack
-from classifier.services.store.schema import Schema, current_schema
+from classifier.kinds import KINDS
+from classifier.models import Dataset, Sample
+from classifier.services.database import consistent_read
+from classifier.services.files.descriptions import ExportedColumn, describe_dataset, sheet_cells
+from classifier.services.files.sample_columns import SampleColumns, stream_columns
+from classifier.services.store.browsing import find_samples
+from classifier.services.store.schema import Schema, current_schema, schema_of
 from classifier.tables.headings import made_unique, own_heading
-from classifier.tables.writing.sheet_writer import check_fits_xlsx
-from classifier.tables.writing.writers import ColumnChunk, file_chunks
+from classifier.tables.options import DESCRIPTION_SHEET, ColumnRole
+from classifier.tables.writing.sheet_writer import check_fits_xlsx, xlsx_chunks
+from classifier.tables.writing.writers import csv_chunks
 
-_OWN_TEXTS = ("name", "key")
+_OWN_TEXTS = (ColumnRole.NAME.value, ColumnRole.KEY.value)
 
 
-def export_chunks(dataset: Dataset, kind: str) -> Iterator[bytes]:
+def export_chunks(dataset: Dataset, kind: str, *, label: str = "", search: str = "") -> Iterator[bytes]:
     """Refuses at once, or gives the file piece by piece, all of one revision."""
+    samples = find_samples(schema_of(dataset), label=label, search=search)
     if kind == "xlsx":
-        columns = dataset.features.count() + len(dataset.extra_columns) + 3
-        check_fits_xlsx(rows=dataset.sample_count, columns=columns)
-    return _chunks(dataset.pk, kind)
+        rows = samples.count() if label or search else dataset.sample_count
+        check_fits_xlsx(rows=rows, columns=dataset.features.count() + len(dataset.extra_columns) + 3)
+    return _chunks(dataset.pk, kind, label, search)
 
 
-def _chunks(dataset_id: int, kind: str) -> Iterator[bytes]:
+def _chunks(dataset_id: int, kind: str, label: str, search: str) -> Iterator[bytes]:
     with consistent_read():
         schema = current_schema(dataset_id)
-        extras = Dataset.objects.values_list("extra_columns", flat=True).get(pk=dataset_id)
-        others = made_unique([*schema.names, schema.dataset.label_name, *extras])
-        headings = {word: own_heading(word, others) for word in _OWN_TEXTS}
-        samples = samples_of(schema.dataset)
-        used = [word for word in _OWN_TEXTS if samples.filter(**{f"{word}__gt": ""}).exists()]
+        samples = find_samples(schema, label=label, search=search)
+        columns = _columns(schema, samples)
+        header = [column.heading for column in columns]
+        batches = (_batch(part, columns) for part in stream_columns(schema, samples))
+        if kind == "xlsx":
+            about = {DESCRIPTION_SHEET: sheet_cells(describe_dataset(schema, columns))}
+            yield from xlsx_chunks(header, batches, settings.FILE_UPLOAD_TEMP_DIR, text_sheets=about)
+        else:
+            yield from csv_chunks(header, batches)
+
+
+def _columns(schema: Schema, samples: QuerySet[Sample]) -> list[ExportedColumn]:
+    extras = Dataset.objects.values_list("extra_columns", flat=True).get(pk=schema.dataset.pk)
+    names = [*schema.names, schema.dataset.label_name, *extras]
+    roles = [*(each.kind for each in schema.features), ColumnRole.LABEL, *[ColumnRole.EXTRA] * len(extras)]
+    headings, own = made_unique(names), []
+    for word in _OWN_TEXTS:
+        heading = own_heading(word, headings)
         # With a feature called `name`, the samples' own column is what tells an import which is which.
-        own = [word for word in _OWN_TEXTS if headings[word] != word or word in used]
-        rows = stream_samples(schema, "packed", "label_id", "extra_json", *own)
-        batches = (_batch(schema, chunk, extras) for chunk in rows)
-        header = [headings[word] for word in own] + others
-        yield from file_chunks(kind, header, batches, settings.FILE_UPLOAD_TEMP_DIR)
+        if heading != word or samples.filter(**{f"{word}__gt": ""}).exists():
+            own.append(ExportedColumn(heading, word, heading))
+    return own + list(map(ExportedColumn, headings, roles, names))
 
 
-def _batch(schema: Schema, rows: list[tuple[Any, ...]], extra_columns: list[str]) -> ColumnChunk:
-    _, packed, label_ids, extra_texts, *own = as_columns(rows, len(rows[0]))
-    values = unpack(packed, schema.slots)
-    extras = [orjson.loads(text or "{}") for text in extra_texts] if extra_columns else []
+def _batch(samples: SampleColumns, columns: list[ExportedColumn]) -> list[pa.Array]:
     return [
-        *(pa.array(texts, pa.string()) for texts in own),
-        *(kind.export(values[:, schema.layout.span(place)]) for place, kind in enumerate(schema.kinds)),
-        schema.label_kind.export(np.array([schema.labels_by_id[label_id].code for label_id in label_ids])),
-        *(pa.array([extra.get(name) for extra in extras], pa.string()) for name in extra_columns),
+        *(samples.own(column.role) for column in columns if column.role in _OWN_TEXTS),
+        *map(samples.feature, range(sum(column.role in KINDS for column in columns))),
+        samples.label(),
+        *(samples.extra(column.name) for column in columns if column.role == ColumnRole.EXTRA),
     ]

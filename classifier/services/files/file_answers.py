@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from django.conf import settings
 from django.urls import reverse
 from msgspec import convert
 
@@ -17,6 +16,8 @@ from classifier.models import Dataset
 from classifier.services.answering.verdicts import NO_VALUES, Verdicts
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.files.classified_files import ClassifiedWriter
+from classifier.services.files.drafts import discard_draft
 from classifier.services.files.file_items import Items, read_items
 from classifier.services.files.file_options import file_of
 from classifier.services.files.results import ClassifiedFile, ClassifiedRow
@@ -25,11 +26,10 @@ from classifier.services.store.browsing import sample_titles
 from classifier.services.store.schema import Schema
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import require_disk_space
-from classifier.tables.headings import earlier_answers, made_unique
 from classifier.tables.options import ClassifyOptions
 from classifier.tables.wording import quoted
 from classifier.tables.writing.sheet_writer import check_fits_xlsx
-from classifier.tables.writing.writers import ColumnChunk, file_chunks
+from classifier.tables.writing.writers import ColumnChunk
 from classifier.values import MAX_TEXT, counted, quote
 
 PART_CELLS = 500_000
@@ -71,24 +71,26 @@ class _Answers:
 
 def run_classify_file(run: Run) -> ClassifiedFile:
     options = convert(run.options, ClassifyOptions)
-    kind = options.type
     with snapshots.pinned(run.dataset, wait_for_index=True) as snapshot:
         schema = snapshot.schema
         rank_by = _rank_code(schema, options.rank_by)
         items = read_items(file_of(run), options, snapshot)
-        header = _header(schema, items)
-        if kind == "xlsx":
-            check_fits_xlsx(rows=len(items.values), columns=len(header))
-        require_disk_space(len(items.values) * len(header))
+        pasted = run.options.get("pasted", False)
+        writer = ClassifiedWriter(items, file_of(run), options.type, _added_headings(schema), pasted=pasted)
+        if options.type == "xlsx":
+            check_fits_xlsx(rows=len(items.values), columns=len(writer.header))
+        require_disk_space(len(items.values) * len(writer.header))
         answers = _classify(snapshot, items, run.part(0.1, 0.7))
         order = np.arange(len(items.values)) if rank_by is None else answers.ranked_by(rank_by)
-        batches = _batches(schema, items, answers, order, run.part(0.7, 1), typed=kind == "xlsx")
-        run.job.folder.mkdir(parents=True, exist_ok=True)
-        with download_path(run.job).open("wb") as file:
-            file.writelines(file_chunks(kind, header, batches, settings.FILE_UPLOAD_TEMP_DIR))
+        batches = _batches(schema, items, writer.own_columns(), answers, order, run.part(0.7, 1))
+        writer.write(download_path(run.job), batches)
     result = _summary(schema, items, answers, order)
     result.download = reverse("api:download", args=[run.job.pk])
-    result.file_name = f"{Path(run.options['file_name']).stem}-classified.{kind}"
+    result.file_name = f"{Path(run.options['file_name']).stem}-classified.{writer.suffix}"
+    if options.type == "csv":
+        result.delimiter = writer.style.delimiter
+    if draft := run.options.get("draft"):
+        discard_draft(user=run.user, token=draft)
     return result
 
 
@@ -101,14 +103,10 @@ def _rank_code(schema: Schema, wanted: str) -> int | None:
     raise BadInput(f"rank_by: the dataset has no label {quote(wanted)}. It has {labels}.", field="rank_by")
 
 
-def _header(schema: Schema, items: Items) -> list[str]:
-    own = [column.heading if column.named else column.name for column in items.table.columns]
-    # So that in a download that is classified again, `predicted label` is the new answer.
-    for at in earlier_answers(own):
-        own[at] = f"earlier {own[at]}"
+def _added_headings(schema: Schema) -> list[str]:
     shares = [f"share {label.text}" for label in schema.used_labels]
     others = ["plausible labels", "nearest sample", "nearest distance", "notes", "error"]
-    return made_unique([*own, "predicted label", *shares, *others])
+    return ["predicted label", *shares, *others]
 
 
 def _classify(snapshot: Snapshot, items: Items, report: Callable[[float], None]) -> _Answers:
@@ -160,14 +158,12 @@ def _notes(verdicts: Verdicts, item: int) -> str:
 def _batches(
     schema: Schema,
     items: Items,
+    own: list[pa.Array],
     answers: _Answers,
     order: np.ndarray,
     report: Callable[[float], None],
-    *,
-    typed: bool,
 ) -> Iterator[ColumnChunk]:
     size = max(20, PART_CELLS // (len(items.table.columns) + len(schema.labels) + 5))
-    own = items.own_columns(typed=typed)
     for start in range(0, len(order), size):
         rows = order[start : start + size]
         failed = answers.labels[rows] < 0

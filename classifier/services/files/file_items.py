@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from classifier.errors import BadInput
 from classifier.services.arrays.snapshots import Snapshot
@@ -12,7 +11,7 @@ from classifier.services.files.file_reading import destination_of, read_file
 from classifier.tables.cells.texts import Coded
 from classifier.tables.options import ClassifyOptions, ColumnRole, RoleOptions
 from classifier.tables.parsing.columns import Faults, parse
-from classifier.tables.roles.matching import match_columns, missing_features
+from classifier.tables.roles.matching import match_columns, missing_features, require_features
 from classifier.tables.table import Column, Table
 from classifier.tables.wording import quoted
 
@@ -25,6 +24,7 @@ class Items:
     values: np.ndarray
     sources: dict[int, Column]
     numeric: list[Column]
+    decimal: str
     labels: Coded | None
     faults: Faults
     messages: list[str]
@@ -32,26 +32,18 @@ class Items:
     def text_of(self, row: int, column: int) -> str:
         return self.sources[column].text(row)
 
-    def own_columns(self, *, typed: bool) -> list[pa.Array]:
-        """The file's columns as they came; if `typed`, a sound column of measurements is numbers."""
-        sound = {column for column in self.numeric if typed and not len(column.numbers.bad)}
-        return [
-            pa.array(column.numbers.values, mask=np.isnan(column.numbers.values))
-            if column in sound
-            else column.cells.combine_chunks()
-            for column in self.table.columns
-        ]
-
 
 def read_items(path: Path, options: ClassifyOptions, snapshot: Snapshot) -> Items:
     schema, destination = snapshot.schema, destination_of(snapshot)
-    plan = match_columns(read_file(path, options, destination), destination, RoleOptions())
+    plan = match_columns(read_file(path, options, destination), destination, RoleOptions(match=options.match))
+    require_features(plan, destination)
     missing = missing_features(plan, destination)
     needed = [schema.names[at] for at in missing if schema.features[at].weight]
     if needed and not options.allow_missing:
         raise BadInput(
             f"The file has no column for {quoted(needed, 50)}. {plan.table.describe_columns()} "
-            "Add what is missing, or classify without it (option: allow_missing).",
+            "Add what is missing, say which column holds it (option: match), or classify without it "
+            "(option: allow_missing).",
             field="file",
         )
     parsed = parse(plan, destination)
@@ -66,4 +58,4 @@ def read_items(path: Path, options: ClassifyOptions, snapshot: Snapshot) -> Item
     if missing:
         messages.append(f"The file has no column for {quoted([schema.names[at] for at in missing], 50)}.")
     sources, numeric = dict(zip(columns, parsed.sources, strict=True)), plan.having(ColumnRole.NUMERIC)
-    return Items(plan.table, values, sources, numeric, parsed.labels, parsed.faults, messages)
+    return Items(plan.table, values, sources, numeric, parsed.decimal, parsed.labels, parsed.faults, messages)

@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args
 
+from django.conf import settings
 from msgspec.structs import fields
 
 from classifier.errors import BadInput
 from classifier.services.inputs import flag_field, object_with, text_field, whole_field
 from classifier.services.work.job_runs import Run
 from classifier.tables.options import ReadOptions
-from classifier.values import listed, quote
+from classifier.values import MAX_TEXT, listed, quote
 
 Options = TypeVar("Options", bound=ReadOptions)
 
+_LONGEST_HEADING = 2000
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
@@ -36,18 +38,24 @@ class Option(NamedTuple):
 
     def parse(self, value: Any) -> Any:
         if self.repeats:
-            return [text for each in value if (text := text_field(each, self.name))]
+            if len(value) > (most := 2 * settings.LIMITS.features):
+                raise BadInput(f"{self.name} may be given at most {most:,} times.", field=self.name)
+            return [text for each in value if (text := self._text(each))]
         if self.is_flag:
             return flag_field(_TRUTHS.get(str(value).lower(), value), self.name)
         if self.type == int | None:
             return whole_field(value, self.name, low=1, high=1_000_000)
         if self.name == "delimiter" and value in ("\t", " "):
             return value
-        text = text_field(value, self.name)
+        text = self._text(value)
         if self.choices and text not in self.choices:
             message = f"{self.name} is one of {listed(self.choices)}, not {quote(text)}."
             raise BadInput(message, field=self.name)
         return text
+
+    def _text(self, value: object) -> str:
+        is_stored = self.name in ("name", "blank")
+        return text_field(value, self.name, limit=MAX_TEXT if is_stored else _LONGEST_HEADING)
 
 
 def options_of(shape: type[ReadOptions]) -> dict[str, Option]:

@@ -1,21 +1,17 @@
 """Reading a file for a new dataset or an existing one. Importing this loads pyarrow."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from django.conf import settings
 from msgspec import convert
 
-from classifier.errors import BadInput
 from classifier.models import Dataset
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.tables.formats.workbook import is_workbook
-from classifier.tables.options import ImportOptions, Profile, ReadOptions, RoleOptions
-from classifier.tables.reader import PREVIEW_BYTES, estimate_rows, read_table
-from classifier.tables.roles.matching import Destination, KnownFeature, match_columns
-from classifier.tables.roles.plan import ColumnPlan
-from classifier.tables.roles.proposing import propose_roles
+from classifier.tables.options import ReadOptions, RoleOptions
+from classifier.tables.profile import Profile
+from classifier.tables.reader import read_table
+from classifier.tables.roles.matching import Destination, KnownFeature
 from classifier.tables.table import Table
 
 
@@ -63,20 +59,3 @@ def read_file(
     names = [name for name, _, _ in named if not name.removeprefix("#").isdecimal()]
     known, least = (destination.known_names, len(destination.features)) if destination else (names, 0)
     return read_table(path, options, settings.LIMITS, known=known, least_columns=least, preview=preview)
-
-
-def refuse_if_too_large(path: Path, options: ImportOptions, destination: Destination | None) -> None:
-    """Judge a large text file by its start and its line ends, before it takes any memory."""
-    if path.stat().st_size <= 2 * PREVIEW_BYTES or is_workbook(path):
-        return
-    # Reading the whole file words any other fault better.
-    with suppress(BadInput):
-        start = read_file(path, options, destination, preview=True)
-        features = len(
-            destination.features if destination else plan_columns(start, options, destination).features
-        )
-        settings.LIMITS.check_dataset(samples=estimate_rows(path, start), features=features)
-
-
-def plan_columns(table: Table, options: RoleOptions, destination: Destination | None) -> ColumnPlan:
-    return match_columns(table, destination, options) if destination else propose_roles(table, options)

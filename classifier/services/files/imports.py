@@ -1,53 +1,35 @@
 """Importing a file, as a new dataset or into an existing one."""
 
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 from django.conf import settings
-from msgspec import convert, to_builtins
+from msgspec import UNSET, convert, to_builtins
+from msgspec.structs import replace
 
+from classifier.errors import BadInput
 from classifier.models import Dataset, Feature
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.loading import cache_new_dataset
-from classifier.services.arrays.snapshots import Snapshot
-from classifier.services.database import chunks
 from classifier.services.files.drafts import discard_draft
 from classifier.services.files.file_options import file_of
-from classifier.services.files.file_reading import (
-    destination_of,
-    plan_columns,
-    read_file,
-    refuse_if_too_large,
-)
+from classifier.services.files.import_file import ImportFile
 from classifier.services.files.results import ImportedColumn, ImportReport
 from classifier.services.quality.tuning import tune_after_import
-from classifier.services.store.browsing import samples_by_key
-from classifier.services.store.datasets import stage_dataset
-from classifier.services.store.staging import SampleTable, staging
+from classifier.services.store.changes import Edit
+from classifier.services.store.datasets import DatasetDefinition, stage_dataset
+from classifier.services.store.features import FeatureDefinition
+from classifier.services.store.sample_table import NewKeys, SampleTable
+from classifier.services.store.staging import staging
+from classifier.services.store.updates import count_updates
 from classifier.services.work.job_runs import Run
-from classifier.tables.options import ColumnRole, ImportOptions, Profile
-from classifier.tables.parsing.samples import ParsedSamples, read_samples
-from classifier.tables.parsing.surprises import extremes, news
-from classifier.tables.roles.matching import Destination, make_profile
-from classifier.tables.roles.plan import ColumnPlan
+from classifier.tables.formats.workbook import is_workbook
+from classifier.tables.options import ColumnRole, ImportOptions
+from classifier.tables.reader import PREVIEW_BYTES, estimate_rows
+from classifier.tables.roles.plan import Choice
+from classifier.tables.roles.remembering import make_profile
 from classifier.values import counted, quote
-
-
-@dataclass
-class _File:
-    """A file that is read and checked. `snapshot` is of the dataset it goes into, unless that is new."""
-
-    plan: ColumnPlan
-    samples: ParsedSamples
-    snapshot: Snapshot | None
-    destination: Destination | None
-
-    @property
-    def places(self) -> list[int]:
-        """Where the file's features are among the existing dataset's."""
-        return [self.plan.choices[column].feature or 0 for column in self.plan.features]
 
 
 def run_import(run: Run) -> ImportReport:
@@ -59,96 +41,118 @@ def run_import(run: Run) -> ImportReport:
         discard_draft(user=run.user, token=draft)
     pa.default_memory_pool().release_unused()
     if _tunes(options, result):
-        report = tune_after_import(user=run.user, dataset=run.dataset, progress=run.part(run.progress, 0.98))
-        result.tuning = to_builtins(report)
-        result.messages += [result.tuning["message"]] if report else []
+        progress = run.part(run.progress, 0.98)
+        result.tuning = tune_after_import(user=run.user, dataset=run.dataset, progress=progress)
+        result.messages += [result.tuning.message] if result.tuning else []
     snapshots.indexed(run.dataset)
     return result
 
 
 def _tunes(options: ImportOptions, result: ImportReport) -> bool:
-    return result.new if options.tune is None else options.tune
+    return result.new and not result.restored if options.tune is None else options.tune
 
 
 def _import(run: Run, options: ImportOptions) -> ImportReport:
     dataset = run.dataset if run.job.dataset_id else None
-    replace = dataset is not None and options.mode == "replace"
-    file = _read(run, options, dataset)
-    result = _report(file, dataset, replace=replace, dry_run=options.dry_run)
+    run.report(0.02)
+    _refuse_if_too_large(file_of(run), options, dataset)
+    file = ImportFile(file_of(run), options, dataset, report=run.part(0, 0.3))
+    result = _report(file, dataset)
     if result.dry_run:
+        if file.snapshot and file.stored_keys:
+            schema = file.snapshot.schema
+            _set_counts(result, *count_updates(schema, _sample_table(file, schema.features)))
         return result
-    name = options.name or Path(run.options["file_name"]).stem.strip() or "Table"
-    dataset = dataset or stage_dataset(user=run.user, data=_definition(name, file.plan))
-    stored = file.snapshot.schema.features if file.snapshot else None
-    features = [stored[place] for place in file.places] if stored else list(dataset.features.all())
+    dataset = dataset or _stage(run, file)
+    table = _sample_table(file, file.snapshot.schema.features if file.snapshot else [*dataset.features.all()])
     progress = run.part(0.3, 0.6 if _tunes(options, result) else 0.9)
-    table = _sample_table(file, features)
     with (
-        staging(user=run.user, dataset=dataset, table=table, replace=replace, report=progress) as staged,
+        staging(
+            user=run.user, dataset=dataset, table=table, replace=file.replaces, report=progress
+        ) as staged,
         staged.showing(quote(run.options["file_name"])) as edit,
     ):
-        edit.set(edit.dataset, import_profile=to_builtins(_profile(file, features)))
-        result.dataset, result.imported, result.updated = edit.dataset.slug, staged.imported, staged.updated
+        _remember(edit, file, table.features)
+        result.dataset, result.undoable = edit.dataset.slug, bool(edit.summary)
+        _set_counts(result, staged.changed, staged.unchanged)
+        if not edit.summary:
+            result.messages.append("The file changes nothing, so there is nothing to undo.")
         run.commit(result, dataset=edit.dataset, done=False)
     if result.new:
         cache_new_dataset(staged)
     return result
 
 
-def _read(run: Run, options: ImportOptions, dataset: Dataset | None) -> _File:
-    snapshot = snapshots.current(dataset) if dataset else None
-    destination = destination_of(snapshot, replace=options.mode == "replace") if snapshot else None
-    run.report(0.02)
-    refuse_if_too_large(file_of(run), options, destination)
-    table = read_file(file_of(run), options, destination)
-    run.report(0.15)
-    plan = plan_columns(table, options, destination)
-    run.report(0.22)
-    settings.LIMITS.check_dataset(features=len(plan.features))
-    samples = read_samples(plan, destination, skip_bad_rows=options.skip_bad_rows)
-    settings.LIMITS.check_dataset(
-        samples=len(samples.values), features=len(plan.features), labels=len(samples.labels.texts)
-    )
-    return _File(plan, samples, snapshot, destination)
+def _refuse_if_too_large(path: Path, options: ImportOptions, dataset: Dataset | None) -> None:
+    """Judge a large text file by its start and its line ends, before it takes any memory."""
+    if path.stat().st_size <= 2 * PREVIEW_BYTES or is_workbook(path):
+        return
+    # Reading the whole file words any other fault better.
+    with suppress(BadInput):
+        start = ImportFile(path, options, dataset, preview=True)
+        features = len((start.destination or start.plan).features)
+        settings.LIMITS.check_dataset(samples=estimate_rows(path, start.table), features=features)
 
 
-def _report(file: _File, dataset: Dataset | None, *, replace: bool, dry_run: bool) -> ImportReport:
-    plan, samples = file.plan, file.samples
-    keys = samples.keys if dry_run and not replace else None
-    updated = sum(len(samples_by_key(dataset, part)) for part in chunks(keys or [])) if dataset else 0
-    stored = None
-    if file.snapshot:
-        stats, layout = file.snapshot.samples.stats, file.snapshot.schema.layout
-        columns = [column for place in file.places for column in layout.span(place)]
-        stored = stats.low[columns], stats.high[columns]
-    new_to_dataset = news(plan, samples, file.destination) if file.destination else ()
-    messages = [*samples.messages, *new_to_dataset, *extremes(samples, stored)]
-    if dataset and replace:
+def _report(file: ImportFile, dataset: Dataset | None) -> ImportReport:
+    """As if every row were a new sample."""
+    messages, repeated, choices = file.messages(), file.repeated_ids, file.plan.choices
+    if dataset and file.replaces:
         messages.append(f"The file replaces the dataset's {counted(dataset.sample_count, 'sample')}.")
+    if repeated:
+        messages.append(
+            f"In {counted(repeated.rows, 'row')}, {quote(repeated.column)} is that of a stored sample. "
+            "No key is set, so every row is a new sample. To update those samples instead, make that column "
+            "the key (option: key)."
+        )
     return ImportReport(
         dataset=dataset.slug if dataset else None,
         new=dataset is None,
-        dry_run=dry_run,
-        imported=len(samples.values) - updated,
-        updated=updated,
-        skipped=samples.skipped,
+        restored=file.restored is not None,
+        dry_run=file.options.dry_run,
+        imported=len(file.samples.values),
+        updated=0,
+        skipped=file.samples.skipped,
         messages=messages,
-        columns=[ImportedColumn(column.name, plan.choices[column].role) for column in plan.table.columns],
+        columns=[ImportedColumn(c.name, choices[c].role, choices[c].reason) for c in file.table.columns],
+        repeated_ids=repeated,
     )
 
 
-def _definition(name: str, plan: ColumnPlan) -> dict[str, Any]:
-    return {
-        "name": name,
-        "label_name": plan.having(ColumnRole.LABEL)[0].name,
-        "features": [{"name": column.name, "kind": plan.choices[column].role} for column in plan.features],
-    }
+def _set_counts(result: ImportReport, changed: int, unchanged: int) -> None:
+    result.changed, result.unchanged, result.updated = changed, unchanged, changed + unchanged
+    result.imported -= result.updated
 
 
-def _sample_table(file: _File, features: list[Feature]) -> SampleTable:
+def _stage(run: Run, file: ImportFile) -> Dataset:
+    definition = to_builtins(_definition(file, run.options["file_name"]))
+    k_follows_size = file.restored.k_follows_size if file.restored else "draft" in run.options
+    return stage_dataset(user=run.user, data=definition, k_follows_size=k_follows_size)
+
+
+def _definition(file: ImportFile, file_name: str) -> DatasetDefinition:
+    if file.restored:
+        definition = file.restored.dataset
+        name = file.options.name or definition.name
+        return replace(definition, name=name, slug=UNSET, public=False)
+    label, choices = file.plan.having(ColumnRole.LABEL)[0], file.plan.choices
+    return DatasetDefinition(
+        name=file.options.name or Path(file_name).stem.strip() or "Table",
+        label_name=label.name,
+        label_keep_case=bool(choices[label].keep_case),
+        features=[_feature(column.name, choices[column]) for column in file.plan.features],
+    )
+
+
+def _feature(name: str, choice: Choice) -> FeatureDefinition:
+    return FeatureDefinition(name, choice.role, options={"keep_case": True} if choice.keep_case else None)
+
+
+def _sample_table(file: ImportFile, features: list[Feature]) -> SampleTable:
+    """`features` are all of the dataset's."""
     samples = file.samples
     return SampleTable(
-        features=features,
+        features=[features[place] for place in file.places] if file.snapshot else features,
         values=samples.values,
         categories=samples.categories,
         labels=samples.labels.codes,
@@ -156,11 +160,19 @@ def _sample_table(file: _File, features: list[Feature]) -> SampleTable:
         names=samples.names,
         keys=samples.keys,
         extras=samples.extras,
-        extra_columns=[column.name for column in file.plan.extras],
+        extra_columns=list(file.plan.extras),
+        new_keys=file.stored_keys.new_keys if file.stored_keys else NewKeys(),
     )
 
 
-def _profile(file: _File, features: list[Feature]) -> Profile:
+def _remember(edit: Edit, file: ImportFile, features: list[Feature]) -> None:
+    """A dataset made from an export remembers the files that the exported one did."""
     slots = [feature.slot for feature in features]
-    earlier = file.destination.profile.columns if file.destination else []
-    return make_profile(file.plan, slots, earlier, file.samples.blanks, file.samples.decimal)
+    if file.restored:
+        edit.set(edit.dataset, settings_by_user=file.restored.settings_by_user)
+    if file.restored and file.restored.profile.columns and not file.options.key:
+        profile = file.restored.profile.with_slots(range(len(slots)), slots)
+    else:
+        earlier = file.destination.profile.columns if file.destination else []
+        profile = make_profile(file.plan, slots, earlier, file.samples.blanks, file.samples.decimal)
+    edit.set(edit.dataset, import_profile=to_builtins(profile))

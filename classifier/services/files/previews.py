@@ -1,16 +1,21 @@
-"""How the start of a file would be imported. Importing this loads pyarrow."""
+"""How the start of a file would be read. Importing this loads pyarrow."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from django.conf import settings
 
 from classifier.errors import BadInput, TooLarge
 from classifier.models import Dataset
 from classifier.services.arrays import snapshots
-from classifier.services.files.file_reading import destination_of, plan_columns, read_file
-from classifier.tables.options import ImportOptions
-from classifier.tables.parsing.samples import read_samples
-from classifier.tables.parsing.surprises import extremes, news
-from classifier.tables.roles.matching import Destination
+from classifier.services.files.file_reading import destination_of, read_file
+from classifier.services.files.import_file import ImportFile
+from classifier.services.files.results import RepeatedIds
+from classifier.tables.formats.workbook import is_workbook, list_sheets
+from classifier.tables.options import DESCRIPTION_SHEET, ClassifyOptions, ImportOptions, RoleOptions
+from classifier.tables.roles.matching import Destination, match_columns, missing_features
 from classifier.tables.roles.plan import ColumnPlan
 from classifier.tables.table import Table
 
@@ -19,7 +24,10 @@ EXAMPLES = 4
 
 @dataclass
 class ColumnPreview:
+    """`heading` is the file's own name for it, and `name` the dataset's."""
+
     position: int
+    heading: str
     name: str
     examples: list[str]
     role: str = ""
@@ -29,40 +37,69 @@ class ColumnPreview:
 
 @dataclass
 class Preview:
-    """As much as could be made out. `problem` is what stopped it, and would stop the import."""
+    """As much as could be made out. `problem` is what stopped it, and would stop the job.
+
+    `missing` are the dataset's features that no column was found for.
+    """
 
     table: Table | None = None
+    sheets: list[str] = field(default_factory=list)
     columns: list[ColumnPreview] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    repeated_ids: RepeatedIds | None = None
     messages: list[str] = field(default_factory=list)
     problem: str = ""
     problem_field: str = ""
 
+    @property
+    def headings(self) -> list[str]:
+        return [column.heading for column in self.columns]
+
 
 def preview_import(path: Path, options: ImportOptions, dataset: Dataset | None) -> Preview:
-    preview = Preview()
-    replace = options.mode == "replace"
-    destination = destination_of(snapshots.current(dataset), replace=replace) if dataset else None
-    try:
-        preview.table = table = read_file(path, options, destination, preview=True)
-        preview.messages = table.messages
-        preview.columns = [
-            ColumnPreview(each.position, each.name, each.cells[:100].unique()[:EXAMPLES].to_pylist())
-            for each in table.columns
-        ]
-        _show_plan(preview, plan_columns(table, options, destination), options, destination)
-    except (BadInput, TooLarge) as refusal:
-        preview.problem, preview.problem_field = refusal.message, next(iter(refusal.fields), "")
+    file = ImportFile(path, options, dataset, preview=True)
+    with _previewing(path) as preview:
+        _show_table(preview, file.table)
+        _show_plan(preview, file.plan, file.destination)
+        preview.repeated_ids = file.repeated_ids
+        beside_columns = set(file.plan.decisions()) - set(file.plan.messages)
+        preview.messages = [message for message in file.messages() if message not in beside_columns]
     return preview
 
 
-def _show_plan(
-    preview: Preview, plan: ColumnPlan, options: ImportOptions, destination: Destination | None
-) -> None:
+def preview_items(path: Path, options: ClassifyOptions, dataset: Dataset) -> Preview:
+    """The sheets and columns of a file to classify."""
+    destination = destination_of(snapshots.current(dataset))
+    with _previewing(path) as preview:
+        _show_table(preview, table := read_file(path, options, destination, preview=True))
+        _show_plan(preview, match_columns(table, destination, RoleOptions(match=options.match)), destination)
+    return preview
+
+
+@contextmanager
+def _previewing(path: Path) -> Iterator[Preview]:
+    preview = Preview()
+    try:
+        yield preview
+    except (BadInput, TooLarge) as refusal:
+        preview.problem, preview.problem_field = refusal.message, next(iter(refusal.fields), "")
+    if preview.table is None and is_workbook(path):
+        preview.sheets = list_sheets(path, settings.LIMITS)
+    preview.sheets = [name for name in preview.sheets if name != DESCRIPTION_SHEET]
+
+
+def _show_table(preview: Preview, table: Table) -> None:
+    preview.table, preview.sheets, preview.messages = table, table.sheets, table.messages
+    preview.columns = [
+        ColumnPreview(each.position, each.name, each.name, each.cells[:100].unique()[:EXAMPLES].to_pylist())
+        for each in table.columns
+    ]
+
+
+def _show_plan(preview: Preview, plan: ColumnPlan, destination: Destination | None) -> None:
     for shown, column in zip(preview.columns, plan.table.columns, strict=True):
         choice = plan.choices[column]
         shown.name, shown.role = column.name, choice.role
         shown.reason, shown.warning = choice.reason, choice.warning
-    samples = read_samples(plan, destination, skip_bad_rows=options.skip_bad_rows)
-    beside_columns = set(plan.decisions()) - set(plan.messages)
-    preview.messages = [message for message in samples.messages if message not in beside_columns]
-    preview.messages += news(plan, samples, destination) if destination else extremes(samples, None)
+    if destination:
+        preview.missing = [destination.features[at].name for at in missing_features(plan, destination)]

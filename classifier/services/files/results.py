@@ -1,27 +1,46 @@
 """What the jobs that read a file report, as the API returns it and the pages show it."""
 
-from typing import Any
-
 from msgspec import UNSET, Struct, UnsetType
+
+from classifier.services.quality.results import TuningReport
 
 
 class ImportedColumn(Struct):
     name: str
     role: str
+    reason: str = ""
 
 
-class ImportReport(Struct):
-    """`dataset` is a slug, or null in a dry run for a new dataset."""
+class RepeatedIds(Struct):
+    """A column that is not the key, though `rows` of the file have a value there that a sample has too."""
+
+    column: str
+    position: int
+    rows: int
+
+
+class ImportReport(Struct, kw_only=True):
+    """`dataset` is a slug, or null in a dry run for a new dataset.
+
+    A `restored` one was made from an export, with its settings and weights.
+    `imported` counts new samples. `updated` counts rows whose key exists: `changed` and `unchanged` together.
+    An import that changes nothing leaves no step in the history, and so is not `undoable`.
+    """
 
     dataset: str | None
     new: bool
+    restored: bool = False
     dry_run: bool
     imported: int
     updated: int
+    changed: int = 0
+    unchanged: int = 0
     skipped: int
     messages: list[str]
     columns: list[ImportedColumn]
-    tuning: Any = UNSET
+    repeated_ids: RepeatedIds | None = None
+    undoable: bool = False
+    tuning: TuningReport | UnsetType | None = UNSET
 
 
 class ClassifiedRow(Struct):
@@ -33,7 +52,10 @@ class ClassifiedRow(Struct):
 
 
 class ClassifiedFile(Struct):
-    """`accuracy` is `right` out of `scored`, the rows that have both a label and an answer."""
+    """`accuracy` is `right` out of `scored`, the rows that have both a label and an answer.
+
+    `delimiter` is between the cells of a download that is text.
+    """
 
     revision: int
     rows: int
@@ -45,6 +67,7 @@ class ClassifiedFile(Struct):
     messages: list[str]
     download: str | None = None
     file_name: str = ""
+    delimiter: str | UnsetType = UNSET
     accuracy: float | UnsetType = UNSET
     right: int | UnsetType = UNSET
     scored: int | UnsetType = UNSET

@@ -11,6 +11,7 @@ from msgspec import to_builtins
 from classifier.errors import BadInput, NotFound
 from classifier.models import Dataset, Job
 from classifier.services.access import Actor
+from classifier.services.files.descriptions import has_description
 from classifier.services.files.file_options import file_name, parse_options
 from classifier.services.work.jobs import get_job, start_job
 from classifier.tables.options import ClassifyOptions, ImportOptions, check_upload_size
@@ -23,10 +24,12 @@ LONG_SEARCH = 10**11
 Upload = IO[bytes] | Path
 
 
-def import_options(given: Mapping[str, Any], *, dataset: Dataset | None, name: object) -> dict[str, Any]:
-    """A job's options for importing the file called `name`."""
+def import_options(
+    given: Mapping[str, Any], *, dataset: Dataset | None, file: Upload, name: object
+) -> dict[str, Any]:
+    """A job's options for importing the file, which the user calls `name`."""
     options = parse_options(given, ImportOptions)
-    if dataset is None and not options.label:
+    if dataset is None and not options.label and not has_description(file):
         raise BadInput("Give label (a column) to start a dataset, or dataset to add to one.", field="label")
     return to_builtins(options) | {"file_name": file_name(name)}
 

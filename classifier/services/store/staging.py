@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import repeat
 
 import numpy as np
 from django.conf import settings
@@ -16,47 +14,22 @@ from django.utils import timezone
 from numpy.typing import NDArray
 
 from classifier.errors import Conflict
-from classifier.models import Batch, Dataset, Feature, Label, Role, Sample
+from classifier.models import Batch, Dataset, Label, Role, Sample
 from classifier.services.access import Actor, require_role
-from classifier.services.database import insert_rows, let_others_write
-from classifier.services.store.browsing import samples_by_key
+from classifier.services.database import chunks, insert_rows, let_others_write
+from classifier.services.store.browsing import samples_by_id
 from classifier.services.store.bulk import insert_samples
 from classifier.services.store.changes import Edit, editing, locked, next_sample_id
 from classifier.services.store.datasets import reveal_dataset
-from classifier.services.store.packing import pack, unpack
-from classifier.services.store.samples import content, extra_json
+from classifier.services.store.packing import pack
+from classifier.services.store.sample_table import SampleTable
+from classifier.services.store.samples import extra_json
+from classifier.services.store.spellings import respell_unused_labels, respell_unused_values
+from classifier.services.store.updates import KEEP_LABEL, Version, find_updates, rekeyed
 from classifier.services.store.vocabulary import store_categories, store_labels
-from classifier.values import counted
+from classifier.values import counted, listed
 
-_COLUMNS = (
-    "dataset_id",
-    "batch_id",
-    "revision",
-    "version_of",
-    "label_id",
-    "name",
-    "key",
-    "packed",
-    "extra_json",
-)
-
-
-@dataclass
-class SampleTable:
-    """n checked samples. The sequences are only sliced, so they may build their lists on demand.
-
-    A sample that a key updates keeps what the table has no column for.
-    """
-
-    features: list[Feature]  # the dataset's features that `values` has, in that order
-    values: NDArray[np.float64]  # [n, column]; NaN is a blank; a nominal value indexes `categories`
-    categories: Mapping[int, Sequence[str]]  # by column of `values`
-    labels: NDArray[np.integer]  # [n], indexing `label_texts`
-    label_texts: Sequence[str]
-    names: Sequence[str] | None = None
-    keys: Sequence[str] | None = None  # no two alike, but "" is no key
-    extras: Sequence[Mapping[str, str]] | None = None
-    extra_columns: Sequence[str] = ()
+_CLASH = "Someone changed the same samples or labels during the import. Nothing was stored; try again."
 
 
 @dataclass
@@ -72,13 +45,14 @@ class Staged:
     labels: list[Label]
     codes: Mapping[int, NDArray]  # by nominal column: the stored code of each of the table's texts
     imported: int = 0
-    updated: int = 0  # rows whose key exists, changed or not
-    changed_ids: list[int] = field(default_factory=list)
+    changed: int = 0
+    unchanged: int = 0
+    changed_ids: list[int] = field(default_factory=list)  # those that only get a key too
     counts: Counter[int] = field(default_factory=Counter)
 
     @contextmanager
     def showing(self, source: str) -> Iterator[Edit]:
-        """The last step, as one Change. What the caller writes inside commits with it."""
+        """The last step, as one Change if it changes anything. What the caller writes commits with it."""
         began_at = self.dataset.revision
         with editing(user=self.user, dataset=self.dataset) as edit:
             _keep_alive(self)
@@ -86,8 +60,9 @@ class Staged:
                 _check_no_clash(self, edit.dataset, began_at)
             if self.replace:
                 _hide_all(edit, self.new)
-            _show(edit, self)
-            edit.summary = _summary(self, source)
+            if self.imported or self.changed_ids or edit.dataset.state == Dataset.State.STAGING:
+                _show(edit, self)
+                edit.summary = _summary(self, source)
             if edit.dataset.state == Dataset.State.STAGING:
                 reveal_dataset(edit.dataset)
             yield edit
@@ -95,7 +70,7 @@ class Staged:
     def arrays(self) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
         """The table's values and labels in the dataset's own codes."""
         labels = np.array([label.code for label in self.labels], np.int32)[self.table.labels]
-        return _recode(self.table.values, self.codes), labels
+        return self.table.recoded(slice(None), self.codes), labels
 
 
 @contextmanager
@@ -113,16 +88,16 @@ def staging(
     """
     require_role(user, dataset, Role.EDITOR)
     batches = [dataset.batches.create(state=Batch.State.STAGING, first_id=next_sample_id()) for _ in range(2)]
-    owners = [feature for feature in table.features for _ in feature.slots]  # by column of the values
     try:
         with locked(dataset) as fresh:
             _check_size(fresh, table, replace)
+            if table.new_keys.ids and table.new_keys.revision != fresh.revision:
+                raise Conflict(_CLASH)
             dataset.revision, dataset.sample_count = fresh.revision, fresh.sample_count
-            labels = store_labels(fresh, table.label_texts)
-            texts = {owners[column]: given for column, given in table.categories.items()}
-            vocabularies = store_categories(fresh, texts)
+            labels = store_labels(fresh, table.label_texts, distinct=True)
+            vocabularies = store_categories(fresh, table.texts, distinct=True)
         codes = {
-            column: np.array([vocabularies[owners[column].pk].code(text) for text in given])
+            column: np.array([vocabularies[table.owners[column].pk].code(text) for text in given])
             for column, given in table.categories.items()
         }
         staged = Staged(user, dataset, table, replace, batches[0], batches[1], labels, codes)
@@ -147,32 +122,35 @@ def _check_size(dataset: Dataset, table: SampleTable, replace: bool) -> None:
 
 def _write(staged: Staged, report: Callable[[float], None]) -> None:
     table = staged.table
-    slots = np.array([slot for feature in table.features for slot in feature.slots], np.intp)
-    label_ids = np.array([label.pk for label in staged.labels], np.int64)
+    label_ids = np.array([*(label.pk for label in staged.labels), KEEP_LABEL], np.int64)
     may_update = table.keys is not None and not staged.replace and staged.dataset.sample_count > 0
-    # About a tenth of a second of writing.
-    size = max(50, 1_000_000 // (len(slots) + 4 * len(table.extra_columns) + 16))
-    for start in range(0, len(table.labels), size):
-        part = slice(start, start + size)
-        values = _recode(table.values[part], staged.codes)
-        labels = label_ids[table.labels[part]].tolist()
-        texts, packed = _texts(table, part), pack(values, slots)
-        staged.counts.update(labels)
+    for part in table.parts():
+        labels, values = label_ids[table.labels[part]], table.recoded(part, staged.codes)
+        texts, versions = _texts(table, part), list[Version]()
         if may_update:
-            head = map(repeat, (staged.dataset.pk, staged.new.pk, 0, None))
-            names, keys, extras = (texts.get(name, repeat("")) for name in ("name", "key", "extra_json"))
-            rows = list(zip(*head, labels, names, keys, packed, extras, strict=False))
-            rows = _with_updates(staged, rows, part, values, slots)
-            write = partial(insert_rows, Sample._meta.db_table, _COLUMNS, rows)
-        else:
-            staged.imported += len(labels)
-            write = partial(insert_samples, staged.new, labels, packed, texts)
-        began = time.monotonic()
-        with transaction.atomic():
-            _keep_alive(staged)
-            write()
-        let_others_write(began)
+            new, versions = _take_updates(staged, part, labels.tolist(), values)
+            labels, values = labels[new], values[new]
+            texts = {column: [each[row] for row in new] for column, each in texts.items()}
+        if KEEP_LABEL in labels:  # The sample that this row was to update is gone.
+            raise Conflict(_CLASH)
+        ids, packed = labels.tolist(), pack(values, table.slots) if len(labels) else []
+        staged.imported += len(ids)
+        staged.counts.update(ids)
+        with _short_transaction(staged):
+            if ids:
+                insert_samples(staged.new, ids, packed, texts)
+            _insert_versions(staged, versions)
         report(min(1.0, part.stop / len(table.labels)))
+    _write_other_keys(staged)
+
+
+@contextmanager
+def _short_transaction(staged: Staged) -> Iterator[None]:
+    began = time.monotonic()
+    with transaction.atomic():
+        _keep_alive(staged)
+        yield
+    let_others_write(began)
 
 
 def _texts(table: SampleTable, part: slice) -> dict[str, Sequence[str]]:
@@ -182,42 +160,38 @@ def _texts(table: SampleTable, part: slice) -> dict[str, Sequence[str]]:
     return texts
 
 
-def _recode(values: NDArray[np.float64], codes: Mapping[int, NDArray]) -> NDArray[np.float64]:
-    """From the table's own codes for nominal values to the dataset's."""
-    values = values.copy() if codes else values
-    for column, stored_codes in codes.items():
-        filled = ~np.isnan(values[:, column])
-        values[filled, column] = stored_codes[values[filled, column].astype(np.intp)]
-    return values
+def _take_updates(
+    staged: Staged, part: slice, label_ids: list[int], values: NDArray[np.float64]
+) -> tuple[list[int], list[Version]]:
+    """The rows that are new samples, and the new versions of those that the others change."""
+    updates = list(find_updates(staged.dataset, staged.table, part, label_ids, values))
+    changed = sum(update.changes for update in updates)
+    staged.changed += changed
+    staged.unchanged += len(updates) - changed
+    staged.counts.update(update.version.label_id for update in updates)
+    staged.counts.subtract(update.sample.label_id for update in updates)
+    new = sorted(set(range(len(label_ids))) - {update.row for update in updates})
+    return new, [each.version for each in updates if each.changes or each.version.key != each.sample.key]
 
 
-def _with_updates(
-    staged: Staged, rows: list[tuple], part: slice, values: NDArray[np.float64], slots: NDArray[np.intp]
-) -> list[tuple]:
-    """The rows, with each whose key exists made a hidden version of that sample, or dropped if alike."""
-    table, key_at = staged.table, _COLUMNS.index("key")
-    stored = samples_by_key(staged.dataset, [row[key_at] for row in rows])
-    places = [place for place, row in enumerate(rows) if row[key_at] in stored]
-    samples = [stored[rows[place][key_at]] for place in places]
-    to_write = [row for row in rows if row[key_at] not in stored]
-    staged.imported += len(to_write)
-    staged.updated += len(samples)
-    staged.counts.subtract(sample.label_id for sample in samples)
+def _write_other_keys(staged: Staged) -> None:
+    """Samples that the table has no row for get their key as well, so that the next file finds them."""
+    new_keys, done = staged.table.new_keys, set(staged.changed_ids)
+    keys = {sample_id: key for key, sample_id in new_keys.ids.items() if sample_id not in done}
+    for ids in chunks(list(keys), 2000):
+        samples = [sample for query in samples_by_id(staged.dataset, ids) for sample in query]
+        with _short_transaction(staged):
+            _insert_versions(staged, [rekeyed(sample, keys[sample.pk], new_keys) for sample in samples])
 
-    every_slot = np.arange(max([slots.max(initial=0) + 1, *(len(each.packed) // 8 for each in samples)]))
-    merged = unpack([sample.packed for sample in samples], every_slot)
-    merged[:, slots] = values[places]
-    extras = None if table.extras is None else table.extras[part]
-    for place, sample, packed in zip(places, samples, pack(merged, every_slot), strict=True):
-        label_id, name, key = rows[place][key_at - 2 : key_at + 1]
-        extra = sample.extra_json if extras is None else extra_json({**sample.extra, **extras[place]})
-        name = sample.name if table.names is None else name
-        if (label_id, name, key, packed, extra) != content(sample):
-            staged.changed_ids.append(sample.pk)
-            to_write.append(
-                (staged.dataset.pk, staged.versions.pk, 0, sample.pk, label_id, name, "", packed, extra)
-            )
-    return to_write
+
+def _insert_versions(staged: Staged, versions: list[Version]) -> None:
+    """As hidden rows. Keys that stay are left out, which spares their index."""
+    if not staged.table.new_keys.ids:
+        versions = [version._replace(key="") for version in versions]
+    if versions:
+        rows = [(staged.dataset.pk, staged.versions.pk, 0, *version) for version in versions]
+        insert_rows(Sample._meta.db_table, ("dataset_id", "batch_id", "revision", *Version._fields), rows)
+        staged.changed_ids += [version.version_of for version in versions]
 
 
 def _keep_alive(staged: Staged) -> None:
@@ -228,14 +202,12 @@ def _keep_alive(staged: Staged) -> None:
 
 def _check_no_clash(staged: Staged, dataset: Dataset, began_at: int) -> None:
     """Others may edit during an import, but not the labels or keyed samples that it was matched against."""
-    clash = store_labels(dataset, staged.table.label_texts) != staged.labels
+    clash = store_labels(dataset, staged.table.label_texts, distinct=True) != staged.labels
     if staged.table.keys is not None and not staged.replace and not clash:
         touched = list(dataset.changes.filter(revision__gt=began_at).values_list("touched", flat=True))
         clash = None in touched or _touches_keys(staged, began_at, touched)
     if clash:
-        raise Conflict(
-            "Someone changed the same samples or labels during the import. Nothing was stored; try again."
-        )
+        raise Conflict(_CLASH)
 
 
 def _touches_keys(staged: Staged, began_at: int, touched: list) -> bool:
@@ -245,7 +217,8 @@ def _touches_keys(staged: Staged, began_at: int, touched: list) -> bool:
     # Hidden rows too: they hold deleted samples, and the keys that edited ones had before.
     edited = Sample.every.filter(dataset=staged.dataset, revision__gt=began_at, pk__gte=min(ids))
     keys = set(edited.values_list("key", flat=True)) - {""}
-    return not ids.isdisjoint(staged.changed_ids) or not keys.isdisjoint((staged.table.keys or [])[:])
+    table_keys = [*(staged.table.keys or [])[:], *staged.table.new_keys.ids]
+    return not ids.isdisjoint(staged.changed_ids) or not keys.isdisjoint(table_keys)
 
 
 def _hide_all(edit: Edit, new: Batch) -> None:
@@ -257,6 +230,9 @@ def _hide_all(edit: Edit, new: Batch) -> None:
 
 
 def _show(edit: Edit, staged: Staged) -> None:
+    if edit.dataset.state == Dataset.State.LIVE:
+        respell_unused_values(edit, staged.table.texts)
+        respell_unused_labels(edit, staged.table.label_texts)
     # What undo will put back: an undone import is erased, not staged again.
     staged.new.state = Batch.State.DISCARDED
     edit.set(staged.new, state=Batch.State.VISIBLE)
@@ -264,15 +240,16 @@ def _show(edit: Edit, staged: Staged) -> None:
     if staged.changed_ids:
         Batch.objects.filter(pk=staged.versions.pk).update(state=Batch.State.KEPT, kept_for=edit.revision)
         edit.kept_samples += len(staged.changed_ids)
-        edit.swap_versions(staged.versions, with_keys=False)
+        edit.swap_versions(staged.versions, with_keys=bool(staged.table.new_keys.ids))
     edit.count(staged.counts)
     edit.check_size()
-    edit.note_extra_columns(staged.table.extra_columns)
+    edit.note_extra_columns(filter(None, [*staged.table.extra_columns, staged.table.new_keys.former_column]))
     edit.touch(None)
 
 
 def _summary(staged: Staged, source: str) -> str:
     if staged.replace:
         return f"Replaced all samples with {staged.imported:,} from {source}"
-    updated = f" and updated {staged.updated:,}" if staged.updated else ""
-    return f"Imported {counted(staged.imported, 'sample')}{updated} from {source}"
+    counts = {"imported": staged.imported, "changed": staged.changed, "keyed": len(staged.table.new_keys.ids)}
+    done = [f"{verb} {counted(count, 'sample')}" for verb, count in counts.items() if count]
+    return f"{listed(done).capitalize() or 'Imported no samples'} from {source}"

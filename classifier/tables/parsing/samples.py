@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.errors import BadInput
-from classifier.tables.cells.numbers import flags
-from classifier.tables.cells.texts import Coded
+from classifier.tables.cells.arrow import flags
+from classifier.tables.cells.texts import BLANK, Coded
 from classifier.tables.options import ColumnRole
 from classifier.tables.parsing.columns import Faults, Parsed, parse
-from classifier.tables.roles.matching import Destination
+from classifier.tables.roles.matching import Destination, require_features
 from classifier.tables.roles.plan import ColumnPlan
 from classifier.tables.table import Column
 from classifier.tables.wording import on_lines
@@ -36,9 +36,21 @@ class LazyList(Sequence[Any]):
         return self._data[part].to_pylist() if isinstance(part, slice) else self[part : part + 1][0]
 
 
+class KeyLookup(Protocol):
+    """The keys of the samples that a file may update."""
+
+    def resolve(self, keys: pa.ChunkedArray) -> pa.ChunkedArray:
+        """The file's keys, spelled as the dataset has them."""
+
+    def has(self, keys: pa.ChunkedArray) -> np.ndarray: ...
+
+
 @dataclass
 class ParsedSamples:
-    """`values` [n, column] is NaN for a blank; a nominal value indexes that column's `categories`."""
+    """`values` [n, column] is NaN for a blank; a nominal value indexes that column's `categories`.
+
+    All labels are BLANK in a file that only updates samples and has no column for them.
+    """
 
     values: np.ndarray
     sources: list[Column]  # by column
@@ -54,18 +66,23 @@ class ParsedSamples:
     messages: list[str]
 
 
-def read_samples(plan: ColumnPlan, destination: Destination | None, *, skip_bad_rows: bool) -> ParsedSamples:
-    """Uses up the table: its numeric columns give up their text, to make room for the values."""
-    if not plan.features:
-        why = " ".join(plan.decisions())
-        raise BadInput(f"No column is left to measure (options: numeric, nominal). {why}".strip())
+def read_samples(
+    plan: ColumnPlan, destination: Destination | None, *, skip_bad_rows: bool, stored: KeyLookup | None = None
+) -> ParsedSamples:
+    """Uses up the table: its numeric columns give up their text, to make room for the values.
+
+    Given the `stored` keys, a file may lack the label or the features, if each row updates a sample.
+    """
+    if stored is None:
+        _require_whole_samples(plan, destination)
     parsed, name = parse(plan, destination), plan.only(ColumnRole.NAME)
-    if parsed.labels is None:
-        raise BadInput(f"Say which column holds the labels. {plan.table.describe_columns()}", field="label")
+    labels = parsed.labels or Coded(np.full(len(plan.table), BLANK, np.int32), [])
+    unlabelled = (labels.codes < 0) & bool(parsed.labels)
+    unlabelled[[*labels.refused, *plan.table.broken]] = False
     names = _checked(name, MAX_TEXT, parsed.faults) if name else None
-    extras = {column.name: _checked(column, MAX_EXTRA_TEXT, parsed.faults) for column in plan.extras}
-    keys = _keys(plan, parsed.faults, parsed.labels.codes >= 0) if plan.keys else None
-    keep, messages = _rows_to_keep(plan, parsed, parsed.labels, skip_bad_rows=skip_bad_rows)
+    extras = {name: _checked(column, MAX_EXTRA_TEXT, parsed.faults) for name, column in plan.extras.items()}
+    keys = _keys(plan, parsed.faults, ~unlabelled, stored) if plan.keys else None
+    keep, messages = _rows_to_keep(plan, parsed, unlabelled, skip_bad_rows=skip_bad_rows)
     for column in plan.having(ColumnRole.NUMERIC):
         column.release()
     pa.default_memory_pool().release_unused()
@@ -78,7 +95,7 @@ def read_samples(plan: ColumnPlan, destination: Destination | None, *, skip_bad_
         values=_matrix(kept, keep),
         sources=parsed.sources,
         categories={at: each.texts for at, each in enumerate(kept) if isinstance(each, Coded)},
-        labels=parsed.labels.of_rows(keep),
+        labels=labels.of_rows(keep),
         names=rows(names),
         keys=rows(keys),
         extras=rows(pa.table(extras) if extras else None),
@@ -88,6 +105,16 @@ def read_samples(plan: ColumnPlan, destination: Destination | None, *, skip_bad_
         decimal=parsed.decimal,
         messages=[*plan.table.messages, *plan.decisions(), *parsed.messages, *messages],
     )
+
+
+def _require_whole_samples(plan: ColumnPlan, destination: Destination | None) -> None:
+    if destination:
+        require_features(plan, destination)
+    elif not plan.features:
+        why = " ".join(plan.decisions())
+        raise BadInput(f"No column is left to measure (options: numeric, nominal). {why}".strip())
+    if not plan.only(ColumnRole.LABEL):
+        raise BadInput(f"Say which column holds the labels. {plan.table.describe_columns()}", field="label")
 
 
 def _matrix(features: list[np.ndarray | Coded], keep: np.ndarray) -> np.ndarray:
@@ -100,9 +127,9 @@ def _matrix(features: list[np.ndarray | Coded], keep: np.ndarray) -> np.ndarray:
         else each[keep]
         for each in features
     ]
-    values = np.empty((len(columns[0]), len(columns)))
+    values = np.empty((keep.sum(), len(columns)))
     # In runs of rows that fit the processor's cache: three times as fast as column by column.
-    for start in range(0, len(values), COPIED_ROWS):
+    for start in range(0, len(values) if columns else 0, COPIED_ROWS):
         part = slice(start, start + COPIED_ROWS)
         np.stack([column[part] for column in columns], axis=1, out=values[part])
     return values
@@ -120,17 +147,28 @@ def _checked(column: Column, limit: int, faults: Faults) -> pa.ChunkedArray:
     return texts
 
 
-def _keys(plan: ColumnPlan, faults: Faults, labelled: np.ndarray) -> pa.ChunkedArray:
-    parts = [_checked(column, MAX_TEXT, faults) for column in plan.keys]
-    keys, first = parts[0], plan.keys[0]
-    if len(parts) > 1:
-        escaped = [pc.replace_substring_regex(part, r"([\\|])", r"\\\1") for part in parts]
-        keys = pc.binary_join_element_wise(*escaped, "|")
-        keys = pc.if_else(pc.equal(keys, "|" * (len(parts) - 1)), "", keys)
-        too_long = np.flatnonzero(flags(pc.greater(pc.utf8_length(keys), MAX_TEXT)))
-        faults.add(first, f"starts a key longer than {MAX_TEXT} characters", too_long)
-    rows = np.flatnonzero(flags(pc.not_equal(keys, "")) & labelled & ~faults.found)
+def joined_key(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """One key a row from its columns' texts, and empty where all of them are."""
+    if len(parts) == 1:
+        return parts[0]
+    escaped = [pc.replace_substring_regex(part, r"([\\|])", r"\\\1") for part in parts]
+    keys = pc.binary_join_element_wise(*escaped, "|")
+    return pc.if_else(pc.equal(keys, "|" * (len(parts) - 1)), "", keys)
+
+
+def _keys(plan: ColumnPlan, faults: Faults, wanted: np.ndarray, stored: KeyLookup | None) -> pa.ChunkedArray:
+    keys, first = joined_key([_checked(column, MAX_TEXT, faults) for column in plan.keys]), plan.keys[0]
+    too_long = np.flatnonzero(flags(pc.greater(pc.utf8_length(keys), MAX_TEXT)))
+    faults.add(first, f"starts a key longer than {MAX_TEXT} characters", too_long)
+    if stored:
+        # A key that is at fault may hold a character that no database takes.
+        keys = stored.resolve(pc.if_else(pa.array(faults.found), "", keys))
+    rows = np.flatnonzero(flags(pc.not_equal(keys, "")) & wanted & ~faults.found)
     faults.add(first, dict(_repeated_keys(keys.take(rows), rows, plan.table.lines)))
+    if stored and not (plan.features and plan.only(ColumnRole.LABEL)):
+        lacking = "the label" if plan.features else "any feature"
+        problem = f"is no sample's key, and a file without {lacking} cannot add a sample"
+        faults.add(first, problem, np.flatnonzero(~stored.has(keys)))
     return keys
 
 
@@ -143,10 +181,8 @@ def _repeated_keys(keys: pa.ChunkedArray, rows: np.ndarray, lines: np.ndarray) -
 
 
 def _rows_to_keep(
-    plan: ColumnPlan, parsed: Parsed, labels: Coded, *, skip_bad_rows: bool
+    plan: ColumnPlan, parsed: Parsed, unlabelled: np.ndarray, *, skip_bad_rows: bool
 ) -> tuple[np.ndarray, list[str]]:
-    unlabelled = labels.codes < 0
-    unlabelled[[*labels.refused, *plan.table.broken]] = False
     bad = parsed.faults.found & ~unlabelled
     bad_rows, lines = np.flatnonzero(bad), plan.table.lines
     described = [parsed.faults.describe(row) for row in bad_rows[:LISTED_FAULTS].tolist()]

@@ -1,20 +1,21 @@
 """Matching a file's columns to an existing dataset, with what it remembers of earlier files."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-from msgspec.structs import replace
+from functools import cached_property
+from itertools import product
 
 from classifier.errors import BadInput
 from classifier.kinds import KINDS, Kind
 from classifier.tables.headings import find_own_heading, is_stand_in, loosely, made_unique, unwrapped
-from classifier.tables.options import ColumnRole, Profile, RememberedColumn, RoleOptions
+from classifier.tables.options import ColumnRole, RoleOptions
+from classifier.tables.profile import Profile
 from classifier.tables.roles.plan import CHOSEN, Choice, ColumnPlan, chosen_roles
 from classifier.tables.table import Column, Table
-from classifier.values import counted, fold, quote
+from classifier.tables.wording import quoted
+from classifier.values import counted, fold, quote, tidy
 
-MOST_ABSENT = 4096
 REMEMBERED = "as in earlier files"
 
 
@@ -56,41 +57,26 @@ class Destination:
 
     @property
     def key_size(self) -> int:
-        return sum(each.key is not None for each in self.profile.columns)
+        return len(self.profile.key_columns)
 
     @property
     def known_names(self) -> list[str]:
         names = [feature.name for feature in self.features] + [each.name for each in self.profile.columns]
         return [*names, *self.extra_columns, self.label_name]
 
-
-def make_profile(
-    plan: ColumnPlan, slots: Sequence[int], earlier: list[RememberedColumn], blanks: list[str], decimal: str
-) -> Profile:
-    """`slots` are those of the plan's features; `earlier` is what was remembered until now."""
-    slot_of = dict(zip(plan.features, slots, strict=True))
-    columns = []
-    for column in plan.table.columns:
-        choice, key = plan.choices[column], plan.keys.index(column) if column in plan.keys else None
-        columns.append(RememberedColumn(column.name, choice.role, slot_of.get(column), choice.sign, key))
-    # A file that lacks a column, such as an export, must not make the dataset forget that column's role.
-    absent = [replace(each, absent=True) for each in earlier if fold(each.name) not in plan.table.by_name]
-    if _names_new_key(plan, earlier):
-        absent = [replace(each, key=None) for each in absent]
-    elif any(each.key is not None for each in absent):
-        columns = [replace(each, key=None) for each in columns]
-    return Profile(columns + absent[:MOST_ABSENT], sorted(blanks), decimal, plan.table.delimiter)
-
-
-def _names_new_key(plan: ColumnPlan, earlier: list[RememberedColumn]) -> bool:
-    was_keyed = any(each.key is not None for each in earlier)
-    return bool(plan.keys) and not (was_keyed and find_own_heading("key", [plan.keys[0].name]))
+    @cached_property
+    def headings(self) -> tuple[str, list[str]]:
+        """An export's for the label and the extra columns, which are numbered if a feature has the name."""
+        names = made_unique([*(each.name for each in self.features), self.label_name, *self.extra_columns])
+        return names[len(self.features)], names[len(self.features) + 1 :]
 
 
 def match_columns(table: Table, destination: Destination, options: RoleOptions) -> ColumnPlan:
     chosen, keys = chosen_roles(table, options)
-    plan = ColumnPlan(table, {})
-    if not table.has_header or _only_places_can_match(table, destination):
+    plan = ColumnPlan(table, dict(_assigned(table, destination, pair) for pair in options.match))
+    if len({choice.feature for choice in plan.choices.values()}) < len(set(options.match)):
+        raise BadInput("Give each feature one column, and each column one feature.", field="match")
+    if not options.match and (not table.has_header or _only_places_can_match(table, destination)):
         _name_by_place(plan, destination)
     _spell_as_stored(table, destination)
     free = [column for column in table.columns if chosen.get(column, ColumnRole.NUMERIC) in KINDS]
@@ -101,12 +87,19 @@ def match_columns(table: Table, destination: Destination, options: RoleOptions) 
     for column in table.columns:
         plan.choices.setdefault(column, Choice(ColumnRole.EXTRA, "not among the dataset's features"))
     _match_key(plan, destination, chosen, keys)
+    stored_as = dict(zip(destination.headings[1], destination.extra_columns, strict=True))
+    for column in plan.having(ColumnRole.EXTRA, ColumnRole.KEY):
+        plan.choices[column].stored_as = stored_as.get(column.name, "")
+    return plan
+
+
+def require_features(plan: ColumnPlan, destination: Destination) -> None:
     if not plan.features:
         wanted = ", ".join(quote(feature.name) for feature in destination.features[:5])
         raise BadInput(
-            f"The file has none of the dataset's features, such as {wanted}. {table.describe_columns()}"
+            f"The file has none of the dataset's features, such as {wanted}. {plan.table.describe_columns()} "
+            "If a column was renamed, say which feature it holds (option: match)."
         )
-    return plan
 
 
 def missing_features(plan: ColumnPlan, destination: Destination) -> list[int]:
@@ -114,20 +107,37 @@ def missing_features(plan: ColumnPlan, destination: Destination) -> list[int]:
     return [at for at in range(len(destination.features)) if at not in found]
 
 
+def _assigned(table: Table, destination: Destination, pair: str) -> tuple[Column, Choice]:
+    """`COLUMN=FEATURE`. Either name may itself hold `=`, so the longest feature's name that fits is taken."""
+    for name in (pair[at + 1 :] for at, char in enumerate(pair) if char == "="):
+        for form in (tidy, fold):
+            places = [at for at, each in enumerate(destination.features) if form(each.name) == form(name)]
+            if places:
+                feature = destination.features[places[0]]
+                choice = Choice(feature.role, f"the feature {quote(feature.name)}, {CHOSEN}", places[0])
+                return table.find(pair[: -len(name) - 1], option="match"), choice
+    features = quoted([feature.name for feature in destination.features], 20)
+    raise BadInput(f"{quote(pair)} is not COLUMN=FEATURE. The features are {features}.", field="match")
+
+
 def _spell_as_stored(table: Table, destination: Destination) -> None:
     """So that `NOTE` does not start a second extra column beside `note`."""
-    stored = {fold(name): name for name in destination.known_names}
-    names = [
-        stored.get(fold(column.name)) or stored.get(fold(unwrapped(column.name)), column.name)
-        for column in table.columns
-    ]
-    table.rename(made_unique(names))
+    stored, present = dict.fromkeys(destination.known_names), {column.name for column in table.columns}
+    unused = {fold(name): name for name in reversed(stored) if name not in present}
+    names, alike = [], Counter[str]()
+    for name in (column.name for column in table.columns):
+        alike[fold(name)] += 1
+        # The second of two headings that differ only in case may have been stored with a number.
+        spellings = (name, unwrapped(name), f"{name} ({alike[fold(name)]})")
+        found = next((fold(each) for each in spellings if fold(each) in unused), "")
+        names.append(name if name in stored else unused.pop(found, name))
+    table.rename(names)
 
 
 def _only_places_can_match(table: Table, destination: Destination) -> bool:
     """The dataset came from a file with no header, so its names mean nothing."""
     names = [feature.name for feature in destination.features]
-    return all(map(is_stand_in, names)) and not any(fold(name) in table.by_name for name in names)
+    return all(map(is_stand_in, names)) and not any(map(table.named, names))
 
 
 def _name_by_place(plan: ColumnPlan, destination: Destination) -> None:
@@ -155,8 +165,8 @@ def _match_features(plan: ColumnPlan, destination: Destination, free: list[Colum
     """By a feature's name, then by the name its column last had, then by either, loosely."""
     earlier = {each.slot: each.name for each in reversed(destination.profile.columns)}
     spoken_for = {fold(name) for name in (destination.label_name, *destination.extra_columns)}
-    waiting = dict(enumerate(destination.features))
-    for form, remembered in ((fold, False), (fold, True), (loosely, False), (loosely, True)):
+    waiting = {at: destination.features[at] for at in missing_features(plan, destination)}
+    for form, remembered in product((tidy, fold, loosely), (False, True)):
         columns = defaultdict(list)
         for column in free:
             if column not in plan.choices and not (form is loosely and fold(column.name) in spoken_for):
@@ -174,6 +184,8 @@ def _match_features(plan: ColumnPlan, destination: Destination, free: list[Colum
 
 def _apply_choice(plan: ColumnPlan, column: Column, role: str) -> None:
     if role not in KINDS:
+        if column in plan.choices:
+            raise BadInput(f"{quote(column.name)} cannot be both a feature and {role}.", field="match")
         plan.choices[column] = Choice(role, CHOSEN)
     elif column not in plan.choices or plan.choices[column].role != role:
         raise BadInput(
@@ -183,27 +195,27 @@ def _apply_choice(plan: ColumnPlan, column: Column, role: str) -> None:
 
 
 def _match_others(plan: ColumnPlan, destination: Destination) -> None:
-    free = {fold(column.name): column for column in plan.table.columns if column not in plan.choices}
+    remembered, (label_heading, extra_headings) = destination.profile.columns, destination.headings
 
-    def claim(name: str | None, role: str, reason: str) -> None:
-        taken = role in (ColumnRole.LABEL, ColumnRole.NAME) and any(
-            c.role == role for c in plan.choices.values()
-        )
-        if name and not taken and (column := free.pop(fold(name), None)):
-            plan.choices[column] = Choice(role, reason)
+    def claim(name: str, role: str, reason: str) -> None:
+        is_single = role in (ColumnRole.LABEL, ColumnRole.NAME)
+        taken = is_single and any(choice.role == role for choice in plan.choices.values())
+        if not taken and (column := plan.table.named(name)):
+            plan.choices.setdefault(column, Choice(role, reason))
 
-    claim(destination.label_name, ColumnRole.LABEL, "the dataset's label")
+    for name in (destination.label_name, label_heading):
+        claim(name, ColumnRole.LABEL, "the dataset's label")
     for role in (ColumnRole.NAME, ColumnRole.KEY):
         heading = find_own_heading(role, [column.name for column in plan.table.columns])
-        if heading and not any(fold(each.name) == fold(heading) for each in destination.profile.columns):
-            is_extra = heading in destination.extra_columns
-            claim(None if is_extra else heading, role, "going by its heading")
-    for each in destination.profile.columns:
+        if heading and heading not in (*destination.extra_columns, *(each.name for each in remembered)):
+            claim(heading, role, "going by its heading")
+    for each in remembered:
         if each.role not in KINDS:
             claim(each.name, each.role, REMEMBERED)
-    for name in destination.extra_columns:
+    for name in extra_headings:
         claim(name, ColumnRole.EXTRA, REMEMBERED)
-    alike = [name for name, column in free.items() if loosely(name) == loosely(destination.label_name) != ""]
+    free = [column.name for column in plan.table.columns if column not in plan.choices]
+    alike = [name for name in free if loosely(name) == loosely(destination.label_name) != ""]
     claim(alike[0] if alike else "label", ColumnRole.LABEL, "the dataset's label")
 
 
@@ -211,12 +223,15 @@ def _match_key(
     plan: ColumnPlan, destination: Destination, chosen: dict[Column, str], keys: list[Column]
 ) -> None:
     dropped = {column for column, role in chosen.items() if role in (ColumnRole.EXTRA, ColumnRole.IGNORED)}
-    parts = sorted((each.key, each.name) for each in destination.profile.columns if each.key is not None)
-    found = (plan.table.by_name.get(fold(name)) for _, name in parts)
+    found = (plan.table.named(each.name) for each in destination.profile.key_columns)
     remembered = [column for column in found if column and column not in dropped]
-    # Part of a remembered key is no key, but an export's `key` column is.
     exported = [column for column in plan.having(ColumnRole.KEY) if find_own_heading("key", [column.name])]
-    plan.keys = keys or (remembered if len(remembered) == destination.key_size else []) or exported[-1:]
+    # An export starts with the name and the key, and has the key's columns only where samples keep them.
+    only_keys = set(plan.having(ColumnRole.KEY)).intersection(remembered)
+    are_kept = all(column.name in destination.extra_columns for column in only_keys)
+    if len(remembered) < destination.key_size or (exported and exported[-1].position <= 2 and are_kept):
+        remembered = []
+    plan.keys = keys or remembered or exported[-1:]
     for column, choice in plan.choices.items():
         if choice.role in (ColumnRole.EXTRA, ColumnRole.KEY) and column not in chosen and column in plan.keys:
             plan.choices[column] = Choice(ColumnRole.KEY, CHOSEN if keys else choice.reason)

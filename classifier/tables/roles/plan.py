@@ -25,6 +25,7 @@ class Choice:
 
     `sign` is the percent sign, currency sign or unit that its numbers were found to be in.
     A `last_resort` is measured after all if the table has nothing else.
+    `stored_as` is the dataset's extra column that it fills, if there is one already.
     """
 
     role: str
@@ -35,6 +36,7 @@ class Choice:
     last_resort: bool = False
     # Whether case tells its texts apart. For a new dataset, None until its cells have decided.
     keep_case: bool | None = None
+    stored_as: str = ""
 
 
 @dataclass
@@ -57,10 +59,15 @@ class ColumnPlan:
         return self.having(*KINDS)
 
     @property
-    def extras(self) -> list[Column]:
-        """The parts of a key of several columns are kept one by one too."""
-        parts = [ColumnRole.KEY] if len(self.keys) > 1 else []
-        return self.having(ColumnRole.EXTRA, *parts)
+    def extras(self) -> dict[str, Column]:
+        """By the name to store. A key is kept here too if it was before, as is each part of a longer one."""
+        return {
+            self.choices[column].stored_as or column.name: column
+            for column in self.having(ColumnRole.EXTRA, ColumnRole.KEY)
+            if self.choices[column].role == ColumnRole.EXTRA
+            or self.choices[column].stored_as
+            or len(self.keys) > 1
+        }
 
     def decisions(self) -> list[str]:
         """A sentence for each reason that a column is no feature, and for each warning."""

@@ -1,0 +1,118 @@
+"""All that an export says of its dataset besides the samples, as one versioned structure."""
+
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO
+
+import msgspec
+from msgspec import UNSET, Struct, to_builtins
+from msgspec.structs import replace
+
+from classifier.errors import BadInput
+from classifier.kinds import KINDS
+from classifier.models import Dataset
+from classifier.services.store.datasets import DatasetDefinition
+from classifier.services.store.features import FeatureDefinition, parse_features
+from classifier.services.store.schema import Schema
+from classifier.tables.options import DECIMAL_MARKS, DESCRIPTION_SHEET, ColumnRole
+from classifier.tables.profile import Profile
+from classifier.values import check_text, quote
+
+# A field with a default may be added without a new version, if a reader that passes over it loses nothing.
+VERSION = 1
+SHEET_TITLE = "This sheet lets knnsite import the samples with their roles, settings and weights."
+_CELL_CHARACTERS = 8000
+
+
+class ExportedColumn(Struct):
+    """`name` is that of the feature, label or extra column, which `heading` numbers if it is taken."""
+
+    heading: str
+    role: str
+    name: str
+
+
+class _Versioned(Struct):
+    version: int
+
+
+class DatasetDescription(_Versioned, kw_only=True):
+    """In the `profile`, a feature's place stands for its slot."""
+
+    dataset: DatasetDefinition
+    columns: list[ExportedColumn]
+    settings_by_user: bool = False
+    k_follows_size: bool = False
+    profile: Profile = msgspec.field(default_factory=Profile)
+
+    @property
+    def features(self) -> list[FeatureDefinition]:
+        return self.dataset.features or []
+
+
+def describe_dataset(schema: Schema, columns: list[ExportedColumn]) -> DatasetDescription:
+    dataset = Dataset.objects.get(pk=schema.dataset.pk)
+    definition = DatasetDefinition.of(dataset)
+    slots = [feature.slot for feature in schema.features]
+    return DatasetDescription(
+        VERSION,
+        dataset=replace(definition, slug=UNSET, public=UNSET, revision=UNSET, sample_count=UNSET),
+        columns=columns,
+        settings_by_user=dataset.settings_by_user,
+        k_follows_size=dataset.k_follows_size,
+        profile=msgspec.convert(dataset.import_profile, Profile).with_slots(slots, range(len(slots))),
+    )
+
+
+def sheet_cells(description: DatasetDescription) -> list[str]:
+    """A title, and then JSON in pieces that fit a cell. Spaces are escaped, as programs may trim a cell."""
+    text = msgspec.json.encode(description).decode().replace(" ", r"\u0020")
+    starts = range(0, len(text), _CELL_CHARACTERS)
+    return [SHEET_TITLE, *(text[start : start + _CELL_CHARACTERS] for start in starts)]
+
+
+def has_description(file: Path | IO[bytes]) -> bool:
+    """Whether it is an xlsx workbook with that sheet, told without opening any sheet."""
+    try:
+        with zipfile.ZipFile(file) as book, book.open("xl/workbook.xml") as index:
+            return f'name="{DESCRIPTION_SHEET}"'.encode() in index.read(1 << 16)
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, RuntimeError, EOFError, OSError):
+        return False
+    finally:
+        if not isinstance(file, Path):
+            file.seek(0)
+
+
+def parse_description(cells: list[str]) -> DatasetDescription | None:
+    """The reverse of `sheet_cells`. None for a user's own sheet that happens to have the name."""
+    if len(cells) < 2 or not cells[1].startswith('{"version":'):
+        return None
+    text, advice = "".join(cells[1:]), "Delete that sheet to import the samples alone."
+    try:
+        if msgspec.json.decode(text, type=_Versioned).version > VERSION:
+            raise BadInput("it comes from a newer release of knnsite")
+        description = msgspec.json.decode(text, type=DatasetDescription)
+        _check(description)
+    except (msgspec.MsgspecError, RecursionError, BadInput) as error:
+        cause = error.message.removesuffix(".") if isinstance(error, BadInput) else quote(error)
+        raise BadInput(f"The sheet {quote(DESCRIPTION_SHEET)} cannot be used: {cause}. {advice}") from None
+    return description
+
+
+def _check(description: DatasetDescription) -> None:
+    """Anyone may have edited the file. The rest is checked as the dataset is made."""
+    features, profile = parse_features(to_builtins(description.features)), description.profile
+    for feature in features:
+        KINDS[feature.kind or "numeric"](feature.options or {})
+    roles = [column.role for column in description.columns]
+    if [role for role in roles if role in KINDS] != [feature.kind for feature in features]:
+        raise BadInput("its columns are not those of its features")
+    unknown = {*roles, *(column.role for column in profile.columns)} - {*ColumnRole, *KINDS}
+    if unknown or roles.count(ColumnRole.LABEL) != 1:
+        raise BadInput("its roles are not those of an export")
+    if profile.decimal not in ("", *DECIMAL_MARKS.values()):
+        raise BadInput("its decimal mark is neither a point nor a comma")
+    names = [column.name for column in description.columns] + [column.name for column in profile.columns]
+    for text in (*names, *(column.sign for column in profile.columns), *profile.blanks, profile.delimiter):
+        check_text(text)

@@ -1,0 +1,50 @@
+"""Stored samples as Arrow columns, a few megabytes at a time. Importing this loads pyarrow."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import orjson
+import pyarrow as pa
+from django.db.models import QuerySet
+
+from classifier.models import Sample
+from classifier.services.database import as_columns
+from classifier.services.store.browsing import stream_samples
+from classifier.services.store.packing import unpack
+from classifier.services.store.schema import Schema
+
+_FIELDS = ("packed", "label_id", "extra_json", "name", "key")
+
+
+class SampleColumns:
+    def __init__(self, schema: Schema, rows: list[tuple[Any, ...]]):
+        self.ids, *columns = as_columns(rows, len(_FIELDS) + 1)
+        self._schema, self._fields = schema, dict(zip(_FIELDS, columns, strict=True))
+
+    @cached_property
+    def _values(self) -> np.ndarray:
+        return unpack(self._fields["packed"], self._schema.slots)
+
+    @cached_property
+    def _extras(self) -> list[dict[str, str]]:
+        return [orjson.loads(text or "{}") for text in self._fields["extra_json"]]
+
+    def own(self, field: str) -> pa.Array:
+        """`name` or `key`."""
+        return pa.array(self._fields[field], pa.string())
+
+    def feature(self, place: int) -> pa.Array:
+        return self._schema.kinds[place].export(self._values[:, self._schema.layout.span(place)])
+
+    def label(self) -> pa.Array:
+        labels = self._schema.labels_by_id
+        return self._schema.label_kind.export(np.array([labels[pk].code for pk in self._fields["label_id"]]))
+
+    def extra(self, name: str) -> pa.Array:
+        return pa.array([extra.get(name) for extra in self._extras], pa.string())
+
+
+def stream_columns(schema: Schema, among: QuerySet[Sample] | None = None) -> Iterator[SampleColumns]:
+    return (SampleColumns(schema, rows) for rows in stream_samples(schema, *_FIELDS, among=among))

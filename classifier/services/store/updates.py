@@ -1,0 +1,91 @@
+"""What a table's rows would change in the samples that have their keys."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from classifier.models import Dataset, Sample
+from classifier.services.store.packing import pack, unpack
+from classifier.services.store.sample_table import NewKeys, SampleTable
+from classifier.services.store.samples import extra_json
+from classifier.services.store.schema import Schema
+
+# In place of a label's id.
+KEEP_LABEL, UNSTORED_LABEL = 0, -1
+
+
+class Version(NamedTuple):
+    """What a stored sample is to become, under the names of its columns."""
+
+    version_of: int
+    label_id: int
+    name: str
+    key: str
+    packed: bytes
+    extra_json: str
+
+
+class Update(NamedTuple):
+    """`changes` is false if the row says nothing new, though the sample may still get its key."""
+
+    row: int  # within the part
+    sample: Sample
+    version: Version
+    changes: bool
+
+
+def rekeyed(sample: Sample, key: str, new_keys: NewKeys) -> Version:
+    extra = sample.extra_json
+    if new_keys.former_column and sample.key not in ("", key):
+        extra = extra_json(sample.extra | {new_keys.former_column: sample.key})
+    return Version(sample.pk, sample.label_id, sample.name, key, bytes(sample.packed), extra)
+
+
+def find_updates(
+    dataset: Dataset, table: SampleTable, part: slice, label_ids: Sequence[int], values: NDArray[np.float64]
+) -> Iterator[Update]:
+    """`label_ids` and `values` are those of the table's `part`, in the dataset's own codes."""
+    keys, names = (each[part] if each else [] for each in (table.keys, table.names))
+    extras = table.extras[part] if table.extras else []
+    stored = table.new_keys.find(dataset, keys)
+    rows = [row for row, key in enumerate(keys) if key in stored]
+    samples = [stored[keys[row]] for row in rows]
+    every_slot = np.arange(
+        max([table.slots.max(initial=0) + 1, *(len(each.packed) // 8 for each in samples)])
+    )
+    before = unpack([sample.packed for sample in samples], every_slot)
+    after = before.copy()
+    after[:, table.slots] = values[rows]
+    alike = ((after == before) | (np.isnan(after) & np.isnan(before))).all(axis=1).tolist()
+    for row, sample, packed, same in zip(rows, samples, pack(after, every_slot), alike, strict=True):
+        old = rekeyed(sample, keys[row], table.new_keys)
+        new = old._replace(
+            label_id=old.label_id if label_ids[row] == KEEP_LABEL else label_ids[row],
+            name=names[row] if names else old.name,
+            packed=old.packed if same else packed,
+            extra_json=_with_extras(old.extra_json, extras[row]) if extras else old.extra_json,
+        )
+        yield Update(row, sample, new, new != old)
+
+
+def _with_extras(stored: str, given: Mapping[str, str]) -> str:
+    return extra_json({**orjson.loads(stored or "{}"), **given})
+
+
+def count_updates(schema: Schema, table: SampleTable) -> tuple[int, int]:
+    """How many samples the table would change, and how many it would leave as they are. Stores nothing."""
+    labels = [label.pk if (label := schema.label(text)) else UNSTORED_LABEL for text in table.label_texts]
+    label_ids = np.array([*labels, KEEP_LABEL])
+    kinds = dict(zip(schema.features, schema.kinds, strict=True))
+    codes = {
+        column: np.array([kinds[table.owners[column]].vocabulary.code(text) for text in texts])
+        for column, texts in table.categories.items()
+    }
+    changes: list[bool] = []
+    for part in table.parts():
+        ids, values = label_ids[table.labels[part]].tolist(), table.recoded(part, codes)
+        changes += [update.changes for update in find_updates(schema.dataset, table, part, ids, values)]
+    return changes.count(True), changes.count(False)
