@@ -82,8 +82,9 @@ def _blank_cells(dataset: Dataset, features: Sequence[Feature]) -> None:
     # A row that was edited since it was read is left alone.
     update = f"UPDATE {Sample._meta.db_table} SET packed = %s WHERE id = %s AND packed = %s"
     for rows in _every_row(dataset, _last_slot(dataset)) if blanks else ():
-        filled = ~np.isnan(unpack(as_columns(rows, 2)[1], np.array(list(blanks)))).all(axis=1)
-        changes = [(with_cells(rows[at][1], blanks), *rows[at]) for at in np.flatnonzero(filled)]
+        ids, packed = as_columns(rows, 2)
+        filled = ~np.isnan(unpack(packed, np.array(list(blanks)))).all(axis=1)
+        changes = [(with_cells(packed[at], blanks), ids[at], packed[at]) for at in np.flatnonzero(filled)]
         if changes:
             began = time.monotonic()
             with locked(dataset), connection.cursor() as cursor:
