@@ -10,12 +10,20 @@ from classifier.api.openapi import documented
 from classifier.api.paging import Listing
 from classifier.models import Role, Tuning
 from classifier.services.access import get_dataset
+from classifier.services.arrays import snapshots
 from classifier.services.database import consistent_read
 from classifier.services.inputs import object_with
-from classifier.services.quality.doubts import describe_doubt, keep_sample, open_doubts, unkeep_sample
+from classifier.services.quality.doubts import (
+    describe_doubt,
+    keep_sample,
+    open_doubts,
+    standing,
+    unkeep_sample,
+)
 from classifier.services.quality.evaluation import start_evaluation
-from classifier.services.quality.evaluation_report import cell_samples, evaluated_revision, quality_report
+from classifier.services.quality.evaluation_report import cell_samples, quality_report
 from classifier.services.quality.results import DoubtedSample, QualityReport
+from classifier.services.quality.split_choice import SplitColumns, choose_split, chosen_columns
 from classifier.services.quality.tuning import start_tuning
 from classifier.services.store.browsing import StoredSample, describe_samples
 from classifier.services.store.schema import schema_of
@@ -34,6 +42,7 @@ class DoubtListing(Listing[DoubtedSample]):
     """`revision` is that of the evaluation, or null if there has been none."""
 
     revision: int | None
+    overlapping_labels: list[str]
 
 
 class Tune(APIView):
@@ -60,6 +69,20 @@ class Quality(APIView):
             return Response(quality_report(schema_of(get_dataset(user=request.user, slug=slug))))
 
 
+class Split(APIView):
+    @documented(SplitColumns)
+    def get(self, request: Request, slug: str) -> Response:
+        """The columns that users have said relate the rows. The evaluation says which were used."""
+        return Response(chosen_columns(get_dataset(user=request.user, slug=slug)))
+
+    @documented(SplitColumns, request=SplitColumns)
+    def patch(self, request: Request, slug: str) -> Response:
+        """Set or clear them, as one change that can be undone."""
+        dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
+        choose_split(user=request.user, dataset=dataset, data=request.data)
+        return Response(chosen_columns(dataset))
+
+
 class CellSamples(APIView):
     @documented(Listing[StoredSample], parameters=_CELL + paging.PARAMETERS)
     def get(self, request: Request, slug: str) -> Response:
@@ -74,11 +97,16 @@ class Doubts(APIView):
     @documented(DoubtListing, parameters=paging.PARAMETERS)
     def get(self, request: Request, slug: str) -> Response:
         """Samples that deserve a second look, most doubtful first, from the last evaluation."""
-        with consistent_read():
-            dataset = get_dataset(user=request.user, slug=slug)
+        dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
+        with snapshots.pinned(dataset) as snapshot:
             page, link = paging.paginate(request, open_doubts(user=request.user, dataset=dataset))
-            revision = evaluated_revision(dataset)
-        return Response(DoubtListing([describe_doubt(each) for each in page], link, revision))
+            report = quality_report(snapshot.schema)
+            if not report.current:
+                page = [case.doubt for case in standing(snapshot, page)]
+        results, evaluation = [describe_doubt(each) for each in page], report.evaluation
+        if evaluation is None:
+            return Response(DoubtListing(results, link, None, []))
+        return Response(DoubtListing(results, link, evaluation.revision, evaluation.overlapping_labels))
 
 
 class KeepSample(APIView):

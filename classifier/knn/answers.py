@@ -10,6 +10,7 @@ from classifier.knn.kernels import distance, vote
 from classifier.knn.samples import Samples
 from classifier.knn.search import Search, checked_items
 from classifier.knn.settings import MAX_SHOWN, Settings
+from classifier.knn.split import ROWS, Split
 from classifier.knn.stats import is_constant
 
 
@@ -74,8 +75,8 @@ class Answers:
             listed = self._again(item, neighbours=count).neighbours[0]
         if self.labels[item] < 0:
             listed = listed[:0]
-        elif count == len(self._search.samples) and self._leave_out is not None:
-            listed = listed[: count - int(self._search.samples.rows_of(self._leave_out[[item]])[0] >= 0)]
+        elif self._leave_out is not None:
+            listed = listed[: self._outcomes["found_count"][item]]
         return listed
 
     def nearest(self) -> tuple[np.ndarray, np.ndarray]:
@@ -115,14 +116,16 @@ def classify(
     *,
     show: int | None = None,
     leave_out: ArrayLike | None = None,
+    split: Split = ROWS,
 ) -> Answers:
     """Answer items[m, d], in which NaN is a blank and -1 a nominal value never seen.
 
     `label_rank` gives each label code its place in the alphabet. `show` lists that many of the nearest
     samples instead of the voters. `leave_out` gives each item the id of a sample that neither votes nor
-    counts towards the size of its label; the scales stay those of all the samples.
+    counts towards the size of its label; the scales stay those of all the samples. Nor do the samples
+    vote that `split` relates to it.
     """
-    search = Search(samples, (settings,), weights, label_rank, show or 0)
+    search = Search(samples, (settings,), weights, label_rank, show or 0, split)
     ids = None if leave_out is None else np.array(leave_out, np.int64)
     return Answers(search, checked_items(samples, items), ids, settings.k, show)
 
@@ -135,12 +138,13 @@ def classify_variants(
     label_rank: ArrayLike,
     *,
     leave_out: ArrayLike | None = None,
+    split: Split = ROWS,
 ) -> np.recarray:
     """OUTCOME records [variant, item] under settings that share a metric and scaling, from one search."""
     if len({(variant.metric, variant.scaling) for variant in variants}) != 1:
         raise ValueError("the variants must share one metric and one scaling")
     ids = None if leave_out is None else np.asarray(leave_out, np.int64)
-    search = Search(samples, variants, weights, label_rank)
+    search = Search(samples, variants, weights, label_rank, split=split)
     return search.run(checked_items(samples, items), ids).outcomes.T.view(np.recarray)
 
 

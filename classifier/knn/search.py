@@ -17,6 +17,7 @@ from classifier.knn.kernels.split import ROW_BITS
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
 from classifier.knn.sketches import coarsen, place
+from classifier.knn.split import ROWS, Split
 from classifier.knn.threads import CORES, in_chunks
 
 _NO_ROWS = frozen([], np.int64)
@@ -48,10 +49,11 @@ class Search:
         weights: ArrayLike,
         label_rank: ArrayLike,
         nearest: int = 0,
+        split: Split = ROWS,
     ):
         if not len(samples):
             raise BadInput("This dataset has no samples yet, so there is nothing to compare the item with.")
-        self.samples = samples
+        self.samples, self.relations = samples, split.relations_by_row(samples)
         self.measure = samples.measure(variants[0], weights)
         self.wanted = max(nearest, *[variant.k for variant in variants])
         counts = samples.label_counts
@@ -91,7 +93,7 @@ class Search:
         slots = max(1, min(len(order) // CORES, _group_size(sketch)))
 
         def answer(part: np.ndarray, slots: int, room: int) -> int:
-            found = Found.empty(self.wanted, slots, room)
+            found = Found.empty(self.wanted, slots, room, self.relations)
             group = _group(slots, sketch.leaves.shape[1])
             tally = np.zeros(len(self.poll.label_counts), vote.TALLY)
             return answer_items(

@@ -1,10 +1,21 @@
-"""What tuning and evaluation found. None of it raises a revision."""
+"""What tuning and evaluation found. Only a SplitChoice raises a revision."""
 
 from django.db import models
 
 from classifier.models.changes import Change
 from classifier.models.datasets import Dataset, Feature, Label
 from classifier.models.samples import Sample
+
+
+class SplitChoice(models.Model):
+    """The columns that users say relate the rows: a column's source, "" for none, or null for automatic."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
+    group = models.JSONField(null=True)
+    time = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return f"Split of {self.dataset}"
 
 
 class Tuning(models.Model):
@@ -72,6 +83,8 @@ class KeptSample(models.Model):
         Sample, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
     )
     label = models.ForeignKey(Label, models.CASCADE, related_name="+")
+    # The values that were vouched for. A wild value that comes later is doubted all the same.
+    packed = models.BinaryField(default=b"")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["sample", "label"], name="kept_once")]

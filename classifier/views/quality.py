@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from msgspec import to_builtins
 
-from classifier.models import Role, Tuning
+from classifier.models import Dataset, Role, Tuning
 from classifier.services.access import get_dataset, role_of
 from classifier.services.database import consistent_read
 from classifier.services.inputs import whole_field
@@ -16,11 +16,13 @@ from classifier.services.quality.doubts import open_doubts
 from classifier.services.quality.evaluation import start_evaluation
 from classifier.services.quality.evaluation_report import cell_samples, quality_report
 from classifier.services.quality.results import EvaluationReport
+from classifier.services.quality.split_choice import choose_split, chosen_columns, column_names
 from classifier.services.quality.tuning import start_tuning
 from classifier.services.quality.tuning_records import revision_to_undo
 from classifier.services.store.browsing import describe_samples
 from classifier.services.store.history import undo
 from classifier.services.store.schema import schema_of
+from classifier.views.history import confirm_undo
 from classifier.views.k_chart import k_chart
 
 MATRIX_LABELS = 30
@@ -28,6 +30,7 @@ LISTED_LABELS = 50
 LISTED_FEATURES = 12
 CELL_PAGE = 50
 CELL_FEATURES = 8
+AUTOMATIC = "auto"  # A column's name is posted after an equals sign, so it cannot be taken for this.
 
 
 @require_safe
@@ -38,11 +41,32 @@ def quality(request: HttpRequest, slug: str) -> HttpResponse:
         context = {"dataset": dataset, **to_builtins(report)}
         if role_of(request.user, dataset) >= Role.EDITOR:
             context["may_edit"] = True
+            context["split_fields"] = _split_fields(dataset)
             context["undo_revision"] = revision_to_undo(dataset)
             context["doubt_count"] = open_doubts(user=request.user, dataset=dataset).count()
     if report.evaluation and report.evaluation.examined:
         context |= _views_of(report.evaluation)
     return render(request, "quality/quality.html", context)
+
+
+def _split_fields(dataset: Dataset) -> list[tuple[str, str, list[tuple[str, str, bool]]]]:
+    """Each list's name and label, and its options' values, texts and whether they are chosen."""
+    chosen, names = chosen_columns(dataset), dict.fromkeys(column_names(dataset).values())
+    columns: dict[str | None, str] = {None: "Automatic", "": "None"} | {name: name for name in names}
+    return [
+        (
+            key,
+            label,
+            [
+                (AUTOMATIC if name is None else f"={name}", text, name == now)
+                for name, text in columns.items()
+            ],
+        )
+        for key, label, now in (
+            ("group", "Rows of one subject share", chosen.group),
+            ("time", "Rows follow in time by", chosen.time),
+        )
+    ]
 
 
 def _views_of(evaluation: EvaluationReport) -> dict[str, Any]:
@@ -107,10 +131,20 @@ def evaluate(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_POST
+def split(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
+    posted = {key: request.POST.get(key, AUTOMATIC) for key in ("group", "time")}
+    columns = {key: None if value == AUTOMATIC else value.removeprefix("=") for key, value in posted.items()}
+    choose_split(user=request.user, dataset=dataset, data=columns)
+    return redirect(start_evaluation(user=request.user, dataset=dataset))
+
+
+@require_POST
 def undo_tuning(request: HttpRequest, slug: str) -> HttpResponse:
     dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
-    change = undo(
-        user=request.user, dataset=dataset, revision=whole_field(request.POST.get("revision"), "revision")
-    )
+    revision = whole_field(request.POST.get("revision"), "revision")
+    if question := confirm_undo(request, dataset, revision):
+        return question
+    change = undo(user=request.user, dataset=dataset, revision=revision)
     messages.success(request, f"Undid: {change.summary}")
     return redirect("quality", slug)

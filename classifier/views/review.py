@@ -9,54 +9,70 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
 from classifier.errors import BadInput, Conflict, NotFound
-from classifier.models import Dataset, Doubt, Role
+from classifier.models import Dataset, Role
 from classifier.services.access import Actor, get_dataset
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.inputs import whole_field
-from classifier.services.quality.doubts import RULINGS, lay_out, open_doubts, rule_on, unkeep_sample
+from classifier.services.quality.doubts import (
+    RULINGS,
+    Case,
+    lay_out,
+    next_case,
+    open_doubts,
+    rule_on,
+    unkeep_sample,
+)
 from classifier.services.quality.evaluation_report import quality_report
 from classifier.services.store.history import undo
 
 LISTED_NEIGHBOURS = 10
 LISTED_EXTRAS = 8
 _UNDO_KEYS = ("kept", "changed")
-_MOST_SKIPPED = 1_000_000
+_MOST_SKIPPED = 900  # ids that one query may name
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def review(request: HttpRequest, slug: str) -> HttpResponse:
     dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
-    skipped = whole_field(request.GET.get("skip", 0), "skip", high=_MOST_SKIPPED)
+    # Skipped samples are remembered by id, since each evaluation ranks the doubts anew.
+    session_key = f"skipped-{dataset.pk}"
+    skipped: list[int] = request.session.get(session_key, [])
     if request.method == "POST":
-        query: dict[str, Any] = {"skip": skipped} if skipped else {}
+        to_undo: dict[str, int] = {}
         try:
-            message, to_undo = _act(request.user, dataset, request.POST)
-            messages.success(request, message)
-            query |= to_undo
+            if request.POST.get("action") == "skip":
+                sample_id = whole_field(request.POST.get("sample"), "sample")
+                request.session[session_key] = [*skipped, sample_id][-_MOST_SKIPPED:]
+            elif request.POST.get("action") == "restart":
+                request.session.pop(session_key, None)
+            else:
+                message, to_undo = _act(request.user, dataset, request.POST)
+                messages.success(request, message)
         except (BadInput, Conflict, NotFound) as refusal:
             messages.error(request, refusal.message)
-        return redirect(reverse("review", args=[slug], query=query))
+        return redirect(reverse("review", args=[slug], query=to_undo))
 
     with snapshots.pinned(dataset) as snapshot:
         doubts = open_doubts(user=request.user, dataset=dataset)
+        case, left = next_case(snapshot, doubts.exclude(sample__in=skipped))
+        passed = doubts.filter(sample__in=skipped).count()
         context = {
             "dataset": dataset,
-            "count": doubts.count(),
-            "skipped": skipped,
+            "count": passed + left,
+            "skipped": passed,
             "evaluation": quality_report(snapshot.schema).evaluation,
             "to_undo": {key: request.GET[key] for key in _UNDO_KEYS if key in request.GET},
+            **(_card(snapshot, case) if case else {}),
         }
-        for doubt in doubts[skipped : skipped + 1]:
-            context |= _case(snapshot, doubt)
     return render(request, "quality/review.html", context)
 
 
-def _case(snapshot: Snapshot, doubt: Doubt) -> dict[str, Any]:
-    sample, neighbours, features = lay_out(snapshot, doubt)
+def _card(snapshot: Snapshot, case: Case) -> dict[str, Any]:
+    doubt, (sample, neighbours, features) = case.doubt, lay_out(snapshot, case)
     return {
         "doubt": doubt,
-        "extras": list(doubt.sample.extra.items())[:LISTED_EXTRAS],
+        "extras": list(sample.extra.items())[:LISTED_EXTRAS],
         "features": features,
         "other_features": len(snapshot.schema.features) - len(features),
         "sample": sample,

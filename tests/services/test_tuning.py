@@ -13,7 +13,8 @@ from classifier.services.quality.evaluation import refresh_stale, start_evaluati
 from classifier.services.quality.tuning import start_tuning, tune_after_import
 from classifier.services.store.datasets import update_dataset
 from classifier.services.store.samples import add_samples
-from tests.quality_datasets import noisy
+from tests.knn.quality.tables import blobs
+from tests.quality_datasets import lopsided, noisy
 
 
 def weights_of(dataset):
@@ -116,3 +117,30 @@ def test_the_commands(make_dataset):
     call_command("evaluate", slug, "--json", stdout=data)
     assert text.getvalue().startswith("Tuning chose k = ")
     assert f"Accuracy: {json.loads(data.getvalue())['accuracy']:.1%}" in text.getvalue()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tuning_never_leaves_a_lower_figure_and_says_what_it_did(owner, make_dataset, seed):
+    values, labels = blobs([40, 40], apart=1.5, seed=seed)
+    rows = [(*row, f"class {label}") for row, label in zip(values.tolist(), labels, strict=True)]
+    dataset = make_dataset({"x": "numeric", "y": "numeric"}, rows, settings={"k": 15})
+    before = start_evaluation(user=owner, dataset=dataset).result
+    result = start_tuning(user=owner, dataset=dataset).result
+    assert result["before"] == pytest.approx(before["accuracy"])
+    assert result["accuracy"] == pytest.approx(max(result["before"], result["after"]))
+    assert (
+        result["applied"]
+        == (result["revision"] > before["revision"])
+        == (result["accuracy"] > before["accuracy"])
+    )
+    assert result["message"].startswith("Tuning chose" if result["applied"] else "Tuning could not beat")
+
+
+def test_a_balanced_tuning_is_judged_by_balanced_accuracy(make_dataset):
+    slug, plain, balanced = lopsided(make_dataset).slug, io.StringIO(), io.StringIO()
+    call_command("evaluate", slug, stdout=plain)
+    assert "Most samples of “ill” are missed" in plain.getvalue()
+    assert "“ill”, ranked by its share of the vote: AUC 0." in plain.getvalue()
+    call_command("tune", slug, "--goal", "balanced_accuracy", stdout=balanced)
+    assert "Balanced accuracy went from" in balanced.getvalue()
+    assert "no better than" not in balanced.getvalue()

@@ -4,7 +4,9 @@ from django.urls import reverse
 from classifier.models import Dataset, Sample
 from classifier.services.quality.evaluation import start_evaluation
 from classifier.services.quality.results import AccuracyAtK
-from classifier.services.store.curation import delete_samples
+from classifier.services.quality.tuning import start_tuning
+from classifier.services.store.curation import delete_samples, relabel_samples
+from classifier.services.store.datasets import update_dataset
 from classifier.services.store.samples import update_sample
 from classifier.views.k_chart import BOTTOM, TOP, k_chart
 from tests.quality_datasets import MARKUP, lopsided, mislabelled, noisy
@@ -118,8 +120,11 @@ def test_the_pages_say_when_only_a_subset_was_examined(as_editor, make_dataset, 
 
 def test_a_skipped_sample_stays_behind(as_editor, make_dataset):
     dataset, _ = mislabelled(make_dataset)
-    page = rule(as_editor, as_editor.get(at("review", dataset), {"skip": 2}), "keep")
+    page = as_editor.get(at("review", dataset))
+    for action in ("skip", "skip", "keep"):
+        page = rule(as_editor, page, action)
     assert "You skipped 2 samples" in page.text
+    assert as_editor.post(at("review", dataset), {"action": "restart"}, follow=True).context["count"] == 2
 
 
 def test_a_sample_that_someone_has_since_edited_is_left_alone(as_editor, owner, make_dataset):
@@ -137,3 +142,70 @@ def test_the_curve_stays_inside_its_axes(accuracies):
     chart = k_chart([AccuracyAtK(k, each, each) for k, each in zip((1, 9), accuracies, strict=True)], 1)
     assert all(TOP <= point["y"] <= BOTTOM for point in chart["points"])
     assert 0 <= chart["percents"][0][0] < chart["percents"][-1][0] <= 100
+
+
+def test_skipping_keeps_its_place_when_the_doubts_are_ranked_anew(as_editor, owner, make_dataset):
+    dataset, wrong = mislabelled(make_dataset)
+    rule(as_editor, as_editor.get(at("review", dataset)), "skip")
+    update_sample(user=owner, dataset=dataset, sample_id=wrong[0] + 50, data={"values": {"f1": 1e9}})
+    start_evaluation(user=owner, dataset=dataset)
+    page = as_editor.get(at("review", dataset))
+    assert (page.context["doubt"].sample_id, page.context["skipped"]) == (wrong[0] + 50, 1)
+
+
+def test_relabelling_one_of_two_identical_samples_settles_both(as_editor, owner, make_dataset):
+    rows = [(x, "low" if x < 10 else "high") for x in [*range(10), *range(11, 21)]] + [
+        (10, "low"),
+        (10, "high"),
+    ]
+    dataset = make_dataset({"x": "numeric"}, rows)
+    start_evaluation(user=owner, dataset=dataset)
+    first = as_editor.get(at("review", dataset))
+    other = rule(as_editor, first, "skip")
+    as_editor.post(at("review", dataset), {"action": "restart"})
+    page = rule(as_editor, first, "relabel", label=first.context["doubt"].suggested.text)
+    assert "Nothing to review" in page.text
+    page = rule(as_editor, other, "relabel", label=other.context["doubt"].suggested.text)
+    assert "no longer in doubt" in page.text
+
+
+def test_a_card_does_not_bring_back_a_renamed_label(as_editor, make_dataset):
+    dataset, _ = mislabelled(make_dataset)
+    page = as_editor.get(at("review", dataset))
+    assert "There is no label “gone”" in rule(as_editor, page, "relabel", label="gone").text
+    assert dataset.labels.count() == 2
+
+
+def test_a_kept_sample_is_doubted_for_a_later_wild_value(as_editor, owner, make_dataset):
+    dataset, _ = mislabelled(make_dataset)
+    page = as_editor.get(at("review", dataset))
+    kept = page.context["doubt"].sample_id
+    rule(as_editor, page, "keep")
+    update_sample(user=owner, dataset=dataset, sample_id=kept, data={"values": {"f1": 1e9}})
+    start_evaluation(user=owner, dataset=dataset)
+    page = as_editor.get(at("review", dataset))
+    assert (page.context["doubt"].sample_id, page.context["doubt"].reason) == (kept, "extreme")
+    assert rule(as_editor, page, "keep").context["doubt"].sample_id != kept
+
+
+def test_every_card_of_a_tuned_dataset_suggests_the_winner_of_its_own_vote(as_editor, owner, make_dataset):
+    dataset = noisy(make_dataset)
+    ids = list(dataset.samples.values_list("pk", flat=True))
+    relabel_samples(user=owner, dataset=dataset, selection=ids[::12], label="odd")
+    start_tuning(user=owner, dataset=dataset)
+    page = as_editor.get(at("review", dataset))
+    assert page.context["count"] > 3
+    while "doubt" in page.context:
+        assert page.context["suggesting"] > page.context["agreeing"]
+        page = rule(as_editor, page, "skip")
+
+
+def test_a_k_set_by_hand_is_not_credited_to_tuning(as_editor, owner, make_dataset):
+    dataset = noisy(make_dataset)
+    start_tuning(user=owner, dataset=dataset)
+    assert "Tuning chose it" in as_editor.get(at("quality", dataset)).text
+    update_dataset(user=owner, dataset=dataset, data={"settings": {"k": 77}})
+    start_evaluation(user=owner, dataset=dataset)
+    page = as_editor.get(at("quality", dataset)).text
+    assert "Tuning chose it" not in page
+    assert "changed since the last tuning" in page

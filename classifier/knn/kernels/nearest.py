@@ -10,6 +10,8 @@ LEVEL = 1e-9
 # A little more than LEVEL, so that rounding cannot lose a sample that is level with the last one wanted.
 _REACH = 1 + 2 * LEVEL
 OUT_OF_ROOM = -1
+# The fields of `Found.relations`. Leaving a row out leaves out its group too, and the times in its range.
+GROUP, TIME, FROM_TIME, UNTIL_TIME = range(4)
 
 
 class SampleArrays(NamedTuple):
@@ -33,13 +35,13 @@ class Found(NamedTuple):
     entries: np.ndarray  # [slot] how many there are
     reach: np.ndarray  # [slot] nothing farther can matter; negative once the search is over
     left_out: np.ndarray  # [slot] the row to ignore, or -1
+    relations: np.ndarray  # [row, field], or empty if rows are independent
 
     @classmethod
-    def empty(cls, wanted: int, slots: int, room: int) -> "Found":
+    def empty(cls, wanted: int, slots: int, room: int, relations: np.ndarray) -> "Found":
         distances, rows = np.empty((slots, room)), np.empty((slots, room), np.int64)
-        return cls(
-            wanted, distances, rows, np.empty(slots, np.int64), np.empty(slots), np.empty(slots, np.int64)
-        )
+        entries, left_out = np.empty(slots, np.int64), np.empty(slots, np.int64)
+        return cls(wanted, distances, rows, entries, np.empty(slots), left_out, relations)
 
 
 @step
@@ -67,6 +69,13 @@ def _is_dead(dead: np.ndarray, row: int) -> bool:
 
 
 @step
+def _is_related(relations: np.ndarray, left_out: int, row: int) -> bool:
+    if relations[row, GROUP] == relations[left_out, GROUP]:
+        return True
+    return relations[left_out, FROM_TIME] <= relations[row, TIME] <= relations[left_out, UNTIL_TIME]
+
+
+@step
 def insert(
     samples: SampleArrays, found: Found, slot: int, ordered: int, end: int, distance: float, row: int
 ) -> None:
@@ -89,6 +98,12 @@ def insert(
 @step
 def offer(samples: SampleArrays, found: Found, slot: int, distance: float, row: int) -> None:
     if distance > found.reach[slot] or row == found.left_out[slot] or _is_dead(samples.dead, row):
+        return
+    if (
+        len(found.relations)
+        and found.left_out[slot] >= 0
+        and _is_related(found.relations, found.left_out[slot], row)
+    ):
         return
     count, wanted = found.entries[slot], found.wanted
     if count == found.rows.shape[1]:

@@ -18,6 +18,7 @@ OUTCOME = np.dtype(
         ("tie_rule", "i4"),
         ("voter_count", "i4"),
         ("label_count", "i4"),
+        ("found_count", "i4"),  # fewer than were wanted, if the rest are left out
         ("reach", "f8"),
         ("own_share", "f8"),  # of the vote, for the label of the sample left out
         ("squared_shares", "f8"),  # summed over the labels
@@ -142,6 +143,7 @@ def decide(
         labels, voters, all_votes = _count(samples, found, slot, poll, ballot, tally)
         outcome.label, outcome.tie_rule = _winner(poll, ballot, tally, labels)
         outcome.voter_count, outcome.label_count, outcome.reach = voters, labels, seating.reach
+        outcome.found_count = found.entries[slot]
         for place in range(labels):
             label = tally[place].voted
             share = tally[label].total / all_votes

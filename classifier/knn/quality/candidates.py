@@ -4,17 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from classifier.knn.kernels.nearest import GROUP
 from classifier.knn.quality.extremes import fences
-from classifier.knn.quality.folds import FOLDS
 from classifier.knn.quality.learner import learn_weights
+from classifier.knn.quality.similarity import pairs_within
 from classifier.knn.samples import Samples
-from classifier.knn.settings import MAX_WEIGHT, MIN_WEIGHT
+from classifier.knn.settings import MAX_WEIGHT, MIN_WEIGHT, VOTES
+from classifier.knn.split import FOLDS, Split
 from classifier.knn.threads import in_chunks
 
 # If extreme values stretch a feature's standard deviation this many times, weights that made up for it would
 # be wrong as soon as those values were corrected. Such weights are given for unscaled values instead.
 RUINED_SCALE = 10
 NEGLIGIBLE_SHARE = 0.01
+# How many typical distances it adds to be of another group, where a feature names the groups.
+OTHER_GROUP = 3
 _WIDEST_VALUE = 1e4
 
 
@@ -24,46 +28,69 @@ class Candidate:
     scaling: str
     weights: np.ndarray
     fold_weights: tuple[np.ndarray, ...]  # each made without that fold
+    votes: tuple[str, ...] = VOTES
 
 
 def candidates(
     samples: Samples,
     pool: Samples,
+    split: Split,
     folds: np.ndarray,
     usable: np.ndarray,
     places: np.ndarray,
     *,
     balanced: bool,
 ) -> list[Candidate]:
-    """The favourite is first and the default last. `pool` is the part of `samples` to learn from."""
-    values, labels = pool.take(pool.ids())
+    """The favourite is first. `pool` is the part of `samples` to learn from."""
+    ids = pool.ids()
+    values, labels = pool.take(ids)
     units = _Units(samples, values, usable, places)
     scaled, nominal = units.scaled(values), pool.nominal[units.varying]
-    learned = np.empty((FOLDS, units.places.max() + 1))
+    relations = split.both_ways().relations(ids)
+    training = [split.training(ids, folds == fold) for fold in range(FOLDS)]
+    if split.kind == "time":
+        training.append(np.ones(len(ids), np.bool_))  # No fold learns from the latest samples.
+    learned = np.ones((len(training), units.places.max() + 1))
 
     def learn(fold: int, _stop: int) -> None:
-        others = folds != fold
-        learned[fold] = learn_weights(
-            scaled[others], labels[others], nominal, units.places, balanced=balanced, seed=fold
-        )
+        rows = training[fold]
+        if np.count_nonzero(rows) > 1:
+            related = relations[rows] if len(relations) else relations
+            given = scaled[rows], labels[rows], nominal, units.places, related
+            learned[fold] = learn_weights(*given, balanced=balanced, seed=fold)
 
-    in_chunks(learn, FOLDS, 1)
+    in_chunks(learn, len(training), 1)
+    # The mean of the folds' weights did better than weights learned from all the samples at once.
+    overall = learned[-FOLDS:].mean(axis=0)
+    naming = np.zeros(learned.shape[1], np.bool_)
+    if split.groups is not None:
+        for column in np.flatnonzero(nominal):
+            naming[units.places[column]] = _names_groups(scaled[:, column], labels, relations[:, GROUP])
 
     def from_learned(metric: str, power: float) -> Candidate:
-        # The mean of the folds' weights did better than weights learned from all the samples at once.
-        final, *by_fold = (units.weights(row**power) for row in (learned.mean(axis=0), *learned))
-        return Candidate(metric, units.scaling, final, tuple(by_fold))
+        final, *by_fold = (units.weights(row**power, naming) for row in (overall, *learned[:FOLDS]))
+        return Candidate(
+            metric, units.scaling, final, tuple(by_fold), ("distance",) if naming.any() else VOTES
+        )
 
     def plain(metric: str, scaling: str) -> Candidate:
         return Candidate(metric, scaling, usable * 1.0, (usable * 1.0,) * FOLDS)
 
-    return [
-        from_learned("manhattan", 1),
-        from_learned("euclidean", 0.5),
-        plain("manhattan", "range"),
-        plain("euclidean", "range"),
-        plain("euclidean", "standard"),
-    ]
+    found = [from_learned("manhattan", 1), from_learned("euclidean", 0.5)]
+    if naming.any():
+        return found
+    return [*found, plain("manhattan", "range"), plain("euclidean", "range"), plain("euclidean", "standard")]
+
+
+def _names_groups(codes: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether a nominal column tells a sample's group, and with it the label.
+
+    Such a feature is of no use for a new group, and the best there is for one that comes back. With a large
+    weight and a vote by distance, it decides for a known value and leaves a new one to the other features.
+    """
+    first, second = pairs_within(codes)
+    same = (groups[first] == groups[second]) & (labels[first] == labels[second])
+    return len(first) >= len(codes) / 4 and bool(same.mean() > 0.9)
 
 
 class _Units:
@@ -94,9 +121,10 @@ class _Units:
     def scaled(self, values: np.ndarray) -> np.ndarray:
         return np.clip((values[:, self.varying] - self._centre) / self._spread, -self._widest, self._widest)
 
-    def weights(self, learned: np.ndarray) -> np.ndarray:
+    def weights(self, learned: np.ndarray, naming: np.ndarray) -> np.ndarray:
         """For every column, to three digits, and around 1. A feature that does not vary yet stays at 1."""
-        kept = self._worth_keeping(learned)
+        kept = self._worth_keeping(learned) | naming
+        learned = np.where(naming, OTHER_GROUP * learned.sum(), learned)
         factors = (learned * self._factors)[kept]
         middle = factors.mean() if self.scaling == "standard" else np.sqrt(factors.min() * factors.max())
         weights = np.ones(len(self._usable))

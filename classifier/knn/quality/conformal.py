@@ -24,22 +24,32 @@ class Calibration:
     by_label: dict[int, float]
 
 
-def calibrate(truth: np.ndarray, truth_share: np.ndarray, square_sum: np.ndarray) -> Calibration | None:
-    """From the votes of samples that were left out, each array (n,). None if they are too few to say."""
+def calibrate(
+    truth: np.ndarray, truth_share: np.ndarray, square_sum: np.ndarray, units: np.ndarray
+) -> Calibration | None:
+    """From the votes of samples that were left out, each array (n,). None if they are too few to say.
+
+    `units` are those of `Split.units`.
+    """
     if len(truth) < MIN_SAMPLES:
         return None
     support = np.where(truth_share > 0, truth_share, -square_sum)
     counts = np.bincount(truth)
-    rare = support[counts[truth] < MIN_PER_LABEL]
-    common = np.flatnonzero(counts >= MIN_PER_LABEL)
-    return Calibration(
-        default=_least_support(rare if len(rare) >= MIN_PER_LABEL else support),
-        by_label={int(label): _least_support(support[truth == label]) for label in common},
-    )
+    rare = counts[truth] < MIN_PER_LABEL
+    rare |= np.count_nonzero(rare) < MIN_PER_LABEL
 
+    def least_support(chosen: np.ndarray) -> float:
+        count, unit_count = int(chosen.sum()), len(np.unique(units[chosen]))
+        missed = (count + 1) // MISSED_ONE_IN
+        if unit_count < count:
+            # A new unit is missed as a whole, so a standard error of the rate over units is held back.
+            missed -= round(
+                count * np.sqrt((MISSED_ONE_IN - 1) * (1 / unit_count - 1 / count)) / MISSED_ONE_IN
+            )
+        return float(np.sort(support[chosen])[max(missed, 1) - 1]) - _ROUNDING
 
-def _least_support(support: np.ndarray) -> float:
-    return float(np.sort(support)[(len(support) + 1) // MISSED_ONE_IN - 1]) - _ROUNDING
+    common = np.flatnonzero(counts >= MIN_PER_LABEL).tolist()
+    return Calibration(least_support(rare), {label: least_support(truth == label) for label in common})
 
 
 class PlausibleLabels:

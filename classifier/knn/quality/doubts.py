@@ -5,11 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.knn.quality.evaluation import Predictions
+from classifier.knn.quality.evaluation import Review
 from classifier.knn.quality.screening import Screening
 
 # Identical samples cannot all be wrong, so a conflict ranks below a sample that its neighbours reject.
 CONFLICT_PART = 0.5
+MIN_JUDGED = 10  # samples that a label needs before it can be said to overlap
+# The share of a label's samples that win their vote, for it to be told apart: at all, and well.
+TOLD_APART, WELL_APART = 0.7, 0.8
+STRAY_SHARE = 0.2  # an outvoted sample with more of the vote than this lies on a border
+FEW = 0.02  # of a label's samples
 
 
 class Suspect(NamedTuple):
@@ -21,20 +26,70 @@ class Suspect(NamedTuple):
     column: int = -1  # the one with the extreme value
 
 
-def doubts(predictions: Predictions, screening: Screening) -> Iterator[Suspect]:
+class Doubts(NamedTuple):
+    suspects: Iterator[Suspect]
+    overlapping: list[int]  # the labels that have outvoted samples which are not listed, commonest first
+
+
+def doubts(review: Review, screening: Screening) -> Doubts:
     """Each sample comes once. One that is both outvoted and in conflict is put down to the conflict."""
-    usual = _usual_shares(predictions, int(screening.labels.max()) + 1)
-    suggested, scores = _conflicts(screening, usual)
-    in_conflict = scores > 0
+    truth, votes, label_count = review.truth, review.votes, int(screening.labels.max()) + 1
+    counts = np.bincount(truth, minlength=label_count)
+    usual = np.bincount(truth, votes.own_share, label_count) / np.maximum(counts, 1)
+    outvoted = (votes.label != truth) & (votes.label >= 0)
+    lost = np.bincount(truth, outvoted, label_count)
+    winning = np.where(counts < MIN_JUDGED, 1, 1 - lost / np.maximum(counts, 1))
 
     # Support is compared with what the label's samples usually get, so being rare is no cause for doubt.
-    # A divided vote counts for less, since that sample may only lie on a border.
-    rows, review = np.searchsorted(screening.ids, predictions.ids), predictions.review
-    shortfall = usual[predictions.truth] - review.own_share
-    outvoted = (review.label != predictions.truth) & (review.label >= 0) & (shortfall > review.own_share)
-    scores[rows] = np.maximum(scores[rows], shortfall * review.squared_shares * outvoted)
-    suggested[rows] = np.where(outvoted & ~in_conflict[rows], review.label, suggested[rows])
+    shortfall = usual[truth] - votes.own_share
+    doubted = outvoted & (winning[truth] >= TOLD_APART) & (shortfall > votes.own_share)
+    doubted &= _beyond_overlap(review, outvoted, counts, winning >= WELL_APART)
+    explained = np.bincount(truth, outvoted & ~doubted, label_count)
+    overlapping = (counts >= MIN_JUDGED) & (explained > np.maximum(3 * FEW * counts, 2))
 
+    suggested, scores = _conflicts(screening, usual)
+    # Where labels overlap and the features are coarse, identical samples often differ by rights.
+    conflicts = np.bincount(screening.labels, scores > 0)
+    routine = overlapping & (conflicts > np.maximum(FEW / 2 * np.bincount(screening.labels), 1))
+    scores[routine[screening.labels]] = 0
+    in_conflict = scores > 0
+
+    # A divided vote counts for less, since that sample may only lie on a border.
+    rows = np.searchsorted(screening.ids, review.ids)
+    scores[rows] = np.maximum(scores[rows], shortfall * votes.squared_shares * doubted)
+    suggested[rows] = np.where(doubted & ~in_conflict[rows], votes.label, suggested[rows])
+    commonest_first = np.argsort(-counts, kind="stable")
+    listed = commonest_first[overlapping[commonest_first]].tolist()
+    return Doubts(_ranked(screening, scores, suggested, in_conflict), listed)
+
+
+def _beyond_overlap(
+    review: Review, outvoted: np.ndarray, counts: np.ndarray, well_apart: np.ndarray
+) -> np.ndarray:
+    """The samples whose defeat is not explained by their label's overlap with the winner's.
+
+    Overlap makes many narrow defeats, on the border, and some heavy ones: strays. Wrong labels add only
+    strays, all over the winner's ground. Without that excess, only the few worst strays are doubted.
+    """
+    support, winners = review.votes.own_share, np.maximum(review.votes.label, 0)
+    stray = outvoted & (support <= STRAY_SHARE)
+    pairs, pair = np.unique(review.truth.astype(np.int64) * len(counts) + winners, return_inverse=True)
+    labels, rivals = np.divmod(pairs, len(counts))
+    strays, border = np.bincount(pair, stray), np.bincount(pair, outvoted & ~stray)
+    both_apart = well_apart[labels] & well_apart[rivals]
+    no_border = strays > 4 * border
+    excess = no_border | (both_apart & (strays > border) & (strays > FEW * counts[rivals]))
+    worst = np.flatnonzero(stray & (support <= STRAY_SHARE / 2) & (both_apart & ~excess)[pair])
+    worst = worst[np.lexsort((support[worst], pair[worst]))]
+    allowed = np.maximum(np.floor(FEW * np.minimum(counts[labels], counts[rivals])), 1)
+    beyond = no_border[pair] | (excess[pair] & stray)
+    beyond[worst] = np.arange(len(worst)) - pair[worst].searchsorted(pair[worst]) < allowed[pair[worst]]
+    return beyond
+
+
+def _ranked(
+    screening: Screening, scores: np.ndarray, suggested: np.ndarray, in_conflict: np.ndarray
+) -> Iterator[Suspect]:
     # A value just past the fence may be the end of a long tail; one far past it is surely a mistake.
     columns = screening.extreme_column
     scores = np.where(columns >= 0, 1 - 0.5 / (1 + screening.extremity), scores)
@@ -43,11 +98,6 @@ def doubts(predictions: Predictions, screening: Screening) -> Iterator[Suspect]:
         reason = "extreme" if columns[row] >= 0 else "identical" if in_conflict[row] else "neighbours"
         labels = int(screening.labels[row]), int(suggested[row])
         yield Suspect(int(screening.ids[row]), *labels, float(scores[row]), reason, int(columns[row]))
-
-
-def _usual_shares(predictions: Predictions, label_count: int) -> np.ndarray:
-    totals = np.bincount(predictions.truth, predictions.review.own_share, label_count)
-    return totals / np.maximum(np.bincount(predictions.truth, minlength=label_count), 1)
 
 
 def _conflicts(screening: Screening, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

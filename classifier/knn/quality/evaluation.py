@@ -1,25 +1,37 @@
-"""Leave-one-out: each sample is classified by the others, on the engine's own search and vote."""
+"""Each sample is classified by those that the split allows, on the engine's own search and vote."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from classifier.knn.answers import classify_variants
-from classifier.knn.kernels.vote import OUTCOME
+from classifier.knn.kernels.vote import OUTCOME, Results
 from classifier.knn.quality.conformal import Calibration, calibrate
-from classifier.knn.quality.folds import FoldChoice, TunedSettings, folds_of
+from classifier.knn.quality.folds import FoldChoice, TunedSettings, choices_by_fold
 from classifier.knn.quality.tuning import KS, Progress
 from classifier.knn.samples import Samples
-from classifier.knn.settings import Settings
+from classifier.knn.search import Search, checked_items
+from classifier.knn.settings import MAX_K, Settings
+from classifier.knn.split import ROWS, Split
 
 MIN_ITEMS = 400
 MAX_ITEMS = 50_000
 MAX_GAPS = 3e10
 MAX_REVIEW_K = 25
+RARE = 0.5  # of the commonest label's samples
+MIN_RANKED = 10
+MAX_RANKED_LABELS = 20
 _ITEMS_AT_ONCE = 5000
 _SEED = 1  # not tuning's, so that a large dataset is judged by other samples than it was tuned on
+
+
+@dataclass(frozen=True)
+class Review:
+    """Arrays by sample: the OUTCOME of a plain vote under `review_settings`."""
+
+    ids: np.ndarray
+    truth: np.ndarray
+    votes: np.recarray
 
 
 @dataclass(frozen=True)
@@ -28,10 +40,13 @@ class Predictions:
 
     ids: np.ndarray
     truth: np.ndarray
+    units: np.ndarray
     answered: np.ndarray
-    review: np.recarray  # the OUTCOME of a plain vote under `review_settings`
+    answered_by_all: np.ndarray  # with related samples voting too
+    rare_shares: dict[int, np.ndarray]  # each rare label's share of the vote
     ks: list[int]
-    answered_by_k: np.ndarray  # [k, sample]
+    by_k: np.recarray  # OUTCOME[k, sample]
+    review: Review
     calibration: Calibration | None
 
 
@@ -48,46 +63,88 @@ def evaluate(
     weights: np.ndarray,
     label_rank: np.ndarray,
     *,
+    split: Split = ROWS,
     tuning: TunedSettings | None = None,
     progress: Progress = lambda share: None,
 ) -> Predictions:
     """Needs two samples. Settings and weights from `tuning` are replaced by those of each sample's fold."""
-    ids = samples.pick(int(np.clip(MAX_GAPS / (len(samples) * len(weights)), MIN_ITEMS, MAX_ITEMS)), _SEED)
-    values, truth = samples.take(ids)
+    picked = samples.pick(int(np.clip(MAX_GAPS / (len(samples) * len(weights)), MIN_ITEMS, MAX_ITEMS)), _SEED)
+    judged = split.judged(picked)
+    ids = picked[judged] if judged.any() else split.ids[split.judged(split.ids)][: len(picked)]
+    truth, units = samples.take(ids)[1], split.units(ids)
     ks = sorted({k for k in KS if k < len(samples)} | {settings.k})
-    variants = [settings, review_settings(settings, samples), *(replace(settings, k=k) for k in ks)]
+    variants = [review_settings(settings, samples), *(replace(settings, k=k) for k in ks)]
     votes = np.recarray((len(variants), len(ids)), OUTCOME)
-    answered, done = np.empty(len(ids), np.int32), 0
-    for part, choice in _parts(ids, settings, weights, tuning):
-        measure = (choice.settings.metric, choice.settings.scaling)
-        one_search = measure == (settings.metric, settings.scaling)
-        one_search &= np.array_equal(choice.weights, choice.final_weights)
-        for start in range(0, len(part), _ITEMS_AT_ONCE):
-            rows = part[start : start + _ITEMS_AT_ONCE]
-            vote = partial(
-                classify_variants, samples, values[rows], label_rank=label_rank, leave_out=ids[rows]
+    answered, answered_by_all = np.empty((2, len(ids)), np.int32)
+    rare = {label: np.zeros(len(ids)) for label in _rare_labels(truth)}
+    voter, done = _Voter(samples, label_rank), 0
+    for rows, choice in _in_batches(choices_by_fold(ids, settings, weights, tuning, split)):
+        if _measures_alike(choice, settings):
+            found = voter.run(
+                ids[rows], [*variants, choice.settings], choice.weights, split, shares=bool(rare)
             )
-            found = vote([*variants, choice.settings] if one_search else variants, choice.final_weights)
-            votes[:, rows] = found[: len(variants)]
-            answered[rows] = (found if one_search else vote([choice.settings], choice.weights)).label[-1]
-            done += len(rows)
-            progress(done / len(ids))
-    voted = votes.label[0] >= 0
-    calibration = calibrate(truth[voted], votes.own_share[0, voted], votes.squared_shares[0, voted])
-    return Predictions(ids, truth, answered, votes[1], ks, votes.label[2:], calibration)
+            votes[:, rows] = found.outcomes.T[:-1]
+        else:
+            found = voter.run(ids[rows], [choice.settings], choice.weights, split, shares=bool(rare))
+            votes[:, rows] = voter.run(ids[rows], variants, choice.final_weights, split).outcomes.T
+        answered[rows] = found.outcomes["label"][:, -1]
+        for label, shares in rare.items():
+            shares[rows] = _shares_of(label, found)
+        if split.kind != "rows":
+            found = voter.run(ids[rows], [choice.settings], choice.weights, ROWS)
+        answered_by_all[rows] = found.outcomes["label"][:, -1]
+        done += len(rows)
+        progress(done / len(ids))
+
+    review = Review(ids, truth, votes[0])
+    if split.kind == "time":
+        found = voter.run(picked, variants[:1], weights, split.both_ways())
+        review = Review(picked, samples.take(picked)[1], found.outcomes[:, 0].view(np.recarray))
+    own = votes[1 + ks.index(settings.k)]
+    voted = own.label >= 0
+    calibration = calibrate(truth[voted], own.own_share[voted], own.squared_shares[voted], units[voted])
+    by_k = votes[1:].view(np.recarray)
+    return Predictions(ids, truth, units, answered, answered_by_all, rare, ks, by_k, review, calibration)
 
 
-def _parts(
-    ids: np.ndarray, settings: Settings, weights: np.ndarray, tuning: TunedSettings | None
-) -> Iterator[tuple[np.ndarray, FoldChoice]]:
-    """Places in `ids`, with the settings and weights that those samples had no part in choosing."""
-    if tuning is None or not tuning.by_fold:
-        yield np.arange(len(ids)), FoldChoice(settings, weights, weights)
-        return
-    yield np.flatnonzero(ids > tuning.last_id), FoldChoice(settings, weights, weights)
-    folds, as_tuned = folds_of(ids, tuning.first_id), weights == tuning.weights
-    untouched = as_tuned.all() and settings == tuning.settings
-    for fold, choice in enumerate(tuning.by_fold):
-        unseen = np.where(as_tuned, choice.final_weights, weights)
-        rows = np.flatnonzero((folds == fold) & (ids <= tuning.last_id))
-        yield rows, choice if untouched else FoldChoice(settings, unseen, unseen)
+@dataclass(frozen=True)
+class _Voter:
+    samples: Samples
+    label_rank: np.ndarray
+
+    def run(
+        self,
+        ids: np.ndarray,
+        variants: list[Settings],
+        weights: np.ndarray,
+        split: Split,
+        *,
+        shares: bool = False,
+    ) -> Results:
+        """With `shares`, the last variant's votes are kept."""
+        search = Search(self.samples, variants, weights, self.label_rank, split=split)
+        items = checked_items(self.samples, self.samples.take(ids)[0])
+        return search.run(items, ids, votes=min(len(self.samples.label_counts), MAX_K) if shares else 0)
+
+
+def _in_batches(parts: Iterator[tuple[np.ndarray, FoldChoice]]) -> Iterator[tuple[np.ndarray, FoldChoice]]:
+    for rows, choice in parts:
+        for start in range(0, len(rows), _ITEMS_AT_ONCE):
+            yield rows[start : start + _ITEMS_AT_ONCE], choice
+
+
+def _measures_alike(choice: FoldChoice, settings: Settings) -> bool:
+    """Whether the fold chose the distance that won in the end, so that one search serves both."""
+    same_kind = (choice.settings.metric, choice.settings.scaling) == (settings.metric, settings.scaling)
+    return same_kind and np.array_equal(choice.weights, choice.final_weights)
+
+
+def _rare_labels(truth: np.ndarray) -> list[int]:
+    counts = np.bincount(truth)
+    rare = np.flatnonzero((counts >= MIN_RANKED) & (counts < RARE * counts.max()))
+    return rare[np.argsort(-counts[rare], kind="stable")][:MAX_RANKED_LABELS].tolist()
+
+
+def _shares_of(label: int, found: Results) -> np.ndarray:
+    cast = np.arange(found.votes.shape[1]) < found.outcomes["label_count"][:, -1:]
+    return found.votes["share"].sum(axis=1, where=cast & (found.votes["label"] == label))

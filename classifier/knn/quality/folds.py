@@ -1,13 +1,12 @@
-"""Samples are dealt into three folds, so that each can be judged by settings that it had no part in."""
+"""What tuning chose, with and without each fold, so that no sample is judged by settings it helped choose."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from classifier.knn.settings import Settings
-
-FOLDS = 3
-_GOLDEN = 0.6180339887498949
+from classifier.knn.split import Split
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,15 @@ class FoldChoice:
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """The goal's measure before and after tuning, on the same samples. `margin` is that of the difference."""
+
+    before: float
+    after: float
+    margin: float
+
+
+@dataclass(frozen=True)
 class TunedSettings:
     """What tuning chose. `by_fold` is empty if the samples were too few to tune on."""
 
@@ -29,8 +37,22 @@ class TunedSettings:
     first_id: int = 0
     last_id: int = 0
     untuned_accuracy: float | None = None  # under the default settings, if tried on every sample
+    comparison: Comparison | None = None
 
 
-def folds_of(ids: np.ndarray, first_id: int) -> np.ndarray:
-    """Steps of the golden ratio deal evenly, whether a file is sorted by label or cycles through them."""
-    return ((ids - first_id) * _GOLDEN % 1 * FOLDS).astype(np.int64)
+def choices_by_fold(
+    ids: np.ndarray, settings: Settings, weights: np.ndarray, tuning: TunedSettings | None, split: Split
+) -> Iterator[tuple[np.ndarray, FoldChoice]]:
+    """Places in `ids`, with the settings and weights that those samples had no part in choosing.
+
+    Whatever has been changed since `tuning` is taken as it is.
+    """
+    if tuning is None or not tuning.by_fold:
+        yield np.arange(len(ids)), FoldChoice(settings, weights, weights)
+        return
+    folds, as_tuned = split.folds(ids, tuning.first_id, tuning.last_id), weights == tuning.weights
+    yield np.flatnonzero(folds < 0), FoldChoice(settings, weights, weights)
+    untouched = as_tuned.all() and settings == tuning.settings
+    for fold, choice in enumerate(tuning.by_fold):
+        unseen = np.where(as_tuned, choice.final_weights, weights)
+        yield np.flatnonzero(folds == fold), choice if untouched else FoldChoice(settings, unseen, unseen)

@@ -7,28 +7,36 @@ import numpy as np
 from classifier.knn.quality.evaluation import Predictions
 from classifier.knn.quality.screening import Screening
 from classifier.knn.samples import Samples
+from classifier.knn.split import ROWS, Split
 
 NOTICEABLE = 0.01
 GIVE_AWAY_ERROR = 0.02
+MIN_REST = 30
 _EXAMINED = 2000
 
 
 @dataclass(frozen=True)
 class Duplicates:
     share: float
-    accuracy_without: float | None  # on the samples that have no copy; None if all have one
+    accuracy_without: float | None  # on the samples that have no copy; None if they are too few to say
 
 
-def leaking_duplicates(predictions: Predictions, screening: Screening) -> Duplicates | None:
+def leaking_duplicates(
+    predictions: Predictions, screening: Screening, split: Split = ROWS
+) -> Duplicates | None:
     """Leaving a sample out is no test while its copy stays in."""
     copies = screening.copy_set * (int(screening.labels.max()) + 1) + screening.labels
-    _, copy_of, counts = np.unique(copies, return_inverse=True, return_counts=True)
-    copied = counts[copy_of[np.searchsorted(screening.ids, predictions.ids)]] > 1
-    right = predictions.answered == predictions.truth
-    if copied.all():
-        return Duplicates(1.0, None)
+    _, firsts, copy_of = np.unique(copies, return_index=True, return_inverse=True)
+    # A copy in the sample's own group, or from its own time, was left out with it.
+    units = split.units(screening.ids)
+    copied = np.bincount(copy_of, units != units[firsts][copy_of]) > 0
+    copied = copied[copy_of[np.searchsorted(screening.ids, predictions.ids)]]
+    right, share = predictions.answered == predictions.truth, float(copied.mean())
+    if np.count_nonzero(~copied) < MIN_REST:
+        return Duplicates(share, None) if share > 0.5 else None
     without = float(right[~copied].mean())
-    return Duplicates(float(copied.mean()), without) if right.mean() - without > NOTICEABLE else None
+    luck = share * right.std() / np.sqrt(np.count_nonzero(~copied))
+    return Duplicates(share, without) if right.mean() - without > max(NOTICEABLE, 2 * luck) else None
 
 
 def give_aways(samples: Samples, weights: np.ndarray) -> list[int]:

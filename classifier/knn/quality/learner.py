@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 
 from classifier.knn.kernels.compiler import cached
+from classifier.knn.split import ROWS, related
 
 # These sit on a plateau: in trials on some twenty public tables, nearby values moved the mean accuracy by
 # 0.1 or 0.2 points. Squared gaps lost about 0.7.
@@ -24,6 +25,7 @@ MAX_GAPS = 3e10  # about 6 s on one core
 _FAST = {"reassoc", "contract", "arcp", "nsz"}
 _ONE = np.float32(1)
 _TAIL = np.float32(8)
+_OUT_OF_REACH = np.float32(1e30)
 _FAR = np.float32(1e6)
 _FAINT = np.float32(1e-3)  # keeps the pulls clear of subnormal numbers, which are slow
 
@@ -33,15 +35,20 @@ def learn_weights(
     labels: np.ndarray,
     nominal: np.ndarray,
     places: np.ndarray,
+    relations: np.ndarray,
     *,
     balanced: bool,
     seed: int,
 ) -> np.ndarray:
-    """A weight for each feature that `places` (d,) names. `values` (n, d) are centred and scaled."""
+    """A weight for each feature that `places` (d,) names. `values` (n, d) are centred and scaled.
+
+    `relations` are those of `Split.relations`. Related rows do not pull at one another.
+    """
     random = np.random.default_rng(seed)
     rows = _choose_references(labels, balanced, random)
     columns = np.ascontiguousarray(values[rows].T, np.float32)
     labels, nominal = labels[rows].astype(np.int32), nominal.copy()
+    relations = relations[rows] if len(relations) else relations
     width, count = columns.shape
     masses = label_masses(labels, balanced)
     steps = int(np.clip(min(width, MAX_GAPS / (columns.size * ITEMS_PER_STEP)), MIN_STEPS, MAX_STEPS))
@@ -53,7 +60,10 @@ def learn_weights(
     first_kept = steps * 3 // 5
     for step, batch in enumerate(items, start=1):
         weights = np.exp(logs)
-        slope = _slope(columns, labels, masses, nominal, weights[places].astype(np.float32), batch)
+        table = np.zeros((len(batch), count), np.float32)
+        if len(relations):
+            table[related(relations, batch)] = _OUT_OF_REACH
+        slope = _slope(columns, labels, masses, nominal, weights[places].astype(np.float32), batch, table)
         slope = np.bincount(places, slope + PENALTY / count) * weights
         speed += 0.2 * (slope - speed)
         energy += 0.05 * (slope**2 - energy)
@@ -65,7 +75,8 @@ def learn_weights(
 
 def warm_up() -> None:
     """Compile the kernels, or load them from the cache."""
-    learn_weights(np.eye(2), np.arange(2), np.zeros(2, np.bool_), np.arange(2), balanced=False, seed=0)
+    two = np.arange(2)
+    learn_weights(np.eye(2), two, two < 0, two, ROWS.relations(two), balanced=False, seed=0)
 
 
 def label_masses(labels: np.ndarray, balanced: bool) -> np.ndarray:
@@ -115,10 +126,13 @@ def _slope(
     nominal: np.ndarray,
     weights: np.ndarray,
     items: np.ndarray,
+    table: np.ndarray,
 ) -> np.ndarray:
-    """The mean over `items` of d(-log(HOPELESS_SHARE + own label's share)) / d(weight)."""
+    """The mean over `items` of d(-log(HOPELESS_SHARE + own label's share)) / d(weight).
+
+    `table` [item, row] has the distances to start from, and is overwritten.
+    """
     width, count = columns.shape
-    table = np.zeros((len(items), count), np.float32)
     slope = np.zeros(width)
     # The same walk twice: first to sum the distances, then to credit each feature with its part in them.
     for crediting in (False, True):
@@ -147,7 +161,7 @@ def _slope(
 @njit(fastmath=_FAST, nogil=True, error_model="numpy")
 def _distances_to_slopes(line: np.ndarray, item: int, labels: np.ndarray, masses: np.ndarray) -> None:
     """Replace each distance from `item` by the slope of the item's loss against that distance."""
-    line[item] = 1e30
+    line[item] = _OUT_OF_REACH
     # Distances are not negative, so their bits sort as they do, and an integer minimum vectorises.
     bits = line.view(np.int32)
     least = bits[item]
@@ -155,7 +169,7 @@ def _distances_to_slopes(line: np.ndarray, item: int, labels: np.ndarray, masses
         least = min(least, bits[row])
     bits[item] = least
     nearest = _TAIL + line[item]
-    line[item] = 1e30
+    line[item] = _OUT_OF_REACH
 
     label = labels[item]
     own, everyone = np.float32(0), np.float32(0)

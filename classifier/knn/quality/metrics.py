@@ -28,15 +28,45 @@ class Metrics:
         present = self.sampled > 0
         return float(np.mean(self.right[present] / self.sampled[present]))
 
-    @property
-    def margin(self) -> float:
-        """Half the width of the 95% interval for the accuracy (Agresti and Coull's, which is never 0)."""
-        count = self.sampled.sum() + 4
-        share = (self.right.sum() + 2) / count
-        return float(1.96 * np.sqrt(share * (1 - share) / count))
-
     def recall(self, label: int) -> float | None:
         return float(self.right[label] / self.sampled[label]) if self.sampled[label] else None
 
     def precision(self, label: int) -> float | None:
         return float(self.right[label] / self.answered[label]) if self.answered[label] else None
+
+
+def margin_of_mean(values: np.ndarray, units: np.ndarray, masses: np.ndarray) -> float:
+    """Half the width of the 95% interval for a mean, where the values of one unit go together."""
+    totals = np.bincount(np.unique(units, return_inverse=True)[1], masses * (values - values @ masses))
+    freedom = len(totals) - 1
+    if not freedom:
+        return 1.0
+    student = 1.96 + 2.4 / freedom + 3 / freedom**2  # within 3% of the quantile, from two degrees on
+    return min(1.0, float(student * np.sqrt(np.sum(totals**2) * len(totals) / freedom)))
+
+
+def accuracy_margin(right: np.ndarray, units: np.ndarray) -> float:
+    """Agresti and Coull's, which is never 0, and wider where the samples of one unit go together."""
+    count, unit_count = len(right) + 4, len(np.unique(units))
+    share = (right.sum() + 2) / count
+    margin = float(1.96 * np.sqrt(share * (1 - share) / count))
+    if unit_count == len(right):
+        return margin
+    # Even with no mistake at all, few units show little.
+    return max(
+        margin, 2 / (unit_count + 4), margin_of_mean(right * 1.0, units, np.full(len(right), 1 / len(right)))
+    )
+
+
+def ranking(shares: np.ndarray, has_label: np.ndarray) -> tuple[float, float]:
+    """How well a label's shares of the vote rank its samples: the AUC, and the precision of the top tenth.
+
+    Samples with the same share count alike, so the order of the rows plays no part.
+    """
+    _, level, sizes = np.unique(-shares.round(9), return_inverse=True, return_counts=True)
+    hits = np.bincount(level, has_label)
+    misses = sizes - hits
+    auc = np.sum(misses * (hits.cumsum() - hits / 2)) / (hits.sum() * misses.sum())
+    tenth = len(shares) / 10
+    taken = np.clip(tenth - (sizes.cumsum() - sizes), 0, sizes)
+    return float(auc), float(np.sum(taken * hits / sizes) / tenth)

@@ -8,10 +8,12 @@ import numpy as np
 
 from classifier.knn.answers import classify_variants
 from classifier.knn.quality.candidates import Candidate, candidates
-from classifier.knn.quality.folds import FOLDS, FoldChoice, TunedSettings, folds_of
+from classifier.knn.quality.folds import Comparison, FoldChoice, TunedSettings, choices_by_fold
 from classifier.knn.quality.learner import draw_order, label_masses
+from classifier.knn.quality.metrics import margin_of_mean
 from classifier.knn.samples import Samples
-from classifier.knn.settings import VOTES, Settings
+from classifier.knn.settings import Settings
+from classifier.knn.split import FOLDS, ROWS, Split
 
 MIN_SAMPLES = 30
 KS = (1, 2, 3, 4, 5, 7, 9, 12, 15, 20, 25, 31, 40, 50, 70, 100)
@@ -23,11 +25,14 @@ MAX_ITEMS = 6000
 FIRST_ROUND_ITEMS = 1000  # candidates are compared on these; only the winner is tried on all the items
 MAX_GAPS = 8e9  # for each candidate
 
-# Accuracy is a noisy judge, so it is smoothed over neighbouring k and a little Brier score is taken off.
-BRIER_PART = 0.25
+# Accuracy is a noisy judge, so it is smoothed over neighbouring k and the Brier score is taken off.
+BRIER_PART = 1.0
 # Picking the best of many near-equal candidates mostly picks luck, and cost 0.2 points in trials. So the
 # favourite gives way only to one that beats it by this many standard errors.
 CLEAR_LEAD = 1.5
+# People read the neighbours. So k comes down, as far as READABLE_K, while that costs less than this.
+SMALL_LOSS = 0.003
+READABLE_K = 5
 
 Progress = Callable[[float], object]
 
@@ -38,6 +43,7 @@ class _Trial:
 
     right: np.ndarray
     brier: np.ndarray
+    variants: list[Settings]
 
 
 def tune(
@@ -46,105 +52,137 @@ def tune(
     weights: np.ndarray,
     label_rank: np.ndarray,
     *,
+    usable: np.ndarray | None = None,
     places: np.ndarray | None = None,
+    split: Split = ROWS,
+    earlier: TunedSettings | None = None,
     balanced: bool = False,
     progress: Progress = lambda share: None,
 ) -> TunedSettings:
-    """Aim for accuracy, or for balanced accuracy if `balanced`. Features whose weight is 0 stay out.
+    """Aim for accuracy, or for balanced accuracy if `balanced`.
 
-    `places` gives each column's feature, whose columns get one weight. By default each is its own.
-    Where there is too little to learn from, the given settings and weights are kept, with a small k.
+    Only the `usable` columns count: by default, those with a weight. `places` gives each column's feature,
+    whose columns get one weight. The result is compared with the given settings and weights, which came of
+    the tuning `earlier`, if any. Where there is too little to learn from they are kept, with a small k.
     """
-    usable, counts = weights > 0, samples.label_counts[samples.label_counts > 0]
+    usable = weights > 0 if usable is None else usable
+    counts = samples.label_counts[samples.label_counts > 0]
     if len(samples) < MIN_SAMPLES or len(counts) < 2 or samples.stats.constant[usable].all():
         return TunedSettings(replace(settings, k=3 if len(samples) > 3 and counts.min() > 1 else 1), weights)
 
     ids = samples.pick(max(MIN_SAMPLES, min(MAX_POOL, MAX_POOL_CELLS // len(usable))))
     pool = Samples.from_arrays(*samples.take(ids), ids, samples.nominal)
     first_id, last_id = samples.ids()[[0, -1]].tolist()
-    folds = _deal(ids, first_id)
+    folds = _spread(split.folds(ids, first_id, last_id), split)
     places = np.arange(len(weights)) if places is None else places
-    tried = candidates(samples, pool, folds, usable, places, balanced=balanced)
+    tried = candidates(samples, pool, split, folds, usable, places, balanced=balanced)
     progress(0.4)
 
     favourite = tried[0]
     pool = pool.indexed(Settings(metric=favourite.metric, scaling=favourite.scaling), favourite.weights)
-    validation = _Validation(pool, folds, label_rank, balanced)
+    validation = _Validation(pool, split, folds, label_rank, balanced)
     first_round = []
     for candidate in tried:
-        first_round.append(validation.run(candidate, validation.variants(candidate), FIRST_ROUND_ITEMS))
+        first_round.append(validation.run(candidate, FIRST_ROUND_ITEMS))
         progress(0.4 + 0.4 * len(first_round) / len(tried))
 
     @cache
     def final(place: int) -> _Trial:
         if validation.size <= FIRST_ROUND_ITEMS:
             return first_round[place]
-        return validation.run(tried[place], validation.variants(tried[place]), validation.size)
+        return validation.run(tried[place], validation.size)
 
-    def choose(without: int | None) -> tuple[Candidate, Settings]:
+    def choose(without: int | None) -> tuple[int, int]:
+        """A candidate and its variant."""
         place = _best_candidate(first_round, validation.masses(without, FIRST_ROUND_ITEMS))
-        variant, _ = _best_variant(final(place), validation.masses(without, validation.size))
-        return tried[place], validation.variants(tried[place])[variant]
+        return place, _best_variant(final(place), validation.masses(without, validation.size))[0]
 
-    winner, chosen = choose(None)
-    by_fold = tuple(
-        FoldChoice(fold_settings, candidate.fold_weights[fold], winner.fold_weights[fold])
-        for fold, (candidate, fold_settings) in enumerate(map(choose, range(FOLDS)))
-    )
+    place, variant = choose(None)
+    winner, chosen = tried[place], final(place).variants[variant]
+    by_fold, after = [], np.zeros(validation.size)
+    for fold, (place, variant) in enumerate(map(choose, range(FOLDS))):
+        trial, held_out = final(place), validation.folds == fold
+        by_fold.append(
+            FoldChoice(trial.variants[variant], tried[place].fold_weights[fold], winner.fold_weights[fold])
+        )
+        after[held_out] = trial.right[variant, held_out]
+    before = validation.right_under(settings, weights, earlier)
     untuned = None
     if validation.size == len(samples):
-        untuned = float(validation.run(tried[-1], [Settings()], validation.size).right.mean())
-    return TunedSettings(chosen, winner.weights, by_fold, first_id, last_id, untuned)
+        is_default = settings == Settings() and np.array_equal(weights, usable)
+        untuned = float((before if is_default else validation.right_under(Settings(), usable * 1.0)).mean())
+    comparison = validation.compare(before, after)
+    return TunedSettings(chosen, winner.weights, tuple(by_fold), first_id, last_id, untuned, comparison)
 
 
-def _deal(ids: np.ndarray, first_id: int) -> np.ndarray:
-    """The fold of each id. If deletions have left them all in one fold, a few are lent to the others."""
-    folds = folds_of(ids, first_id)
-    if np.bincount(folds).max() > len(ids) - FOLDS * 2:
+def _spread(folds: np.ndarray, split: Split) -> np.ndarray:
+    """If deletions have left nearly all the rows in one fold, a few are lent to the others."""
+    if split.kind == "rows" and np.bincount(folds).max() > len(folds) - FOLDS * 2:
         folds[: FOLDS * 2] = np.arange(FOLDS * 2) % FOLDS
     return folds
 
 
 class _Validation:
-    """Leave-one-out on the real vote, each sample under weights that were learned without its fold.
+    """The real vote on each sample, by those that the split allows, under weights learned without its fold.
 
     The items are in random order, so the first few are a fair sample of them.
     """
 
-    def __init__(self, pool: Samples, folds: np.ndarray, label_rank: np.ndarray, balanced: bool):
+    def __init__(
+        self, pool: Samples, split: Split, folds: np.ndarray, label_rank: np.ndarray, balanced: bool
+    ):
         ids = pool.ids()
         values, labels = pool.take(ids)
-        self.size = min(len(ids), MAX_ITEMS, int(MAX_GAPS / values.size))
-        rows = draw_order(labels, balanced, np.random.default_rng(0))[: self.size]
+        rows = draw_order(labels, balanced, np.random.default_rng(0))
+        rows = rows[folds[rows] >= 0][: min(MAX_ITEMS, int(MAX_GAPS / values.size))]
+        self.size, self.folds = len(rows), folds[rows]
         self._ids, self._values, self._labels = ids[rows], values[rows], labels[rows]
-        self._folds, self._pool, self._label_rank, self._balanced = folds[rows], pool, label_rank, balanced
+        self._pool, self._split, self._label_rank, self._balanced = pool, split, label_rank, balanced
 
-    def variants(self, candidate: Candidate) -> list[Settings]:
-        ks = [k for k in KS if k <= len(self._pool) // 2]
-        return [
+    def run(self, candidate: Candidate, count: int) -> _Trial:
+        """Every k and vote, on the first `count` items."""
+        variants = [
             Settings(k, candidate.metric, candidate.scaling, vote, self._balanced)
-            for vote in VOTES
-            for k in ks
+            for vote in candidate.votes
+            for k in KS
+            if k <= len(self._pool) // 2
         ]
-
-    def run(self, candidate: Candidate, variants: list[Settings], count: int) -> _Trial:
-        folds = self._folds[:count]
+        folds = self.folds[:count]
         right, brier = np.zeros((2, len(variants), len(folds)))
         for fold, weights in enumerate(candidate.fold_weights):
             rows = np.flatnonzero(folds == fold)
-            ballots = classify_variants(
-                self._pool, self._values[rows], variants, weights, self._label_rank, leave_out=self._ids[rows]
-            )
-            right[:, rows] = ballots.label == self._labels[rows]
-            brier[:, rows] = ballots.squared_shares - 2 * ballots.own_share + 1
-        return _Trial(right, brier)
+            votes = self._vote(rows, variants, weights)
+            right[:, rows] = votes.label == self._labels[rows]
+            brier[:, rows] = votes.squared_shares - 2 * votes.own_share + 1
+        return _Trial(right, brier, variants)
+
+    def right_under(
+        self, settings: Settings, weights: np.ndarray, tuning: TunedSettings | None = None
+    ) -> np.ndarray:
+        """Which items an evaluation of these settings and weights would get right."""
+        right = np.zeros(self.size)
+        for rows, choice in choices_by_fold(self._ids, settings, weights, tuning, self._split):
+            right[rows] = self._vote(rows, [choice.settings], choice.weights).label[0] == self._labels[rows]
+        return right
+
+    def compare(self, before: np.ndarray, after: np.ndarray) -> Comparison:
+        masses = self.masses(None, self.size)
+        margin = margin_of_mean(after - before, self._split.units(self._ids), masses)
+        return Comparison(float(before @ masses), float(after @ masses), margin)
 
     def masses(self, without: int | None, count: int) -> np.ndarray:
         """How much each of the first `count` items counts. Those of the fold `without` do not."""
-        judges = self._folds[:count] != without
+        judges = self.folds[:count] != without
+        judges |= not judges.any()
         masses = np.zeros(len(judges))
         masses[judges] = label_masses(self._labels[:count][judges], self._balanced)
         return masses / masses.sum()
+
+    def _vote(self, rows: np.ndarray, variants: list[Settings], weights: np.ndarray) -> np.recarray:
+        items, ids = self._values[rows], self._ids[rows]
+        return classify_variants(
+            self._pool, items, variants, weights, self._label_rank, leave_out=ids, split=self._split
+        )
 
 
 def _best_candidate(trials: list[_Trial], masses: np.ndarray) -> int:
@@ -153,16 +191,18 @@ def _best_candidate(trials: list[_Trial], masses: np.ndarray) -> int:
 
 
 def _best_variant(trial: _Trial, masses: np.ndarray) -> tuple[int, np.ndarray]:
-    """Its place among the variants, and its score on each item. Of equals, the middle k is the safest."""
+    """Its place among the variants, and its score on each item."""
+    ks = np.unique([variant.k for variant in trial.variants])
     accuracy, brier = (
-        (each * masses).sum(axis=1).reshape(len(VOTES), -1) for each in (trial.right, trial.brier)
+        (each * masses).sum(axis=1).reshape(-1, len(ks)) for each in (trial.right, trial.brier)
     )
     padded = np.pad(accuracy, ((0, 0), (1, 1)), mode="edge")
     scores = (padded[:, :-2] + accuracy + padded[:, 2:]) / 3 - BRIER_PART * brier
-    level = scores >= scores.max() - 1e-9
-    vote = int(level.any(axis=1).argmax())
-    places = vote * scores.shape[1] + np.flatnonzero(level[vote])
-    place = int(places[len(places) // 2])
+    # Of equals, the one nearest READABLE_K is taken, since a vote of one or two is easily swayed.
+    best_k = ks[(scores >= scores.max() - 1e-9).any(axis=0)].max()
+    near_best = (scores >= scores.max() - SMALL_LOSS) & (ks >= min(best_k, READABLE_K))
+    column = int(near_best.any(axis=0).argmax())
+    place = int(scores[:, column].round(9).argmax()) * len(ks) + column
     return place, trial.right[place] - BRIER_PART * trial.brier[place]
 
 

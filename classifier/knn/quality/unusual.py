@@ -31,14 +31,18 @@ class UnusualThreshold:
     The rest of the samples are measured when an item first passes it.
     """
 
-    def __init__(self, samples: Samples, settings: Settings, weights: np.ndarray):
+    def __init__(self, samples: Samples, settings: Settings, weights: np.ndarray, least_reach: float = 0):
+        """`least_reach` is from `reaches_apart`, where a sample's nearest are its own relatives."""
         self._settings, self._weights = settings, weights
+        self._least = least_reach and MUCH_FARTHER * least_reach * typical_distance(
+            samples, settings, weights
+        )
         self._count, self._stats = len(samples), samples.stats
         affordable = int(np.clip(MAX_GAPS / (len(samples) * len(weights)), MIN_PICKED, MAX_PICKED))
         self._picked = min(len(samples), affordable)
         self._skipped = int(self._picked * LONELIEST_SHARE)
         self._whole = self._picked <= FIRST_MEASURED
-        self._limit = self._measure(samples, FIRST_MEASURED)
+        self._limit = max(self._least, self._measure(samples, FIRST_MEASURED))
 
     def fits(self, samples: Samples, edits: int) -> bool:
         """Whether it still serves for `samples`, which came of this many edits since it was made."""
@@ -57,7 +61,7 @@ class UnusualThreshold:
         beyond = reach > self._limit
         if whole or not beyond.any():
             return beyond
-        self._limit = self._measure(samples, self._picked)
+        self._limit = max(self._least, self._measure(samples, self._picked))
         self._whole = True
         return reach > self._limit
 
@@ -73,8 +77,23 @@ class UnusualThreshold:
         if reach > 0 or count < self._picked:
             return MUCH_FARTHER * reach
         # Where nearly every sample has k copies, their reach is no guide: any new value would be unusual.
-        apart = typical_gaps(samples, self._settings, self._weights, np.arange(len(self._weights)))
-        return float(np.linalg.norm(apart, _NORM_ORDERS[self._settings.metric])) / 2
+        return typical_distance(samples, self._settings, self._weights) / 2
+
+
+def typical_distance(samples: Samples, settings: Settings, weights: np.ndarray) -> float:
+    apart = typical_gaps(samples, settings, weights, np.arange(len(weights)))
+    return float(np.linalg.norm(apart, _NORM_ORDERS[settings.metric]))
+
+
+def reaches_apart(
+    samples: Samples, settings: Settings, weights: np.ndarray, reach: np.ndarray
+) -> list[float]:
+    """For each row of reach [k, sample], that which only 2% exceed, in typical distances between samples.
+
+    In that unit it holds roughly under other settings too, so an answer need not know the split.
+    """
+    far = np.quantile(np.nan_to_num(reach), 1 - LONELIEST_SHARE, axis=1)
+    return (far / (typical_distance(samples, settings, weights) or 1)).tolist()
 
 
 def odd_features(

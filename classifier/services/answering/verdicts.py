@@ -30,8 +30,11 @@ class Verdicts:
         self._texts, self._revision, self._settings = schema.label_kind.texts, schema.revision, settings
         self.answers = snapshot.classify(items, settings, show=show)
         self._notes = Notes(snapshot, settings, items, self.answers, text_of)
-        self._unusual = trust.unusual_notes(snapshot, settings, items, self.answers.reach, text_of)
-        self._plausible = trust.plausible_labels(schema, settings, evaluation_stamp)
+        calibration = trust.calibration_of(schema, evaluation_stamp)
+        self._unusual = trust.unusual_notes(
+            snapshot, settings, items, self.answers.reach, text_of, calibration
+        )
+        self._plausible = calibration.plausible if settings == schema.settings else None
 
     def answered(self, item: int) -> bool:
         """False for an item with no values; tell the user `NO_VALUES`."""

@@ -1,27 +1,37 @@
 """Samples that deserve a second look, and an editor's rulings on them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from msgspec import convert
 
 from classifier.errors import Conflict
 from classifier.knn.quality.doubts import Suspect
-from classifier.knn.quality.evaluation import review_settings
 from classifier.knn.quality.importance import importance
-from classifier.models import Batch, Dataset, Doubt, KeptSample, Role
+from classifier.knn.split import Split
+from classifier.models import Batch, Dataset, Doubt, Evaluation, KeptSample, Role
 from classifier.services.access import Actor, require_role
+from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.database import insert_rows
+from classifier.services.quality.evidence import Evidence, weigh
 from classifier.services.quality.results import DoubtedSample
+from classifier.services.quality.splits import build_split
+from classifier.services.quality.tuning_records import Relation
+from classifier.services.recent import Recent
 from classifier.services.store.browsing import StoredSample, describe_samples, get_sample, samples_of
 from classifier.services.store.changes import locked
 from classifier.services.store.curation import delete_samples, relabel_samples
-from classifier.services.store.schema import Schema
+from classifier.services.store.samples import parse_label
+from classifier.services.store.schema import Schema, schema_of
 from classifier.values import quote
 
 RULINGS = ("keep", "relabel", "delete")
 SHOWN_FEATURES = 8
+_CHECKED_AT_ONCE = 50
+_splits: Recent[tuple[str, Split]] = Recent(share=0.02)
 _COLUMNS = ("dataset_id", "sample_id", "label_id", "suggested_id", "score", "reason", "feature_id")
 
 
@@ -40,17 +50,63 @@ def open_doubts(*, user: Actor, dataset: Dataset) -> QuerySet[Doubt]:
     """From the last evaluation, most doubtful first, less those that have been dealt with since."""
     require_role(user, dataset, Role.EDITOR)
     kept = KeptSample.objects.filter(sample=OuterRef("sample"), label=OuterRef("label"))
+    extreme, same_values = Q(reason=Doubt.Reason.EXTREME), kept.filter(packed=OuterRef("sample__packed"))
     maybe_corrected = Q(sample__revision__gt=F("dataset__evaluation__revision")) | Q(feature__removed=True)
     return (
         dataset.doubts.filter(
             sample__batch__state=Batch.State.VISIBLE, sample__label=F("label"), suggested__sample_count__gt=0
         )
-        .exclude(Q(reason=Doubt.Reason.EXTREME) & maybe_corrected)
-        .exclude(Exists(kept))
+        .exclude(extreme & (maybe_corrected | Exists(same_values)))
+        .exclude(~extreme & Exists(kept))
         .select_related("sample", "label", "suggested", "feature")
         .defer("sample__packed", "sample__extra_json")
         .order_by("pk")
     )
+
+
+class Case(NamedTuple):
+    """A doubt that still stands. Its `suggested` label is the one that the evidence now points to."""
+
+    doubt: Doubt
+    evidence: Evidence
+
+
+def standing(snapshot: Snapshot, doubts: Sequence[Doubt]) -> list[Case]:
+    """Those of the open doubts that the samples still bear out. Call it while pinned."""
+    if not doubts:
+        return []
+    suspects = [
+        Suspect(each.sample_id, each.label.code, each.suggested.code, each.score, each.reason)
+        for each in doubts
+    ]
+    cases = []
+    for doubt, evidence in zip(doubts, weigh(snapshot, suspects, _evaluated_split(snapshot)), strict=True):
+        if evidence:
+            doubt.suggested = snapshot.schema.labels[evidence.suggested]
+            cases.append(Case(doubt, evidence))
+    return cases
+
+
+def next_case(snapshot: Snapshot, doubts: QuerySet[Doubt]) -> tuple[Case | None, int]:
+    """The first that stands, and how many may be left. Only the first few are checked."""
+    count = doubts.count()
+    for start in range(0, count, _CHECKED_AT_ONCE):
+        checked = list(doubts[start : start + _CHECKED_AT_ONCE])
+        if cases := standing(snapshot, checked):
+            return cases[0], count - start - len(checked) + len(cases)
+    return None, 0
+
+
+def _evaluated_split(snapshot: Snapshot) -> Split:
+    """Reading its column is slow, so it is held until the next evaluation."""
+    stored = Evaluation.objects.filter(dataset=snapshot.schema.dataset)
+    stamp, relation = stored.values_list("stamp", "findings__relation").first() or ("", None)
+    held = _splits.get(snapshot.schema.dataset.pk)
+    if held is None or held[0] != stamp:
+        held = stamp, build_split(snapshot, convert(relation or {}, Relation))
+        _splits.put(snapshot.schema.dataset.pk, held, 40 * len(held[1].ids))
+    # A split remembers the samples that it last served, which must not outlive their own cache.
+    return replace(held[1])
 
 
 def describe_doubt(doubt: Doubt) -> DoubtedSample:
@@ -58,32 +114,34 @@ def describe_doubt(doubt: Doubt) -> DoubtedSample:
     return DoubtedSample(doubt.sample_id, doubt.sample.name, *labels, doubt.score, doubt.reason, feature)
 
 
-class Comparison(NamedTuple):
+class Card(NamedTuple):
     sample: StoredSample
     neighbours: list[tuple[StoredSample, float]]
     features: list[str]
 
 
-def lay_out(snapshot: Snapshot, doubt: Doubt) -> Comparison:
-    """The sample beside its nearest neighbours, on the features that matter most. Call it while pinned."""
-    schema, samples, own = snapshot.schema, snapshot.samples, [doubt.sample_id]
-    settings = review_settings(schema.settings, samples)
-    found = snapshot.classify(samples.take(own)[0], settings, show=settings.k, leave_out=own).neighbours(0)
-    ids, distances = found["id"].tolist(), found["distance"].tolist()
-    stored = samples_of(schema.dataset).in_bulk(own + ids)
-    sample, *neighbours = describe_samples(schema, [stored[pk] for pk in own + ids])
-    shares = importance(samples, settings, schema.weights, schema.layout.starts)
+def lay_out(snapshot: Snapshot, case: Case) -> Card:
+    """The sample beside its evidence, on the features that matter most. Call it while pinned."""
+    schema, doubt, found = snapshot.schema, case.doubt, case.evidence.neighbours
+    ids = [doubt.sample_id, *found["id"].tolist()]
+    stored = samples_of(schema.dataset).in_bulk(ids)
+    sample, *neighbours = describe_samples(schema, [stored[pk] for pk in ids])
+    shares = importance(snapshot.samples, schema.settings, schema.weights, schema.layout.starts)
     ranked = [schema.names[place] for place in (-shares).argsort(kind="stable")]
-    features = dict.fromkeys([doubt.feature.name, *ranked] if doubt.feature else ranked)
-    return Comparison(sample, list(zip(neighbours, distances, strict=True)), list(features)[:SHOWN_FEATURES])
+    features = list(dict.fromkeys([doubt.feature.name, *ranked] if doubt.feature else ranked))
+    return Card(
+        sample, list(zip(neighbours, found["distance"].tolist(), strict=True)), features[:SHOWN_FEATURES]
+    )
 
 
 def keep_sample(*, user: Actor, dataset: Dataset, sample_id: int) -> None:
-    """It stays out of the doubts for as long as it has its present label."""
+    """It stays out of the doubts for as long as it has its present label, unless it gains a wild value."""
     with locked(dataset) as dataset:
         require_role(user, dataset, Role.EDITOR)
         sample = get_sample(dataset, sample_id)
-        dataset.kept_samples.get_or_create(sample=sample, label_id=sample.label_id)
+        dataset.kept_samples.update_or_create(
+            sample=sample, label_id=sample.label_id, defaults={"packed": sample.packed}
+        )
 
 
 def unkeep_sample(*, user: Actor, dataset: Dataset, sample_id: int) -> None:
@@ -98,6 +156,10 @@ def rule_on(
 
     Returns what was done, and the revision that it made, if any. A relabelled sample is kept too.
     """
+    if action == "relabel":
+        with snapshots.pinned(dataset) as snapshot:
+            if not standing(snapshot, list(open_doubts(user=user, dataset=dataset).filter(sample=sample_id))):
+                raise Conflict("This sample is no longer in doubt, so it was left alone.")
     with locked(dataset) as dataset:
         require_role(user, dataset, Role.EDITOR)
         sample, before = get_sample(dataset, sample_id), dataset.revision
@@ -107,6 +169,11 @@ def rule_on(
             delete_samples(user=user, dataset=dataset, selection=[sample_id])
         else:
             if action == "relabel":
+                known = schema_of(dataset).label(parse_label(label))
+                if known is None or not known.sample_count:
+                    raise Conflict(
+                        f"There is no label {quote(label)} any more, so the sample was left alone."
+                    )
                 relabel_samples(user=user, dataset=dataset, selection=[sample_id], label=label)
             keep_sample(user=user, dataset=dataset, sample_id=sample_id)
         if dataset.revision == before:

@@ -8,19 +8,23 @@ from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 from msgspec import to_builtins
 
-from classifier.knn.quality.doubts import doubts
+from classifier.knn.quality.doubts import Suspect, doubts
 from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.screening import screen
 from classifier.knn.quality.tuning import Progress
+from classifier.knn.quality.unusual import reaches_apart
 from classifier.models import Dataset, Evaluation, Job
 from classifier.models.datasets import new_stamp
 from classifier.services.access import OPERATOR, Actor
 from classifier.services.answering.trust import store_calibration
 from classifier.services.arrays import snapshots
+from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.quality.doubts import replace_doubts
 from classifier.services.quality.evaluation_findings import confusion_cells, find
 from classifier.services.quality.evaluation_report import describe_evaluation, evaluated_revision
+from classifier.services.quality.evidence import weigh
 from classifier.services.quality.results import EvaluationReport
+from classifier.services.quality.splits import FoundSplit, find_split
 from classifier.services.quality.tuning_records import recall_tuning
 from classifier.services.store.changes import locked
 from classifier.services.work.job_runs import Run
@@ -48,30 +52,25 @@ def start_evaluation(*, user: Actor, dataset: Dataset) -> Job:
 def run_evaluation(run: Run) -> EvaluationReport:
     dataset = run.dataset
     stored = Evaluation.objects.defer("cells").filter(dataset=dataset, stamp=dataset.stamp).first()
-    if stored:
+    # One stored by 0.1.0 was not checked for related rows.
+    if stored and stored.findings.get("relation") is not None:
         return describe_evaluation(snapshots.current(dataset).schema, stored)
     return evaluate_dataset(dataset, run.report)
 
 
-def evaluate_dataset(dataset: Dataset, progress: Progress) -> EvaluationReport:
-    """Evaluate the present revision, store the result, and describe it."""
+def evaluate_dataset(
+    dataset: Dataset, progress: Progress, found: FoundSplit | None = None
+) -> EvaluationReport:
+    """Evaluate the present revision, store the result, and describe it. `found` is its split, if known."""
     snapshot = snapshots.indexed(dataset)
     began = time.monotonic()
-    schema, samples = snapshot.schema, snapshot.samples
+    schema = snapshot.schema
     row = Evaluation(
         dataset=dataset, revision=schema.revision, stamp=schema.dataset.stamp, findings={}, cells={}
     )
-    suspects = []
-    if len(samples) > 1:
-        tuning = recall_tuning(schema)
-        predictions = evaluate(
-            samples, schema.settings, schema.weights, schema.label_kind.rank, tuning=tuning, progress=progress
-        )
-        screening = screen(samples, schema.weights)
-        row.findings = to_builtins(find(snapshot, predictions, screening, tuning))
-        row.cells = confusion_cells(predictions)
-        row.calibration = store_calibration(schema, predictions.calibration)
-        suspects = list(islice(doubts(predictions, screening), MAX_DOUBTS + dataset.kept_samples.count()))
+    suspects = (
+        _measure(snapshot, found or find_split(snapshot), row, progress) if len(snapshot.samples) > 1 else []
+    )
     progress(1)
     row.rests_until = timezone.now() + timedelta(seconds=_REST * (time.monotonic() - began))
     with locked(dataset):
@@ -81,6 +80,28 @@ def evaluate_dataset(dataset: Dataset, progress: Progress) -> EvaluationReport:
             dataset.evaluation_stamp = new_stamp()
             dataset.save(update_fields=["evaluation_stamp"])
     return describe_evaluation(schema, row)
+
+
+def _measure(snapshot: Snapshot, found: FoundSplit, row: Evaluation, progress: Progress) -> list[Suspect]:
+    """Fill in the row, and return the doubts."""
+    schema, samples, split = snapshot.schema, snapshot.samples, found.split
+    tuning, measure = recall_tuning(schema), (samples, schema.settings, schema.weights)
+    chosen = tuning.chosen if tuning else None
+    predictions = evaluate(*measure, schema.label_kind.rank, split=split, tuning=chosen, progress=progress)
+    screening = screen(samples, schema.weights)
+    findings = find(snapshot, found, predictions, screening, tuning)
+    ranked, findings.overlapping = doubts(predictions.review, screening)
+    row.findings, row.cells = to_builtins(findings), confusion_cells(predictions)
+    reaches = [] if split.kind == "rows" else reaches_apart(*measure, predictions.by_k.reach)
+    row.calibration = store_calibration(
+        schema, predictions.calibration, list(zip(predictions.ks, reaches, strict=False))
+    )
+    suspects = list(islice(ranked, MAX_DOUBTS + schema.dataset.kept_samples.count()))
+    return [
+        suspect._replace(suggested=evidence.suggested)
+        for suspect, evidence in zip(suspects, weigh(snapshot, suspects, split), strict=True)
+        if evidence
+    ]
 
 
 def refresh_stale() -> None:

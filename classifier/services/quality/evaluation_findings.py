@@ -7,14 +7,15 @@ import numpy as np
 from msgspec import Struct
 
 from classifier.knn.quality.evaluation import Predictions
-from classifier.knn.quality.folds import TunedSettings
 from classifier.knn.quality.importance import importance
 from classifier.knn.quality.leakage import Duplicates, give_aways, leaking_duplicates
-from classifier.knn.quality.metrics import Metrics
+from classifier.knn.quality.metrics import Metrics, accuracy_margin, ranking
 from classifier.knn.quality.screening import Screening
 from classifier.knn.quality.tuning import MIN_SAMPLES
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.quality.results import AccuracyAtK, Figures
+from classifier.services.quality.splits import FoundSplit
+from classifier.services.quality.tuning_records import Relation, StoredTuning, has_foreign_weights
 
 
 class LabelRow(NamedTuple):
@@ -33,31 +34,46 @@ class Findings(Struct):
     duplicates: Duplicates | None
     give_aways: list[int]
     tuned_elsewhere: bool
+    # Evaluations stored by 0.1.0 lack the rest.
+    relation: Relation | None = None
+    split_refused: bool = False
+    tuned_on_other_split: bool = False
+    rare_labels: list[tuple[int, float, float, float]] = []  # the label, then the figures of a RareLabel
+    overlapping: list[int] = []
 
 
 def find(
-    snapshot: Snapshot, predictions: Predictions, screening: Screening, tuning: TunedSettings | None
+    snapshot: Snapshot,
+    found: FoundSplit,
+    predictions: Predictions,
+    screening: Screening,
+    tuning: StoredTuning | None,
 ) -> Findings:
     schema, samples, truth = snapshot.schema, snapshot.samples, predictions.truth
     metrics = Metrics.of(truth, predictions.answered)
-    commonest = int(samples.label_counts.argmax())
+    commonest = int(metrics.sampled.argmax())
     judged = bool(len(samples) >= MIN_SAMPLES and np.count_nonzero(samples.label_counts) > 1)
     shares = importance(samples, schema.settings, schema.weights, schema.layout.starts).tolist()
-    by_k = {
-        k: Metrics.of(truth, row) for k, row in zip(predictions.ks, predictions.answered_by_k, strict=True)
-    }
+    by_k = {k: Metrics.of(truth, row) for k, row in zip(predictions.ks, predictions.by_k.label, strict=True)}
     pairs, counts = np.unique(np.stack([truth, predictions.answered]), axis=1, return_counts=True)
     telling = give_aways(samples, schema.weights) if judged else []
+    learned = bool(tuning and tuning.chosen.by_fold)
     return Findings(
         figures=Figures(
             settings=schema.settings,
             sample_count=len(samples),
             examined=len(predictions.ids),
+            subset=len(predictions.review.ids) if len(predictions.review.ids) < len(samples) else None,
             unanswered=int(np.count_nonzero(predictions.answered < 0)),
             judged=judged,
-            cross_validated=bool(tuning and tuning.by_fold),
+            cross_validated=learned,
+            split=found.split.kind,
+            unit_count=len(np.unique(predictions.units)),
+            rows_accuracy=float(np.mean(predictions.answered_by_all == truth))
+            if found.split.kind != "rows"
+            else None,
             accuracy=metrics.accuracy,
-            margin=metrics.margin,
+            margin=accuracy_margin(predictions.answered == truth, predictions.units),
             balanced_accuracy=metrics.balanced_accuracy,
             by_k=[AccuracyAtK(k, each.accuracy, each.balanced_accuracy) for k, each in by_k.items()],
         ),
@@ -68,9 +84,16 @@ def find(
         ],
         confusion=np.vstack([pairs, counts]).T.tolist(),
         features=[(each.pk, each.weight, share) for each, share in zip(schema.features, shares, strict=True)],
-        duplicates=leaking_duplicates(predictions, screening) if judged else None,
+        duplicates=leaking_duplicates(predictions, screening, found.split) if judged else None,
         give_aways=list(dict.fromkeys(schema.feature_at(column).pk for column in telling)),
-        tuned_elsewhere=not (tuning or schema.dataset.settings_by_user or (schema.weights == 1).all()),
+        tuned_elsewhere=tuning is None and has_foreign_weights(schema),
+        relation=found.relation,
+        split_refused=found.refused,
+        tuned_on_other_split=learned and tuning is not None and tuning.relation != found.relation,
+        rare_labels=[
+            (label, float(np.mean(truth == label)), *ranking(each, truth == label))
+            for label, each in predictions.rare_shares.items()
+        ],
     )
 
 

@@ -1,6 +1,6 @@
 """A stored evaluation in users' words, as the API returns it and the quality page shows it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import chain, islice
 from typing import Any
 
@@ -8,10 +8,10 @@ from msgspec import convert
 from msgspec.structs import asdict
 
 from classifier.errors import NotFound
-from classifier.knn.quality.tuning import MIN_SAMPLES
+from classifier.knn.quality.evaluation import RARE
 from classifier.models import Dataset, Evaluation, Label, Sample
-from classifier.services.answering.results import Note
 from classifier.services.inputs import text_field, whole_field
+from classifier.services.quality.caveats import TOO_FEW, caveats, column_name, split_message, warnings
 from classifier.services.quality.evaluation_findings import Findings, cell_key
 from classifier.services.quality.results import (
     Baseline,
@@ -21,21 +21,18 @@ from classifier.services.quality.results import (
     LabelMetrics,
     MixUp,
     QualityReport,
+    RareLabel,
     TuningReport,
 )
-from classifier.services.quality.tuning_records import tuning_in_force
+from classifier.services.quality.tuning_records import Relation, is_as_tuned, tuning_in_force
 from classifier.services.store.browsing import samples_by_id
 from classifier.services.store.schema import Schema
-from classifier.values import counted, listed, quote
+from classifier.values import quote
 
 MAX_MATRIX_LABELS = 300
 MAX_MIX_UPS = 20
-_RARE = 0.5  # of the commonest label's samples
 _MISSED_RECALL = 0.5
-
-_TOO_FEW = Note(
-    "few_samples", f"Accuracy cannot be judged yet: that takes {MIN_SAMPLES} samples and two labels."
-)
+_MIN_MISSED = 5
 
 
 def quality_report(schema: Schema) -> QualityReport:
@@ -46,13 +43,14 @@ def quality_report(schema: Schema) -> QualityReport:
         current=stored is not None and stored.stamp == schema.dataset.stamp,
         evaluation=describe_evaluation(schema, stored) if stored else None,
         tuning=convert(tuning.report, TuningReport) if tuning else None,
+        as_tuned=is_as_tuned(schema),
     )
 
 
 def describe_evaluation(schema: Schema, stored: Evaluation) -> EvaluationReport:
     if not stored.findings:
         count = schema.dataset.sample_count
-        return EvaluationReport(schema.settings, count, revision=stored.revision, caveats=[_TOO_FEW])
+        return EvaluationReport(schema.settings, count, revision=stored.revision, caveats=[TOO_FEW])
     findings, texts = convert(stored.findings, Findings), schema.label_kind.texts
     rows = sorted(findings.labels, key=lambda row: schema.label_kind.rank[row.code])
     in_matrix = {row.code for row in sorted(rows, key=lambda row: -row.samples)[:MAX_MATRIX_LABELS]}
@@ -62,10 +60,15 @@ def describe_evaluation(schema: Schema, stored: Evaluation) -> EvaluationReport:
     names = {feature.pk: feature.name for feature in schema.features}
     commonest_count = max(row.samples for row in rows)
     figures, (commonest, guessing) = findings.figures, findings.baseline
-    figures.baseline, figures.caveats = Baseline(texts[commonest], guessing), list(_caveats(findings, names))
-    return EvaluationReport(
+    figures.baseline, figures.caveats = Baseline(texts[commonest], guessing), list(caveats(findings, names))
+    figures.split_message, relation = split_message(findings, names), findings.relation or Relation()
+    figures.rare_labels = [RareLabel(texts[code], *rest) for code, *rest in findings.rare_labels]
+    report = EvaluationReport(
         **asdict(figures),
         revision=stored.revision,
+        group=column_name(relation.group, names),
+        time=column_name(relation.time, names),
+        overlapping_labels=[texts[code] for code in findings.overlapping],
         labels=[texts[code] for code in codes],
         confusion=[[counts.get((truth, answered), 0) for answered in codes] for truth in codes],
         mix_ups=[MixUp(texts[pair[0]], texts[pair[1]], counts[pair]) for pair in mix_ups[:MAX_MIX_UPS]],
@@ -73,7 +76,7 @@ def describe_evaluation(schema: Schema, stored: Evaluation) -> EvaluationReport:
         missed_labels=[
             texts[row.code]
             for row in rows
-            if 1 < row.samples < _RARE * commonest_count and (row.recall or 0) < _MISSED_RECALL
+            if _MIN_MISSED <= row.samples < RARE * commonest_count and (row.recall or 0) < _MISSED_RECALL
         ],
         features=[
             FeatureShare(names[pk], weight, share)
@@ -81,49 +84,27 @@ def describe_evaluation(schema: Schema, stored: Evaluation) -> EvaluationReport:
             if pk in names
         ],
     )
-
-
-def _caveats(findings: Findings, names: dict[int, str]) -> Iterator[Note]:
-    if not findings.figures.judged:
-        yield _TOO_FEW
-        return
-    if duplicates := findings.duplicates:
-        without = duplicates.accuracy_without
-        yield Note(
-            "duplicates",
-            f"Duplicates flatter this figure: {duplicates.share:.0%} of the samples have an exact copy, "
-            "which votes for them." + ("" if without is None else f" On the rest it is {without:.1%}."),
-        )
-    if give_aways := [quote(names[pk]) for pk in findings.give_aways if pk in names]:
-        yield Note(
-            "give_away",
-            f"The label can be told from {listed(give_aways)} almost unaided. If that is an id, "
-            "or is known only once the label is, this figure is flattered: set its weight to 0 and tune.",
-        )
-    if findings.tuned_elsewhere:
-        yield Note(
-            "tuned_elsewhere",
-            "These weights were tuned on the dataset that this one was copied from, which "
-            "flatters the figure a little. Tune this copy for an honest one.",
-        )
-    if unanswered := findings.figures.unanswered:
-        yield Note(
-            "unanswered",
-            f"Counted as wrong: {counted(unanswered, 'sample')} with no value for any feature that counts.",
-        )
+    report.warnings = list(warnings(report))
+    return report
 
 
 def summary_lines(result: object) -> list[str]:
     """An evaluation's or a tuning's result, or the JSON of one, for a terminal."""
     figures = convert(result, Headline, from_attributes=True)
-    caveats = [caveat.message for caveat in figures.caveats]
-    if figures.baseline is None or _TOO_FEW in figures.caveats:
-        return caveats
+    notes = [note.message for note in figures.caveats + figures.warnings]
+    if figures.baseline is None or TOO_FEW in figures.caveats:
+        return notes
     return [
         f"Accuracy: {figures.accuracy:.1%} ± {figures.margin:.1%}",
         f"Balanced accuracy: {figures.balanced_accuracy:.1%}",
         f"Always guessing {quote(figures.baseline.label)}: {figures.baseline.accuracy:.1%}",
-        *caveats,
+        *filter(None, [figures.split_message]),
+        *(
+            f"{quote(each.label)}, ranked by its share of the vote: AUC {each.auc:.2f}; "
+            f"{each.top_tenth:.0%} of the top tenth are right, against {each.prevalence:.0%} of all."
+            for each in figures.rare_labels
+        ),
+        *notes,
     ]
 
 

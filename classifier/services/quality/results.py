@@ -1,10 +1,11 @@
 """Evaluations, tunings and doubts, as the API returns them and the pages show them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
 from classifier.knn.settings import Settings
+from classifier.knn.split import SplitKind
 from classifier.models import Doubt
 from classifier.services.answering.results import Note
 
@@ -18,14 +19,31 @@ class Baseline(Struct):
     accuracy: float
 
 
+class RareLabel(Struct):
+    """How well its share of the vote ranks the samples. `top_tenth` of the tenth ranked first have it."""
+
+    label: str
+    prevalence: float
+    auc: float
+    top_tenth: float
+
+
 class Headline(Struct, kw_only=True):
-    """The figures that lead every report. `margin` is half the width of the accuracy's 95% interval."""
+    """The figures that lead every report. `margin` is half the width of the accuracy's 95% interval.
+
+    If `split` is not `rows`, they are for new subjects or later rows, and `rows_accuracy` is for the others.
+    """
 
     accuracy: float | None = None
     margin: float | None = None
     balanced_accuracy: float | None = None
     baseline: Baseline | None = None
+    split: SplitKind = "rows"
+    split_message: str | None = None
+    rows_accuracy: float | None = None
+    rare_labels: list[RareLabel] = []
     caveats: list[Note] = []
+    warnings: list[Note] = []
 
 
 class AccuracyAtK(Struct):
@@ -35,11 +53,17 @@ class AccuracyAtK(Struct):
 
 
 class Figures(Headline):
-    """`judged` is false while the samples are too few for the figures to mean much."""
+    """`judged` is false while the samples are too few for the figures to mean much.
+
+    `unit_count` is how many rows, groups or stretches of time the margin counts. `subset` is how many
+    samples were picked at random, if the dataset is too large to take them all.
+    """
 
     settings: Settings
     sample_count: int
     examined: int = 0
+    subset: int | None = None
+    unit_count: int | None = None
     unanswered: int = 0
     judged: bool = False
     cross_validated: bool = False
@@ -71,11 +95,14 @@ class EvaluationReport(Figures, kw_only=True):
     """`confusion` is [true label][answer], both in the order of `labels`."""
 
     revision: int
+    group: str | None = None
+    time: str | None = None
     labels: list[str] = []
     confusion: list[list[int]] = []
     mix_ups: list[MixUp] = []
     per_label: list[LabelMetrics] = []
     missed_labels: list[str] = []
+    overlapping_labels: list[str] = []
     features: list[FeatureShare] = []
 
 
@@ -86,7 +113,11 @@ class Changed(Struct):
 
 
 class TuningReport(Headline):
-    """`tuned` is false if the samples were too few, so that only k was set."""
+    """`tuned` is false if the samples were too few, so that only k was set.
+
+    `before` and `after` are the goal's measure under the former settings and under the best that were found.
+    Those are `applied` only if they did better. `verdict_margin` is that of the difference.
+    """
 
     goal: str
     tuned: bool
@@ -96,14 +127,23 @@ class TuningReport(Headline):
     changed_weights: list[Changed]
     untuned_accuracy: float | None
     revision: int = 0
+    verdict: Literal["better", "worse", "within_margin"] | None = None
+    before: float | None = None
+    after: float | None = None
+    verdict_margin: float | None = None
+    applied: bool = True
 
 
 class QualityReport(Struct):
-    """`current` says whether the evaluation is of the present revision."""
+    """`current` says whether the evaluation is of the present revision.
+
+    `as_tuned` says whether the settings and weights are still those that the tuning left.
+    """
 
     current: bool
     evaluation: EvaluationReport | None
     tuning: TuningReport | None
+    as_tuned: bool
 
 
 class DoubtedSample(Struct):

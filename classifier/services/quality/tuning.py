@@ -1,21 +1,31 @@
 """Finding a dataset's best settings and weights, and applying them as one change that can be undone."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 
+import numpy as np
 from django.db import transaction
-from msgspec import convert
+from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
 from classifier.errors import BadInput, Conflict
 from classifier.knn.quality.folds import TunedSettings
-from classifier.knn.quality.tuning import MIN_SAMPLES, Progress, tune
+from classifier.knn.quality.tuning import Progress, tune
+from classifier.knn.settings import Settings
 from classifier.models import Dataset, Feature, Job, Tuning
 from classifier.services.access import Actor
 from classifier.services.arrays import snapshots
+from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.quality.evaluation import evaluate_dataset, is_long
-from classifier.services.quality.results import Changed, Headline, TuningReport
-from classifier.services.quality.tuning_records import record_tuning, weights_to_start_from
+from classifier.services.quality.results import Headline, TuningReport
+from classifier.services.quality.splits import FoundSplit, find_split
+from classifier.services.quality.tuning_records import (
+    StoredTuning,
+    has_foreign_weights,
+    recall_tuning,
+    record_tuning,
+    usable_columns,
+)
+from classifier.services.quality.tuning_report import tuning_report
 from classifier.services.store.changes import Edit, editing
 from classifier.services.store.datasets import set_settings
 from classifier.services.store.schema import Schema
@@ -32,24 +42,24 @@ def start_tuning(*, user: Actor, dataset: Dataset, goal: object = Tuning.Goal.AC
 
 def run_tuning(run: Run) -> TuningReport:
     if run.job.result:
-        report = convert(run.job.result, TuningReport)
-    else:
-        goal, progress = run.options["goal"], run.part(0, 0.7)
-        report = _tune(run.user, run.dataset, goal, progress, lambda it: run.commit(it, done=False))
-    return _with_accuracy(report, run.dataset, run.part(0.7, 1))
+        return _with_accuracy(convert(run.job.result, TuningReport), run.dataset, run.report)
+    return _tune(
+        run.user, run.dataset, run.options["goal"], run.report, lambda it: run.commit(it, done=False)
+    )
 
 
 def tune_after_import(*, user: Actor, dataset: Dataset, progress: Progress) -> TuningReport | None:
     """Tune, and report as a tuning job does. None if someone changed the settings meanwhile: theirs stand."""
     try:
-        report = _tune(user, dataset, Tuning.Goal.ACCURACY, lambda share: progress(0.7 * share))
+        return _tune(user, dataset, Tuning.Goal.ACCURACY, progress)
     except Conflict:
         return None
-    return _with_accuracy(report, dataset, lambda share: progress(0.7 + 0.3 * share))
 
 
-def _with_accuracy(report: TuningReport, dataset: Dataset, progress: Progress) -> TuningReport:
-    evaluation = evaluate_dataset(dataset, progress)
+def _with_accuracy(
+    report: TuningReport, dataset: Dataset, progress: Progress, found: FoundSplit | None = None
+) -> TuningReport:
+    evaluation = evaluate_dataset(dataset, progress, found)
     figures = {name: getattr(evaluation, name) for name in Headline.__struct_fields__}
     return replace(report, **figures) if report.tuned else report
 
@@ -65,60 +75,70 @@ def _tune(
     schema = snapshot.schema
     if not len(snapshot.samples):
         raise Conflict("This dataset has no samples yet, so there is nothing to tune on.")
-    start = weights_to_start_from(schema)
-    balanced = goal == Tuning.Goal.BALANCED_ACCURACY
-    rank, places = schema.label_kind.rank, schema.layout.places
-    chosen = tune(
-        snapshot.samples, schema.settings, start, rank, places=places, balanced=balanced, progress=progress
-    )
-    report = _report(schema, chosen, goal)
+    found = find_split(snapshot)
+    tuning, report, weights = _choose(snapshot, found, goal, lambda share: progress(0.7 * share))
     with transaction.atomic():
         with editing(user=user, dataset=dataset) as edit:
-            _apply(edit, schema, chosen, goal)
+            undisturbed = edit.dataset.stamp == schema.dataset.stamp
+            _apply(edit, schema, report, weights)
         report.revision = dataset.revision
         change = dataset.changes.get(revision=dataset.revision) if edit.summary else None
-        record_tuning(schema, chosen, report, change=change, start=start)
+        row = record_tuning(schema, tuning, report, change)
         on_stored(report)
+    report = _with_accuracy(
+        report, dataset, lambda share: progress(0.7 + 0.3 * share), found if undisturbed else None
+    )
+    Tuning.objects.filter(pk=row.pk).update(report=to_builtins(report))
     return report
 
 
-def _apply(edit: Edit, tuned_on: Schema, chosen: TunedSettings, goal: str) -> None:
+def _choose(
+    snapshot: Snapshot, found: FoundSplit, goal: str, progress: Progress
+) -> tuple[StoredTuning, TuningReport, np.ndarray]:
+    """The record to keep, the report, and the weights to apply: tuning's own only if they did better."""
+    schema, usable = snapshot.schema, usable_columns(snapshot.schema)
+    earlier = recall_tuning(schema)
+    present = TunedSettings(schema.settings, schema.weights)
+    # Settings that were fitted to these same samples in another way would win unfairly.
+    if earlier is None:
+        flattered = has_foreign_weights(schema)
+    else:
+        flattered = (
+            bool(earlier.chosen.by_fold)
+            and earlier.relation != found.relation
+            and not schema.dataset.settings_by_user
+        )
+    if flattered:
+        present, earlier = TunedSettings(Settings(), usable * 1.0), None
+    chosen = tune(
+        snapshot.samples,
+        present.settings,
+        present.weights,
+        schema.label_kind.rank,
+        usable=usable,
+        places=schema.layout.places,
+        split=found.split,
+        earlier=earlier.chosen if earlier else None,
+        balanced=goal == Tuning.Goal.BALANCED_ACCURACY,
+        progress=progress,
+    )
+    applied = chosen.comparison is None or chosen.comparison.after > chosen.comparison.before + 1e-9
+    result = chosen if applied else present
+    # Settings that stay still need the folds of the tuning that they came from.
+    record = earlier.chosen if earlier and not applied else result
+    report = tuning_report(schema, goal, chosen, result, against_defaults=flattered)
+    return StoredTuning(record, found.relation), report, result.weights
+
+
+def _apply(edit: Edit, tuned_on: Schema, report: TuningReport, weights: np.ndarray) -> None:
     features = list(Feature.objects.filter(dataset=edit.dataset))
     then, now = ([(each.pk, each.weight) for each in side] for side in (tuned_on.features, features))
     if then != now or tuned_on.settings != edit.dataset.settings:
         raise Conflict("Someone changed the settings or features during tuning, so they were left alone.")
-    phrases = set_settings(edit, chosen.settings, by_user=False)
-    weights = zip(features, chosen.weights[tuned_on.layout.starts].tolist(), strict=True)
-    if reweighted := sum(bool(edit.set(feature, weight=weight)) for feature, weight in weights):
+    phrases = set_settings(edit, report.settings, by_user=False, chose_k=report.applied)
+    pairs = zip(features, weights[tuned_on.layout.starts].tolist(), strict=True)
+    if reweighted := sum(bool(edit.set(feature, weight=weight)) for feature, weight in pairs):
         edit.set(edit.dataset, settings_by_user=False)
         phrases.append(f"reweighted {counted(reweighted, 'feature')}")
     if phrases:
-        edit.summary = f"Tuned for {goal.replace('_', ' ')}: {listed(phrases)}"
-
-
-def _report(schema: Schema, chosen: TunedSettings, goal: str) -> TuningReport:
-    before, after = asdict(schema.settings), asdict(chosen.settings)
-    weights = zip(schema.features, chosen.weights[schema.layout.starts].tolist(), strict=True)
-    return TuningReport(
-        goal=str(goal),
-        tuned=bool(chosen.by_fold),
-        message=_message(schema, chosen),
-        settings=chosen.settings,
-        changed_settings=[Changed(key, before[key], now) for key, now in after.items() if before[key] != now],
-        changed_weights=[Changed(each.name, each.weight, now) for each, now in weights if each.weight != now],
-        untuned_accuracy=chosen.untuned_accuracy,
-    )
-
-
-def _message(schema: Schema, chosen: TunedSettings) -> str:
-    settings = chosen.settings
-    if not chosen.by_fold:
-        return (
-            f"Tuning needs {MIN_SAMPLES} samples, two labels and a feature that varies, so k was simply "
-            f"set to {settings.k}. Accuracy cannot be judged yet."
-        )
-    used = int((chosen.weights[schema.layout.starts] > 0).sum())
-    return (
-        f"Tuning chose k = {settings.k}, {settings.metric} distance and a {settings.vote} vote, "
-        f"on {used:,} of {counted(len(schema.features), 'feature')}."
-    )
+        edit.summary = f"Tuned for {report.goal.replace('_', ' ')}: {listed(phrases)}"

@@ -1,9 +1,10 @@
 """Storing what tuning chose, and reading it back for the features that a dataset has now."""
 
 from dataclasses import asdict
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import to_builtins
+from msgspec import Struct, convert, to_builtins
 from numpy.typing import NDArray
 
 from classifier.knn.quality.folds import FoldChoice, TunedSettings
@@ -14,6 +15,18 @@ from classifier.services.store.history import next_to_undo
 from classifier.services.store.schema import Schema
 
 _KEPT = 10
+
+
+class Relation(Struct, frozen=True):
+    """What relates the rows: a column's source, or RUNS, COPIES or ORDER. It is stored with the results."""
+
+    group: str = ""
+    time: str = ""
+
+
+class StoredTuning(NamedTuple):
+    chosen: TunedSettings
+    relation: Relation
 
 
 def tuning_in_force(dataset: Dataset, *deferred: str) -> Tuning | None:
@@ -28,18 +41,24 @@ def revision_to_undo(dataset: Dataset) -> int | None:
 
 
 def record_tuning(
-    schema: Schema, chosen: TunedSettings, report: TuningReport, *, change: Change | None, start: np.ndarray
-) -> None:
-    """`start` has the weights that tuning began with, which tell its own zeros from a user's."""
-    starts, ids = schema.layout.starts, np.array([feature.pk for feature in schema.features])
+    schema: Schema, tuning: StoredTuning, report: TuningReport, change: Change | None
+) -> Tuning:
+    chosen, starts = tuning.chosen, schema.layout.starts
+    ids = np.array([feature.pk for feature in schema.features])
+
+    def by_feature(weights: np.ndarray) -> list[float | None]:
+        return [None if np.isnan(weight) else weight for weight in weights[starts].tolist()]
+
     choices = {
         "features": ids.tolist(),
-        "dropped": ids[((start > 0) & (chosen.weights == 0))[starts]].tolist(),
+        # Those that tuning, and not a user, gave a weight of 0.
+        "dropped": ids[(usable_columns(schema) & (chosen.weights == 0))[starts]].tolist(),
+        "relation": to_builtins(tuning.relation),
         "settings": asdict(chosen.settings),
-        "weights": chosen.weights[starts].tolist(),
+        "weights": by_feature(chosen.weights),
         "ids": [chosen.first_id, chosen.last_id],
         "rehearsals": [
-            [asdict(each.settings), each.weights[starts].tolist(), each.final_weights[starts].tolist()]
+            [asdict(each.settings), by_feature(each.weights), by_feature(each.final_weights)]
             for each in chosen.by_fold
         ],
     }
@@ -47,34 +66,46 @@ def record_tuning(
         change = earlier.change
     tunings = Tuning.objects.filter(dataset=schema.dataset)
     tunings.filter(pk__in=list(tunings.order_by("-pk").values_list("pk", flat=True)[_KEPT:])).delete()
-    Tuning.objects.create(dataset=schema.dataset, change=change, report=to_builtins(report), choices=choices)
+    return Tuning.objects.create(
+        dataset=schema.dataset, change=change, report=to_builtins(report), choices=choices
+    )
 
 
-def recall_tuning(schema: Schema) -> TunedSettings | None:
+def recall_tuning(schema: Schema) -> StoredTuning | None:
     """The tuning in force. A feature added since has a weight of NaN, which equals no real one."""
     if (tuning := tuning_in_force(schema.dataset)) is None:
         return None
     choices = tuning.choices
 
-    def aligned(weights: list[float]) -> NDArray[np.float64]:
+    def aligned(weights: list[float | None]) -> NDArray[np.float64]:
         by_id = dict(zip(choices["features"], weights, strict=True))
-        return np.array([by_id.get(feature.pk, np.nan) for feature in schema.features])[schema.layout.places]
+        return np.array([by_id.get(feature.pk) for feature in schema.features], float)[schema.layout.places]
 
     by_fold = tuple(
         FoldChoice(Settings(**settings), aligned(weights), aligned(final))
         for settings, weights, final in choices["rehearsals"]
     )
-    return TunedSettings(
+    chosen = TunedSettings(
         Settings(**choices["settings"]), aligned(choices["weights"]), by_fold, *choices["ids"]
     )
+    return StoredTuning(chosen, convert(choices.get("relation", {}), Relation))
 
 
-def weights_to_start_from(schema: Schema) -> NDArray[np.float64]:
-    """The present weights, with 0 only where a user has turned a feature off."""
-    weights = schema.weights.copy()
-    if tuning := tuning_in_force(schema.dataset):
-        dropped = np.isin([schema.features[at].pk for at in schema.layout.places], tuning.choices["dropped"])
-    else:
-        dropped = np.full(len(weights), not schema.dataset.settings_by_user)
-    weights[dropped & (weights == 0)] = 1
-    return weights
+def is_as_tuned(schema: Schema) -> bool:
+    tuning = recall_tuning(schema)
+    if tuning is None:
+        return False
+    return tuning.chosen.settings == schema.settings and np.array_equal(tuning.chosen.weights, schema.weights)
+
+
+def has_foreign_weights(schema: Schema) -> bool:
+    """For a dataset that has not been tuned: whether it is a copy of one that has."""
+    return not schema.dataset.settings_by_user and bool((schema.weights != 1).any())
+
+
+def usable_columns(schema: Schema) -> NDArray[np.bool_]:
+    """All but those of the features that a user has turned off."""
+    if tuning := tuning_in_force(schema.dataset, "report"):
+        dropped = np.isin([each.pk for each in schema.features], tuning.choices["dropped"])
+        return (schema.weights > 0) | dropped[schema.layout.places]
+    return (schema.weights > 0) | (not schema.dataset.settings_by_user)

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from classifier.knn.quality.doubts import doubts
 from classifier.knn.quality.evaluation import evaluate
@@ -10,7 +11,9 @@ from tests.knn.quality.tables import RANK, blobs, samples_of
 def doubts_about(values, labels, weights=None):
     samples = samples_of(values, labels, first_id=0)
     weights = np.ones(len(samples.nominal)) if weights is None else np.array(weights, float)
-    return list(doubts(evaluate(samples, Settings(1), weights, RANK), screen(samples, weights)))
+    return list(
+        doubts(evaluate(samples, Settings(1), weights, RANK).review, screen(samples, weights)).suspects
+    )
 
 
 def test_changed_labels_lead_with_the_right_suggestion():
@@ -60,3 +63,18 @@ def test_a_long_tail_or_a_rare_flag_is_not_wild():
 def test_a_slipped_digit_is_wild_among_six_samples():
     rows = [[3, 104], [2, 100], [1, 81], [10100, 10], [99, 5], [98, 2]]
     assert doubts_about(rows, [0, 0, 0, 1, 1, 1])[0].id == 3
+
+
+@pytest.mark.parametrize("apart", [1, 2, 3, 3.5])
+def test_labels_that_overlap_are_named_and_hardly_doubted(apart):
+    samples, ones = samples_of(*blobs([1800, 200], apart)), np.ones(2)
+    found = doubts(evaluate(samples, Settings(), ones, RANK).review, screen(samples, ones))
+    assert len(list(found.suspects)) <= 10
+    assert 1 in found.overlapping
+
+
+def test_one_wrong_label_is_found_beside_a_border():
+    values, labels = blobs([150, 150], apart=3.5)
+    wrong = int(values[:, 0].argmin())
+    labels[wrong] = 1
+    assert wrong in [doubt.id for doubt in doubts_about(values, labels)[:3]]

@@ -10,7 +10,7 @@ from classifier.knn.quality import evaluation as module
 from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.importance import importance
 from classifier.knn.quality.leakage import give_aways, leaking_duplicates
-from classifier.knn.quality.metrics import Metrics
+from classifier.knn.quality.metrics import Metrics, accuracy_margin
 from classifier.knn.quality.screening import screen
 from classifier.knn.quality.tuning import tune
 from classifier.knn.settings import Settings
@@ -22,7 +22,7 @@ ONES = np.ones(2)
 def test_every_k_agrees_with_scikit_learns_leave_one_out():
     values, labels = blobs([25, 20, 15], apart=1.5)
     found = evaluate(samples_of(values, labels), Settings(6, scaling="none", vote="distance"), ONES, RANK)
-    for k, answered in [(6, found.answered), *((k, found.answered_by_k[found.ks.index(k)]) for k in (1, 15))]:
+    for k, answered in [(6, found.answered), *((k, found.by_k.label[found.ks.index(k)]) for k in (1, 15))]:
         peer = KNeighborsClassifier(k, weights="distance")
         assert answered.tolist() == cross_val_predict(peer, values, labels, cv=LeaveOneOut()).tolist()
 
@@ -35,7 +35,7 @@ def test_scores_agree_with_scikit_learn():
     assert scores.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(truth, answers))
     assert [scores.precision(label) for label in range(4)] == precision.tolist()
     assert [scores.recall(label) for label in range(4)] == recall.tolist()
-    assert Metrics.of(np.zeros(100, int), np.arange(100) % 2).margin == pytest.approx(0.096, abs=0.001)
+    assert accuracy_margin(np.arange(100) % 2, np.arange(100)) == pytest.approx(0.096, abs=0.001)
 
 
 def test_a_sample_is_left_out_by_id_so_its_twin_still_votes():
@@ -94,3 +94,11 @@ def test_importance_is_the_part_in_the_distance_whatever_one_wild_value_says():
         samples_of(values, [0] * 300), Settings(scaling="none"), np.array([1.0, 1, 0]), np.arange(3)
     )
     assert shares == pytest.approx([0.25, 0.75, 0], abs=0.08)
+
+
+def test_no_figure_is_given_for_a_handful_of_samples_without_a_copy():
+    values, labels = blobs([100, 100], apart=0.5)
+    rows = np.concatenate([np.arange(200), np.arange(199)])
+    samples = samples_of(values[rows], labels[rows])
+    found = leaking_duplicates(evaluate(samples, Settings(1), ONES, RANK), screen(samples, ONES))
+    assert (found.share, found.accuracy_without) == (398 / 399, None)

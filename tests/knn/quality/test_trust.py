@@ -32,7 +32,7 @@ def test_plausible_labels_cover_a_rare_label_too(k):
 
 
 def test_too_few_samples_give_no_calibration():
-    assert calibrate(np.zeros(39, int), np.ones(39), np.ones(39)) is None
+    assert calibrate(np.zeros(39, int), np.ones(39), np.ones(39), np.arange(39)) is None
 
 
 def test_a_label_with_no_voter_is_plausible_only_if_the_vote_is_divided():

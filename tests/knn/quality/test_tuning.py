@@ -93,7 +93,7 @@ def test_too_little_to_learn_from_only_picks_a_small_k(sizes, k):
 def test_shuffled_labels_are_shown_near_chance_though_tuning_fits_them():
     honest, flattered = [], []
     for seed in range(8):
-        values, _ = drowned(150, noise=40, seed=seed)
+        values, _ = drowned(150, noise=80, seed=seed)
         samples = samples_of(values, np.random.default_rng(seed).permutation(150) % 2)
         chosen = tuned(samples)
         for figures, record in ((honest, chosen), (flattered, None)):
@@ -132,5 +132,11 @@ def test_the_learners_slope_is_that_of_its_loss():
         np.mean([(loss(weights + step, item) - loss(weights - step, item)) / 2e-4 for item in range(10)])
         for step in 1e-4 * np.eye(3)
     ]
-    slope = learner._slope(columns, labels, masses, nominal, weights, np.arange(10))
+    slope = learner._slope(
+        columns, labels, masses, nominal, weights, np.arange(10), np.zeros((10, 40), np.float32)
+    )
     assert slope == pytest.approx(expected, rel=1e-3)
+
+
+def test_of_equally_good_ks_a_small_one_is_taken():
+    assert tuned(samples_of(*blobs([300, 300], apart=12))).settings.k == 5
