@@ -14,8 +14,8 @@ def stones(add_dataset):
     return f"/datasets/{slug}/"
 
 
-def hold_answers(page, path):
-    """The background requests for answers, which wait until the test lets them go."""
+def hold_requests(page, path):
+    """Those to this path, which wait until the test lets them go."""
     held = []
     page.route(f"**{path}", lambda route: held.append(route))
     return held
@@ -33,7 +33,7 @@ def test_a_pending_answer_is_marked_and_nothing_uses_its_old_values(signed_in, a
     page.get_by_label("Name (optional)").fill("Big one")
     page.get_by_label("grams", exact=True).fill("800")
     signed_in.expect_answer("rock")
-    hold_answers(page, stones)
+    hold_requests(page, stones)
     page.get_by_label("grams", exact=True).fill("5000")
     expect(page.locator("#verdict")).to_have_attribute("aria-busy", "true")
     expect(page.locator(".verdict")).to_have_css("opacity", "0.3")
@@ -48,7 +48,7 @@ def test_a_pending_answer_is_marked_and_nothing_uses_its_old_values(signed_in, a
 def test_a_request_for_older_values_is_dropped(signed_in, stones):
     page = signed_in.page
     page.goto(f"{stones}?f0=2")
-    hold_answers(page, stones)
+    hold_requests(page, stones)
     with page.expect_request(f"**{stones}"):
         page.get_by_label("grams", exact=True).fill("3")
     page.clock.install()
@@ -100,18 +100,35 @@ def test_what_was_typed_outlasts_the_session(browser, server, stones, cookie):
         forgive_failed_requests(visit)
 
 
-def test_a_job_page_says_when_it_cannot_tell(signed_in, server):
-    # A row that no worker takes up: its heartbeat lies in the future.
+@pytest.fixture
+def open_job(server, ann):
+    """The address of a job that no worker takes up, since its heartbeat lies in the future."""
     made = "Job.objects.create(kind='import', state='running', user=User.objects.get(username='ann'))"
     kept = "Job.objects.filter(pk=job.pk).update(heartbeat='2999-01-01T00:00Z')"
-    printed = server.command("shell", "-c", f"job = {made}; {kept}; print(job.get_absolute_url())").stdout
+    code = f"job = {made}; {kept}; print(job.get_absolute_url())"
+    yield server.command("shell", "-c", code).stdout.split()[-1]
+    server.query("DELETE FROM classifier_job WHERE heartbeat > '2990-01-01'")
+
+
+def test_a_job_page_says_when_it_cannot_tell(signed_in, open_job):
     page = signed_in.page
-    page.goto(printed.split()[-1])
+    page.goto(open_job)
     for offline in (True, False):
         page.context.set_offline(offline)
         expect(page.get_by_text("The site is not answering")).to_be_visible(visible=offline)
         expect(page.get_by_text("It carries on")).to_be_visible(visible=not offline)
     page.context.clear_cookies()
     expect(page.get_by_label("Password")).to_be_visible()
-    server.query("DELETE FROM classifier_job WHERE heartbeat > '2990-01-01'")
     forgive_failed_requests(signed_in)
+
+
+def test_a_job_that_ends_does_not_cancel_a_link_that_was_followed(signed_in, server, open_job):
+    page = signed_in.page
+    page.goto(open_job)
+    held = hold_requests(page, "/accounts/")
+    page.get_by_role("link", name="ann", exact=True).click(no_wait_after=True)
+    server.query("UPDATE classifier_job SET state = 'cancelled' WHERE heartbeat > '2990-01-01'")
+    for _ in range(2):
+        page.wait_for_event("response", lambda reply: "hx-refresh" in reply.headers)
+    held[0].continue_()
+    expect(page).to_have_url("/accounts/")

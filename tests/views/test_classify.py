@@ -141,6 +141,7 @@ def test_pasting_fills_the_form_or_keeps_the_row(client, movies):
     assert (page.context["form"]["f0"].value(), page.context["form"].own_settings()) == ("7", {"k": "5"})
     assert "3 values for 2 features" in page.text
     assert "1,2,3</textarea>" in page.text
+    assert "gives no value" not in client.post(f"{MOVIES}paste/", {"row": "1,2,3", "k": "3"}).text
 
 
 def test_an_example_gives_an_answer(client, penguins):
