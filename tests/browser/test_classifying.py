@@ -101,7 +101,7 @@ def test_a_hundred_voters_are_listed_once_and_folded_after_ten(visitor):
         heights.append(page.locator("#evidence").bounding_box()["height"])
     assert heights[1] < 1.2 * heights[0]
     expect(page.locator("tr.voter:visible")).to_have_count(10)
-    page.get_by_text("93 more samples").click()
+    page.get_by_text("90 more samples").click()
     expect(page.locator("tr.voter:visible")).to_have_count(100)
     voters_distances(page).last.locator("summary").click()
     visitor.type("body_mass_g", "3820")
