@@ -39,6 +39,8 @@ _TABS = [
     ("Share", "share", Role.OWNER),
     ("API", "snippets", Role.VIEWER),
 ]
+# Where the import page has the options that are no field of its form. The others are columns' roles.
+_SECTIONS = {"match": "Renamed columns", "group": "Related rows", "time": "Related rows"}
 
 
 @register.filter
@@ -48,7 +50,7 @@ def naming_fields(message: str) -> str:
 
     def pointer(match: re.Match[str]) -> str:
         labels = [
-            (fields[name].label or pretty_name(name)) if name in fields else "Role"
+            (fields[name].label or pretty_name(name)) if name in fields else _SECTIONS.get(name, "Role")
             for name in match[1].split(", ")
         ]
         return f"(see {listed([f'“{label}”' for label in dict.fromkeys(labels)])})"
