@@ -97,10 +97,6 @@ class Table(Source):
         return len(self.lines)
 
     @cached_property
-    def by_name(self) -> dict[str, Column]:
-        return {fold(column.name): column for column in self.columns}
-
-    @cached_property
     def _by_form(self) -> dict[tuple[Callable[[str], str], str], list[Column]]:
         found = defaultdict(list)
         for form, column in product((tidy, fold, loosely), self.columns):
@@ -110,7 +106,6 @@ class Table(Source):
     def rename(self, names: list[str]) -> None:
         for column, name in zip(self.columns, names, strict=True):
             column.name = name
-        self.__dict__.pop("by_name", None)
         self.__dict__.pop("_by_form", None)
 
     def named(self, name: str) -> Column | None:

@@ -23,6 +23,7 @@ from classifier.errors import BadInput
 from classifier.tables.formats.child_process import STRAY_ADVICE, send, serve
 from classifier.tables.formats.sheet_xml import Merge, last_cell, sheet_details
 from classifier.tables.options import DESCRIPTION_SHEET
+from classifier.tables.originals.workbook_cells import padded_cells
 from classifier.tables.wording import quoted
 from classifier.values import fold, number_text, quote
 
@@ -105,9 +106,12 @@ def _likely_sheet(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
 
 def _send_rows(sheet: CalamineSheet, merges: list[Merge], request: dict[str, Any]) -> None:
     fraction_columns: set[int] = set()
+    # Empty rows do not count towards a preview's, so the formats of some more are read.
+    last = request["rows"] and request["first_line"] + 2 * request["rows"]
+    padded = padded_cells(Path(request["path"]), sheet.name, rows=last)
     rows = (
         (line, [_text(cell, at, request["mark"], fraction_columns) for at, cell in enumerate(cells)])
-        for line, cells in _filled_down(sheet, merges)
+        for line, cells in _filled_down(sheet, merges, padded)
         if line >= request["first_line"] and cells.count("") < len(cells)
     )
     wanted = islice(rows, request["rows"])
@@ -117,7 +121,9 @@ def _send_rows(sheet: CalamineSheet, merges: list[Merge], request: dict[str, Any
     send({"fraction_columns": sorted(fraction_columns), "merged": bool(merges), "partial": partial})
 
 
-def _filled_down(sheet: CalamineSheet, merges: list[Merge]) -> Iterator[tuple[int, list[Any]]]:
+def _filled_down(
+    sheet: CalamineSheet, merges: list[Merge], padded: dict[int, dict[int, str]]
+) -> Iterator[tuple[int, list[Any]]]:
     """Rows with their numbers. A merged cell's value runs down the first of its columns.
 
     The library yields the empty rows above a table, but no empty columns.
@@ -130,6 +136,8 @@ def _filled_down(sheet: CalamineSheet, merges: list[Merge]) -> Iterator[tuple[in
     running: dict[int, tuple[int, Any]] = {}
     rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
     for row, cells in enumerate(rows):
+        for column, text in padded.get(row, {}).items():
+            cells[column - left] = text
         for at, (bottom, value) in running.items():
             if row <= bottom:
                 cells[at] = value

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import compress, islice
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -77,7 +77,7 @@ def _columns_with_names(grid: Grid) -> list[pa.ChunkedArray]:
     ends = [part for column in grid.columns for part in (column[:END_ROWS], column[-END_ROWS:])]
     cells = pa.chunked_array([chunk for part in ends for chunk in part.chunks], pa.string())
     named = matches(cells.combine_chunks(), _NAME).reshape(len(grid.columns), -1).any(axis=1)
-    return list(compress(grid.columns, named))
+    return [grid.columns[at] for at in np.flatnonzero(named)]
 
 
 def _runs(rows: list[int]) -> Iterator[range]:

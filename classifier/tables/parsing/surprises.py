@@ -18,7 +18,9 @@ MOST_EXTREMES = 10
 
 
 def news(plan: ColumnPlan, samples: ParsedSamples, destination: Destination) -> Iterator[str]:
-    if missing := [destination.features[at].name for at in missing_features(plan, destination)]:
+    missing = [destination.features[at].name for at in missing_features(plan, destination)]
+    # A file without the label, or without any feature, adds no samples.
+    if missing and plan.features and samples.labels.texts:
         yield f"The file has no column for {quoted(missing, 50)}: new samples are blank there."
     if destination.key_size and not plan.keys:
         yield "The file lacks the dataset's key, so none of its rows can update a sample."

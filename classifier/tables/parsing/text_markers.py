@@ -13,16 +13,15 @@ def markers_among(
     column: Column, table: Table, known: Sequence[str] | None, *, is_label: bool
 ) -> tuple[set[str], set[str]]:
     """The texts that stand for a blank, and those that are a formula's failure. No `known` text is either."""
-    if known is not None and not known:
-        return set(), set()
     different = pc.utf8_trim_whitespace(pc.unique(column.cells))
     texts = set(different.to_pylist())
     errors = set(different.filter(matches(different, ERROR)).to_pylist())
     markers = {text for text in texts if text.lower() in BLANK_MARKERS}
     others = texts - markers - errors
     blanks = texts & TEXT_BLANK_MARKERS
-    # A column of numeric codes is as numeric as any in how it marks a blank.
-    if len(others) > 1 and all(map(_is_code, others)):
+    # A column of numeric codes is as numeric as any in how it marks a blank. An empty dataset may be
+    # taking an export, whose dashes are values.
+    if (known is None or known) and len(others) > 1 and all(map(_is_code, others)):
         blanks |= markers - {""}
     if is_label:
         blanks |= errors
