@@ -57,6 +57,10 @@ def test_every_reply_is_as_it_was(tmp_path, release):
     server = Server(tmp_path, workers=1)
     tokens, exchanges = load(server, release)
     with server:
+        authors = server.query(
+            "SELECT username, user_name FROM classifier_change JOIN auth_user ON auth_user.id = user_id"
+        )
+        assert authors and all(name == kept for name, kept in authors)
         found = []
         for number, old in enumerate(exchanges, 2):
             new = ask(server.client(tokens.get(old["user"])), old["path"], old["body"])
