@@ -24,7 +24,7 @@ class ImportForm(ReadingForm):
     mode = forms.ChoiceField(
         required=False,
         label="The file’s rows",
-        choices=[("append", "Add to the samples, or update them by key"), ("replace", "Replace all samples")],
+        choices=[("append", "Add, or update by key"), ("replace", "Replace all samples")],
     )
     skip_bad_rows = forms.BooleanField(required=False, label="Skip rows that have a bad cell")
     tune = forms.BooleanField(required=False, label="Find the best settings afterwards")

@@ -16,6 +16,7 @@ from django.db import OperationalError
 from tqdm import tqdm
 
 from classifier.errors import Conflict, Refusal, Unavailable
+from classifier.management.terminal import printable, printable_json
 from classifier.models import Dataset, Job
 from classifier.services.access import OPERATOR, Actor
 from classifier.services.installation import startup
@@ -86,7 +87,10 @@ class SiteCommand(BaseCommand):
 
     def report(self, data: Any, text: str) -> None:
         """Print `data` under --json, and `text` otherwise."""
-        self.stdout.write(msgspec.json.encode(data).decode() if self.json else text)
+        if self.json:
+            self.stdout.write(printable_json(msgspec.json.encode(data).decode()))
+        else:
+            self.stdout.write(printable(text, keep="\t\n"))
         self.stdout.flush()
 
     def run_job(

@@ -1,10 +1,9 @@
 """What the commands that read a file share."""
 
-import re
 import shutil
 import sys
 from argparse import BooleanOptionalAction
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -17,17 +16,6 @@ from classifier.services.files.file_options import options_of
 from classifier.tables.options import ReadOptions
 
 _METAVARS = {"blank": "TEXT", "match": "COLUMN=FEATURE"}
-# What a terminal obeys, and the marks that reverse the direction of writing.
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str, *, keep: str = "") -> str:
-    """With control characters spelled out, but for those to `keep`."""
-    return _CONTROLS.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
-
-
-def printable_lines(lines: Iterable[str]) -> str:
-    return "\n".join(map(printable, lines))
 
 
 def add_options(parser: CommandParser, shape: type[ReadOptions]) -> None:

@@ -12,7 +12,7 @@ from classifier.forms.errors import show_refusal
 from classifier.forms.files import PASTED, ClassifyFileForm
 from classifier.models import Dataset, Job
 from classifier.services.access import get_dataset, require_sign_in
-from classifier.services.files.drafts import ImportDraft, find_draft, make_draft
+from classifier.services.files.drafts import ImportDraft, discard_draft, find_draft, make_draft
 from classifier.services.files.file_options import parse_options
 from classifier.services.files.uploads import classify_options, start_classify_file
 from classifier.services.store.schema import schema_of
@@ -59,6 +59,8 @@ def _start(
     given["type"] = given["type"] or ("xlsx" if name.lower().endswith(_WORKBOOKS) else "csv")
     options = classify_options(given, name=name)
     draft = earlier if earlier and not file else make_draft(user=user, upload=file, name=name)
+    if earlier and file:
+        discard_draft(user=user, token=earlier.token)
     draft.choices = form.choices()
     draft.save()
     options |= {"draft": draft.token, "back": f"{request.path}?again={draft.token}", "pasted": name == PASTED}

@@ -80,6 +80,7 @@ def _act(request: HttpRequest, draft: ImportDraft, dataset: Dataset | None) -> H
     action = request.POST.get("action")
     if action == "confirm" and request.POST.get("choices") != _checked(draft, dataset):
         raise BadInput("The choices or the samples were changed after that check. Check the file again.")
+    reading = _reading(draft)
     if action != "confirm":
         _keep_choices(request, draft)
     if action == "correct":
@@ -87,7 +88,7 @@ def _act(request: HttpRequest, draft: ImportDraft, dataset: Dataset | None) -> H
     if action not in ("import", "check", "confirm"):
         return redirect(request.path)
     form = ImportForm(draft.choices)
-    if not form.is_valid() or (action != "confirm" and not _was_seen(request, draft, dataset)):
+    if not form.is_valid() or (action != "confirm" and not _was_seen(request, draft, dataset, reading)):
         return redirect(request.path)
     dry_run = action == "check" or (action == "import" and dataset is not None)
     given = form.options() | {"dry_run": dry_run}
@@ -95,6 +96,10 @@ def _act(request: HttpRequest, draft: ImportDraft, dataset: Dataset | None) -> H
     options |= {"draft": draft.token, "back": request.path, "choices": _checked(draft, dataset)}
     job = start_import(user=request.user, dataset=dataset, upload=draft.copy_for_job(), options=options)
     return redirect(job)
+
+
+def _reading(draft: ImportDraft) -> list[str | None]:
+    return [draft.choices.get(name) for name in ReadingForm.base_fields]
 
 
 def _keep_choices(request: HttpRequest, draft: ImportDraft) -> None:
@@ -106,15 +111,18 @@ def _keep_choices(request: HttpRequest, draft: ImportDraft) -> None:
     draft.save()
 
 
-def _was_seen(request: HttpRequest, draft: ImportDraft, dataset: Dataset | None) -> bool:
-    """Whether the user has seen the columns that the file now reads as. Refuses if a question is open."""
-    _, shown = _preview_of(draft, dataset)
-    if _follow_columns(request, draft, shown) or request.POST.get("columns") != _fingerprint(draft.headings):
-        return False
-    if shown.repeated_ids and "repeats" not in draft.choices:
-        column = quote(shown.repeated_ids.column)
-        raise BadInput(f"Say whether the rows that repeat a stored {column} update those samples or are new.")
-    return True
+def _was_seen(
+    request: HttpRequest, draft: ImportDraft, dataset: Dataset | None, reading: list[str | None]
+) -> bool:
+    """Whether the page, made with `reading`, showed these columns. Refuses if a question is open."""
+    if dataset or reading != _reading(draft):
+        _, shown = _preview_of(draft, dataset)
+        if _follow_columns(request, draft, shown):
+            return False
+        if shown.repeated_ids and "repeats" not in draft.choices:
+            column = quote(shown.repeated_ids.column)
+            raise BadInput(f"Say whether the rows that repeat a stored {column} update samples or are new.")
+    return request.POST.get("columns") == _fingerprint(draft.headings)
 
 
 def _follow_columns(request: HttpRequest, draft: ImportDraft, shown: "Preview") -> bool:

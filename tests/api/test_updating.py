@@ -198,3 +198,10 @@ def test_a_heading_that_was_numbered_for_its_case_still_finds_its_feature(client
     slug = make_dataset({"Sc.Maxis": "numeric", "Sc.maxis (2)": "numeric"}).slug
     import_file(client, "Sc.Maxis,Sc.maxis,label\n1,2,a\n", dataset=slug)
     assert stored(client, slug)[0]["values"] == {"Sc.Maxis": 1, "Sc.maxis (2)": 2}
+
+
+def test_a_keyed_sample_is_updated_though_others_without_a_key_repeat_its_id(client, unkeyed):
+    import_file(client, month(60), dataset=unkeyed, key="id")
+    copy = {"values": [1, "red"], "label": "a", "extra": {"id": "1000"}}
+    client.post(f"/api/v1/datasets/{unkeyed}/samples/", [copy, copy])
+    assert counts(import_file(client, month(60, heavier=[0]), dataset=unkeyed)) == (0, 1, 59)

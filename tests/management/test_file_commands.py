@@ -110,6 +110,7 @@ def test_escape_codes_are_spelled_out_for_a_terminal_and_kept_in_a_pipe(file, db
     table = file(f"name,x{code},kind\nn{code},1.5,a{code}\nm{code},2.5,b{code}\n")
     call_command("import_table", table, "--label", "kind", "--no-tune", stdout=(shown := Terminal()))
     call_command("classify", "my-table", f"x{code}=1", stdout=shown)
+    call_command("classify", "my-table", f"x{code}=1", "--json", stdout=shown)
     call_command("classify", "my-table", str(table), stdout=shown, stderr=io.StringIO())
     assert shown.getvalue().replace("\n", "").isprintable()
     assert r"a\x1b[2J\x9b\x07" in shown.getvalue()

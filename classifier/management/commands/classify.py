@@ -9,7 +9,8 @@ from msgspec import convert, to_builtins
 
 from classifier.errors import BadInput
 from classifier.management.base import SiteCommand
-from classifier.management.files import add_options, given_options, printable, printable_lines, readable
+from classifier.management.files import add_options, given_options, readable
+from classifier.management.terminal import printable, printable_lines
 from classifier.models import Dataset
 from classifier.services.access import OPERATOR, get_dataset
 from classifier.services.answering.answers import AnswerOptions, classify_item

@@ -5,7 +5,8 @@ from django.core.management.base import CommandParser
 from msgspec import convert
 
 from classifier.management.base import SiteCommand
-from classifier.management.files import add_options, given_options, printable_lines, readable
+from classifier.management.files import add_options, given_options, readable
+from classifier.management.terminal import printable_lines
 from classifier.services.access import OPERATOR, get_dataset
 from classifier.services.files.results import ImportReport
 from classifier.services.files.uploads import import_options

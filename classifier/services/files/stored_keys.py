@@ -85,22 +85,25 @@ class StoredKeys:
         replaces = bool(former) and [each.name for each in former] != [each.name for each in self._plan.keys]
         found = list(self._keys_of(samples_of(dataset).filter(**{} if replaces else {"key": ""}), sources))
         counts = Counter(key for key, _, _ in found)
+        for part in () if replaces else chunks(list(counts)):
+            for taken in samples_by_key(dataset, part):
+                del counts[taken]
+        self._refuse_shared(counts, None if replaces else file_keys)
+        ids = {key: sample_id for key, sample_id, old in found if counts[key] == 1 and key != old}
+        is_lost = replaces and len(former) == 1 and former[0].role == ColumnRole.KEY
+        self.new_keys = NewKeys(ids, self._schema.revision, former[0].name if is_lost and ids else "")
+        if ids:
+            self.messages.append(f"{self._names} becomes the key of {counted(len(ids), 'stored sample')}.")
+
+    def _refuse_shared(self, counts: Counter[str], among: pa.ChunkedArray | None) -> None:
         shared = pa.array([key for key, count in counts.items() if count > 1], pa.string())
-        if len(clashes := shared if replaces else shared.filter(pc.is_in(shared, file_keys))):
-            key = clashes[0].as_py()
+        if len(shared := shared if among is None else shared.filter(pc.is_in(shared, among))):
+            key = shared[0].as_py()
             raise BadInput(
                 f"{self._names} cannot be the key: {counts[key]:,} stored samples share {quote(key)}. Add a "
                 "column to the key, delete the repeated samples, or replace them all (option: mode).",
                 field="key",
             )
-        ids = {key: sample_id for key, sample_id, old in found if counts[key] == 1 and key != old}
-        for part in () if replaces else chunks(list(ids)):
-            for taken in samples_by_key(dataset, part):
-                del ids[taken]
-        is_lost = replaces and len(former) == 1 and former[0].role == ColumnRole.KEY
-        self.new_keys = NewKeys(ids, self._schema.revision, former[0].name if is_lost and ids else "")
-        if ids:
-            self.messages.append(f"{self._names} becomes the key of {counted(len(ids), 'stored sample')}.")
 
     def _keys_of(self, among: QuerySet[Sample], sources: list[_Source]) -> Iterator[tuple[str, int, str]]:
         """The key that each sample would have, its id, and its present key."""
@@ -121,8 +124,10 @@ class StoredKeys:
         if not spellings:
             return keys
         key, other = next(iter(spellings.items()))
-        found = f"{counted(len(spellings), 'key')} differ from stored ones only by leading zeros"
-        found += f", such as {quote(key)} and {quote(other)}"
+        found = (
+            f"In {counted(len(spellings), 'row')}, the key differs from a stored one only by leading zeros"
+        )
+        found += f", as {quote(key)} does from {quote(other)}"
         if not (self._plan.table.sheet or (self._profile.columns and not self._profile.delimiter)):
             self.messages.append(f"{found}. They were kept apart.")
             return keys
