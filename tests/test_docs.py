@@ -38,6 +38,7 @@ def run(tmp_path):
     ("page", "printed"),
     [
         ("api.md", ['"label":"Romance"']),
+        ("files.md", ["0 samples, 0 changed, 6 unchanged", "Classified 6 of 6", '"kind":"import"']),
         ("commands.md", ["Imported 6 samples", "Would import 6 samples", "18.868", "Classified 6 of 6"]),
         (
             "importing.md",

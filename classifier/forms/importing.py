@@ -14,7 +14,7 @@ from classifier.values import MAX_TEXT, quote
 
 _ROLE_INPUT = re.compile(r"role-([0-9]{1,5})")
 # The inputs whose value is a column's position, each named as its option is.
-_COLUMN_INPUTS = ("label",)
+_COLUMN_INPUTS = ("label", "group", "time")
 _LONGEST_RANGES = 2000
 _RANGE = re.compile(r"([0-9]{1,4})(?:[-–]([0-9]{1,4}))?")
 

@@ -9,6 +9,7 @@ from classifier.models import Dataset, Job
 from classifier.services.access import Actor
 from classifier.services.arrays import snapshots
 from classifier.services.inputs import text_field
+from classifier.services.quality.split_choice import copy_split
 from classifier.services.store.browsing import stream_samples
 from classifier.services.store.datasets import DatasetDefinition, stage_dataset
 from classifier.services.store.staging import SampleTable, staging
@@ -65,6 +66,7 @@ def run_copy(run: Run) -> CopyResult:
             (each.slot for each in schema.features), (each.slot for each in table.features)
         )
         edit.set(edit.dataset, import_profile=to_builtins(profile), settings_by_user=source.settings_by_user)
+        copy_split(edit, source)
         result = CopyResult(edit.dataset.slug, staged.imported)
         run.commit(result, dataset=edit.dataset)
     return result

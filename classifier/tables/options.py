@@ -74,6 +74,8 @@ class RoleOptions(_KindOptions):
     key: Annotated[list[str], doc("A column that identifies a sample, so that its row updates it.")] = []
     extra: Annotated[list[str], doc("A column to keep with the samples, but not measure.")] = []
     ignore: Annotated[list[str], doc("A column to leave out.")] = []
+    group: Annotated[str, doc("The column that the rows of one subject share, or auto, or none.")] = ""
+    time: Annotated[str, doc("The column that orders the rows in time, or auto, or none.")] = ""
 
     def named_columns(self) -> list[tuple[str, str, str]]:
         """Each column that is given a role, with that role and the option."""

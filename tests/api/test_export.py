@@ -1,5 +1,7 @@
 import csv
+import html
 import io
+import re
 import tracemalloc
 
 import openpyxl
@@ -174,6 +176,9 @@ def test_an_export_follows_the_filter(api, client, movies):
     for query in ("label=Action", "label=Action&search=kevin", "search=nothing"):
         listed = api().get(f"/api/v1/datasets/movies/samples/?{query}").json()["results"]
         assert titles(export(api(), "movies", query)) == [each["name"] for each in listed]
+    page = client.get("/datasets/movies/samples/?label=Action&q=kevin")
+    link = html.unescape(re.search(r'href="([^"]*)"[^>]*>Export CSV', page.text)[1])
+    assert titles(fetch(client, link)) == ["Kevin Longblade"]
 
 
 def test_an_export_of_long_notes_is_never_held_whole(api, owner):

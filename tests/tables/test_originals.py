@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from classifier.tables.originals.cells import padded_text, pads_with_zeros
-from tests.tables.doors import fetch, send
+from tests.tables.doors import classify_file, fetch, import_file, send
 from tests.tables.originals.sheet import COLUMNS, write
 
 MARKS = {"xlsx": "xl/workbook.xml", "ods": "content.xml"}
@@ -37,6 +37,28 @@ def test_a_classified_workbook_keeps_each_cells_type_and_format(api, viewer, mov
         # Programs differ in how they mark a format's plain characters.
         shown = cells[0].number_format.replace("\\", "").replace('"', "").lower()
         assert shown == code.lower()
+
+
+def test_as_text_its_percentages_and_codes_are_as_they_are_shown(api, viewer, movies, book):
+    _, rows = classify_file(api(viewer), "movies", book)
+    assert [[row[name] for name in ("id", "share", "rate", "zip")] for row in rows] == [
+        ["0001", "20%", "12.5%", "02134-0001"],
+        ["0020", "20%", "100%", "90210-1234"],
+        ["12345", "7%", "-50%", "none"],
+    ]
+
+
+def test_1_shown_as_0001_is_the_key_0001(api, owner, book):
+    first = "id,kisses,genre\n0001,3,Action\n1,4,Action\n"
+    slug = import_file(api(owner), first, label="genre", key="id")["dataset"]
+    assert import_file(api(owner), book, dataset=slug)["changed"] == 1
+    samples = api(owner).get(f"/api/v1/datasets/{slug}/samples/").json()["results"]
+    assert [(each["key"], each["values"]["kisses"]) for each in samples] == [
+        ("0001", 90),
+        ("1", 4),
+        ("0020", 95.5),
+        ("12345", 5),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from classifier.models import Dataset, Job, Sample
+from classifier.services.quality.split_choice import SplitColumns, chosen_columns
 from classifier.templatetags.pages import naming_fields
 from tests.tables.doors import import_file, upload
 from tests.tables.reading import workbook
@@ -202,3 +203,15 @@ def test_k_follows_the_size_of_a_dataset_from_the_pages_only(client, api, owner)
     from_page = Preview(client).press("import", tune="").context["dataset"]
     from_api = Dataset.objects.get(slug=import_file(api(owner), TABLE, label="fruit")["dataset"])
     assert (from_page.k, from_api.k) == (1, 5)
+
+
+def test_the_group_and_time_columns_are_set_and_cleared_in_the_preview(client):
+    preview = Preview(client)
+    assert '<option value="3" selected>colour' in preview.press("preview", group="3", time="none").text
+    assert preview.roles[2] == "extra"
+    dataset = preview.press("import", tune="").context["dataset"]
+    assert chosen_columns(dataset) == SplitColumns("colour", "")
+    later = Preview(client, "/datasets/table/import/")
+    checked = later.press("check", group="auto", repeats="add").context["job"].options["choices"]
+    client.post(later.url, {"action": "confirm", "choices": checked})
+    assert chosen_columns(dataset) == SplitColumns(None, "")

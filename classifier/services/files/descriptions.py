@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from classifier.errors import BadInput
 from classifier.kinds import KINDS
 from classifier.models import Dataset
+from classifier.services.quality.split_choice import SplitColumns, chosen_columns
 from classifier.services.store.datasets import DatasetDefinition
 from classifier.services.store.features import FeatureDefinition, parse_features
 from classifier.services.store.schema import Schema
@@ -44,6 +45,7 @@ class DatasetDescription(_Versioned, kw_only=True):
     columns: list[ExportedColumn]
     settings_by_user: bool = False
     k_follows_size: bool = False
+    split: SplitColumns = msgspec.field(default_factory=SplitColumns)
     profile: Profile = msgspec.field(default_factory=Profile)
 
     @property
@@ -61,6 +63,7 @@ def describe_dataset(schema: Schema, columns: list[ExportedColumn]) -> DatasetDe
         columns=columns,
         settings_by_user=dataset.settings_by_user,
         k_follows_size=dataset.k_follows_size,
+        split=chosen_columns(dataset),
         profile=msgspec.convert(dataset.import_profile, Profile).with_slots(slots, range(len(slots))),
     )
 

@@ -14,6 +14,7 @@ from classifier.services.arrays import snapshots
 from classifier.services.files import described
 from classifier.services.files.descriptions import DatasetDescription, has_description
 from classifier.services.files.file_reading import destination_of, read_file
+from classifier.services.files.related_rows import keep_related_columns
 from classifier.services.files.results import RepeatedIds
 from classifier.services.files.stored_keys import StoredKeys, find_repeated_ids
 from classifier.tables.options import ImportOptions
@@ -69,6 +70,11 @@ class ImportFile:
 
     @cached_property
     def plan(self) -> ColumnPlan:
+        plan = self._plan_roles()
+        keep_related_columns(plan, self.options)
+        return plan
+
+    def _plan_roles(self) -> ColumnPlan:
         if self.destination:
             return match_columns(self.table, self.destination, self.options)
         if self.options.match:

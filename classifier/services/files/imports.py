@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 from django.conf import settings
 from msgspec import UNSET, convert, to_builtins
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from classifier.errors import BadInput
 from classifier.models import Dataset, Feature
@@ -15,7 +15,9 @@ from classifier.services.arrays.loading import cache_new_dataset
 from classifier.services.files.drafts import discard_draft
 from classifier.services.files.file_options import file_of
 from classifier.services.files.import_file import ImportFile
+from classifier.services.files.related_rows import split_columns
 from classifier.services.files.results import ImportedColumn, ImportReport
+from classifier.services.quality.split_choice import set_split
 from classifier.services.quality.tuning import tune_after_import
 from classifier.services.store.changes import Edit
 from classifier.services.store.datasets import DatasetDefinition, stage_dataset
@@ -29,7 +31,7 @@ from classifier.tables.options import ColumnRole, ImportOptions
 from classifier.tables.reader import PREVIEW_BYTES, estimate_rows
 from classifier.tables.roles.plan import Choice
 from classifier.tables.roles.remembering import make_profile
-from classifier.values import counted, quote
+from classifier.values import counted, listed, quote
 
 
 def run_import(run: Run) -> ImportReport:
@@ -73,6 +75,7 @@ def _import(run: Run, options: ImportOptions) -> ImportReport:
         staged.showing(quote(run.options["file_name"])) as edit,
     ):
         _remember(edit, file, table.features)
+        _relate_rows(edit, file)
         result.dataset, result.undoable = edit.dataset.slug, bool(edit.summary)
         _set_counts(result, staged.changed, staged.unchanged)
         if not edit.summary:
@@ -176,3 +179,10 @@ def _remember(edit: Edit, file: ImportFile, features: list[Feature]) -> None:
         earlier = file.destination.profile.columns if file.destination else []
         profile = make_profile(file.plan, slots, earlier, file.samples.blanks, file.samples.decimal)
     edit.set(edit.dataset, import_profile=to_builtins(profile))
+
+
+def _relate_rows(edit: Edit, file: ImportFile) -> None:
+    exported = asdict(file.restored.split) if file.restored else {}
+    chosen = {option: name for option, name in exported.items() if name is not None}
+    if phrases := set_split(edit, chosen | split_columns(file.plan, file.destination, file.options)):
+        edit.summary = edit.summary or f"Set {listed(phrases)}"
