@@ -5,18 +5,20 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.accuracy_tables import Table, evaluation_of, imported, peer_scores
-from benchmarks.measure import print_table
+from benchmarks.measure import check, print_table
 from benchmarks.served import result_of, running
 from tests.server import Client
 
-TARGET = 85.3
+TARGET = 85.46
 
 
 def held_out_and_shown(api: Client, table: Table) -> tuple[float, float]:
     right, shown = 0.0, []
     for kept, held_out in table.folds():
         dataset = imported(api, kept)
-        shown.append(evaluation_of(api, dataset)["accuracy"])
+        evaluation = evaluation_of(api, dataset)
+        check(evaluation["split"] == "rows", "independent rows were taken for related ones")
+        shown.append(evaluation["accuracy"])
         result = result_of(api, f"{dataset}classify-file/", files=held_out.as_upload())
         right += result["accuracy"] * len(held_out.rows)
     return 100 * right / len(table.rows), 100 * fmean(shown)

@@ -1,5 +1,6 @@
 """Plausible labels and the unusual note on held-out items, and doubts on labels changed at random."""
 
+from collections import Counter
 from statistics import fmean, pstdev
 from typing import Any
 
@@ -9,6 +10,7 @@ from benchmarks.accuracy_tables import Table, imported, peer_scores
 from benchmarks.measure import check, print_table
 from benchmarks.served import running
 from classifier.values import BLANK_TEXTS
+from tests.knn.quality.tables import blobs
 from tests.server import Client
 
 CHANGED_SHARE = 0.05
@@ -63,6 +65,19 @@ def caught_share(api: Client, table: Table, seed: int) -> float:
     return len({doubt["id"] - first_id for doubt in top} & set(changed)) / len(changed)
 
 
+def doubts_with_none_wrong(api: Client, table: Table) -> list[str]:
+    dataset, (rare, count) = imported(api, table), Counter(table.labels).most_common()[-1]
+    doubts = api.get(f"{dataset}doubts/", params={"page_size": 1000}).json()["results"]
+    return [str(len(doubts)), f"{sum(doubt['label'] == rare for doubt in doubts) / count:.1%}"]
+
+
+def overlapping(apart: float) -> Table:
+    """Two bell curves, this many deviations apart. One sample in ten is of the second."""
+    values, labels = blobs([1800, 200], apart, width=3)
+    rows = [[*map(str, row), f"class {label}"] for row, label in zip(values.tolist(), labels, strict=True)]
+    return Table(["a", "b", "c", "label"], rows)
+
+
 def report_answers(api: Client) -> None:
     figures, rare = {}, 0.0
     for name in peer_scores():
@@ -86,6 +101,12 @@ def report_answers(api: Client) -> None:
 def main() -> None:
     with running(workers=1) as (_, api):
         report_answers(api)
+        tables = {f"{apart} deviations apart": overlapping(apart) for apart in (1, 2, 3, 4)}
+        tables |= {name: Table.read(name) for name in ("churn", "bank", "adult")}
+        print_table(
+            ["Labels that overlap", "Doubts", "Share of the rare label doubted (target 5%)"],
+            ([name, *doubts_with_none_wrong(api, table)] for name, table in tables.items()),
+        )
         print_table(
             ["Table", "Changed labels in the top 5% of doubts, three seeds (target 70%)"],
             (

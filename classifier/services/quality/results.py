@@ -117,6 +117,7 @@ class TuningReport(Headline):
 
     `before` and `after` are the goal's measure under the former settings and under the best that were found.
     Those are `applied` only if they did better. `verdict_margin` is that of the difference.
+    Only a job's result has the headline's figures, which come of the evaluation that follows.
     """
 
     goal: str

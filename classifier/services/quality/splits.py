@@ -24,6 +24,7 @@ STEM = "stem:"
 _LAST_PART = re.compile(r"[\W_]+[^\W_]*\W*$|(?<=\d)[^\W\d_]{1,3}\d*$")
 _FIRST_TRIED = 30
 _ROWS_AT_ONCE = 20_000
+_BySource = dict[str, np.ndarray]
 
 
 class FoundSplit(NamedTuple):
@@ -70,28 +71,29 @@ def _detect(snapshot: Snapshot, *, groups: bool, time: bool) -> Relation:
         for feature, kind, start in zip(schema.features, schema.kinds, layout.starts, strict=True)
         if kind.width == 1 and usable[start]
     }
+    proposal = relatedness.detect(rows, Columns(features, *_unmeasured(snapshot, ids)), groups=groups, time=time)
+    if proposal is None:
+        return Relation()
+    return Relation(time=proposal.source) if proposal.split.kind == "time" else Relation(proposal.source)
+
+
+def _unmeasured(snapshot: Snapshot, ids: np.ndarray) -> tuple[_BySource, _BySource, _BySource]:
+    """The extra columns, names and keys, as the `ids`, `dates` and `counters` of Columns."""
     codes, dates, counters = {}, {}, {}
-    sources = [*(f"{EXTRA}{name}" for name in schema.dataset.extra_columns), NAME, KEY]
+    sources = [*(f"{EXTRA}{name}" for name in snapshot.schema.dataset.extra_columns), NAME, KEY]
     for source, texts in zip(sources, _stored_texts(snapshot, ids, sources), strict=True):
         if not (filled := [text for text in texts if text][:_FIRST_TRIED]):
             continue
         if _are_dates(source.removeprefix(EXTRA), filled):
-            dates[source] = _read_times(texts)
+            if _mostly_read(times := _read_times(texts)):
+                dates[source] = times
             continue
         codes[source] = _codes(texts)
-        if _mostly_read(read_numbers(filled)):
-            counters[source] = read_numbers(texts)
+        if _mostly_read(read_numbers(filled)) and _mostly_read(numbers := read_numbers(texts)):
+            counters[source] = numbers
         elif len(set(texts)) > 0.9 * len(texts):
             codes[STEM + source] = _codes(_stems(texts))
-    dates, counters = (
-        {key: each for key, each in found.items() if _mostly_read(each)} for found in (dates, counters)
-    )
-    proposal = relatedness.detect(rows, Columns(features, codes, dates, counters), groups=groups, time=time)
-    if proposal is None:
-        return Relation()
-    return (
-        Relation(time=proposal.source) if proposal.split.kind == "time" else Relation(group=proposal.source)
-    )
+    return codes, dates, counters
 
 
 def _are_dates(heading: str, texts: Sequence[str]) -> bool:

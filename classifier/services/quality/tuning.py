@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from django.db import transaction
-from msgspec import convert, to_builtins
+from msgspec import convert
 from msgspec.structs import replace
 
 from classifier.errors import BadInput, Conflict
@@ -83,13 +83,10 @@ def _tune(
             _apply(edit, schema, report, weights)
         report.revision = dataset.revision
         change = dataset.changes.get(revision=dataset.revision) if edit.summary else None
-        row = record_tuning(schema, tuning, report, change)
+        record_tuning(schema, tuning, report, change)
         on_stored(report)
-    report = _with_accuracy(
-        report, dataset, lambda share: progress(0.7 + 0.3 * share), found if undisturbed else None
-    )
-    Tuning.objects.filter(pk=row.pk).update(report=to_builtins(report))
-    return report
+    known = found if undisturbed else None
+    return _with_accuracy(report, dataset, lambda share: progress(0.7 + 0.3 * share), known)
 
 
 def _choose(
@@ -127,6 +124,7 @@ def _choose(
     # Settings that stay still need the folds of the tuning that they came from.
     record = earlier.chosen if earlier and not applied else result
     report = tuning_report(schema, goal, chosen, result, against_defaults=flattered)
+    report.split = found.split.kind
     return StoredTuning(record, found.relation), report, result.weights
 
 

@@ -40,9 +40,7 @@ def revision_to_undo(dataset: Dataset) -> int | None:
     return change.revision if change and dataset.tunings.filter(change=change).exists() else None
 
 
-def record_tuning(
-    schema: Schema, tuning: StoredTuning, report: TuningReport, change: Change | None
-) -> Tuning:
+def record_tuning(schema: Schema, tuning: StoredTuning, report: TuningReport, change: Change | None) -> None:
     chosen, starts = tuning.chosen, schema.layout.starts
     ids = np.array([feature.pk for feature in schema.features])
 
@@ -66,9 +64,7 @@ def record_tuning(
         change = earlier.change
     tunings = Tuning.objects.filter(dataset=schema.dataset)
     tunings.filter(pk__in=list(tunings.order_by("-pk").values_list("pk", flat=True)[_KEPT:])).delete()
-    return Tuning.objects.create(
-        dataset=schema.dataset, change=change, report=to_builtins(report), choices=choices
-    )
+    Tuning.objects.create(dataset=schema.dataset, change=change, report=to_builtins(report), choices=choices)
 
 
 def recall_tuning(schema: Schema) -> StoredTuning | None:
