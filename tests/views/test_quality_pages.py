@@ -209,3 +209,13 @@ def test_a_k_set_by_hand_is_not_credited_to_tuning(as_editor, owner, make_datase
     page = as_editor.get(at("quality", dataset)).text
     assert "Tuning chose it" not in page
     assert "changed since the last tuning" in page
+
+
+def test_the_group_column_is_chosen_on_the_page(as_editor, make_dataset):
+    rows = [(row // 4, row % 7, f"class {row // 4 % 2}") for row in range(80)]
+    dataset = make_dataset({MARKUP: "numeric", "x": "numeric"}, rows)
+    as_editor.post(at("split", dataset), {"group": f"={MARKUP}", "time": "="})
+    page = as_editor.get(at("quality", dataset)).text
+    assert "Accuracy for new subjects" in page
+    assert "counts 20 groups" in page
+    assert "<img src=x" not in page

@@ -71,7 +71,9 @@ def _detect(snapshot: Snapshot, *, groups: bool, time: bool) -> Relation:
         for feature, kind, start in zip(schema.features, schema.kinds, layout.starts, strict=True)
         if kind.width == 1 and usable[start]
     }
-    proposal = relatedness.detect(rows, Columns(features, *_unmeasured(snapshot, ids)), groups=groups, time=time)
+    proposal = relatedness.detect(
+        rows, Columns(features, *_unmeasured(snapshot, ids)), groups=groups, time=time
+    )
     if proposal is None:
         return Relation()
     return Relation(time=proposal.source) if proposal.split.kind == "time" else Relation(proposal.source)
