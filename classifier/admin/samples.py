@@ -36,7 +36,7 @@ class BulkAction(NamedTuple):
 class SampleAdmin(CuratorAdmin):
     actions = ["relabel_selected", "delete_selected"]
     list_display = ["__str__"]
-    search_help_text = "Name, key or label"
+    search_help_text = "Title, key, label or value"
     sortable_by = ()
     ordering = ["pk"]
     changelist = SampleList
