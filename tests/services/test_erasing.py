@@ -103,6 +103,23 @@ def test_a_text_is_kept_for_undo_and_then_gone(fruit, discard):
     assert not Dataset.objects.filter(needs_erasing=True).exists()
 
 
+def test_history_keeps_the_names_of_all_that_is_still_there(fruit, api, owner):
+    kept = add(fruit, "red", "secret label", name="a “fine” apple")
+    relabel_samples(user=OPERATOR, dataset=fruit, selection=[kept.id], label="apple")
+    import_file(api(owner), "grams,colour,label\n1,red,apple\n", dataset=fruit.slug)
+    deleted(fruit)
+
+    expire(fruit)
+
+    assert list(fruit.changes.order_by("revision").values_list("summary", flat=True))[2:] == [
+        "Added “a “fine” apple” as “…”",
+        "Relabelled “a “fine” apple” as “apple”",
+        "Imported 1 sample from “table.csv”",
+        "Added “…”",
+        "Deleted “…”",
+    ]
+
+
 def test_a_removed_features_numbers_are_blanked_and_its_slot_is_not_reused(fruit):
     update_dataset(user=OPERATOR, dataset=fruit, data={"features": [{"name": "colour"}]})
     housekeeping.tidy()

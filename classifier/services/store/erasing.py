@@ -4,6 +4,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 from django.db import connection
@@ -12,12 +13,15 @@ from django.db.models import Exists, Max, OuterRef, Q
 from classifier.models import Batch, Category, Change, Dataset, Evaluation, Feature, Job, Sample
 from classifier.models.datasets import new_stamp
 from classifier.services.database import as_columns, chunks, let_others_write
+from classifier.services.store.browsing import sample_titles
 from classifier.services.store.changes import locked
 from classifier.services.store.packing import unpack, with_cells
+from classifier.values import quote
 
 # From the first quotation mark to the last, as a quoted text may hold such marks itself.
 _QUOTED = re.compile("“.*”", re.DOTALL)
 _ERASED = "“…”"
+_LONGEST_QUOTED = 2000
 _CELLS_A_READ = 200_000
 
 
@@ -33,12 +37,16 @@ def erase_unused(dataset: Dataset) -> bool:
     removed = [feature for feature in removed if feature.pk not in needed["feature"]]
     _blank_cells(dataset, removed)
     categories = _unused_categories(dataset)
-    labels = set(_labels_without_samples(dataset)) - needed["label"]
+    labels = list(set(_labels_without_samples(dataset)) - needed["label"])
+    gone = {
+        quote(each) for each in chain(removed, *(dataset.labels.filter(pk__in=ids) for ids in chunks(labels)))
+    }
+    rewritten = _history_without(dataset, gone)
     with locked(dataset) as fresh:
         if fresh.stamp != dataset.stamp or _in_use(dataset):
             return False
-        _delete(fresh, categories, list(labels), removed)
-        _erase_names_in_history(fresh)
+        _delete(fresh, categories, labels, removed)
+        Change.objects.bulk_update(rewritten, ["summary"], batch_size=500)
         fresh.needs_erasing = False
         fresh.save(update_fields=["needs_erasing", "categories_stamp", "evaluation_stamp"])
     return True
@@ -127,19 +135,41 @@ def _delete(dataset: Dataset, categories: list[int], labels: list[int], features
         dataset.evaluation_stamp = ""
 
 
-def _erase_names_in_history(dataset: Dataset) -> None:
-    """Summaries quote samples and labels. Those that neither undo nor redo can reach lose the quoted part."""
-    final = dataset.changes.filter(state=Change.State.FINAL).aggregate(last=Max("revision", default=0))
-    undone = Q(state=Change.State.UNDONE, undo_bytes=0, touched__0__isnull=False)
-    quoting = dataset.changes.filter(summary__contains="“").exclude(summary__contains=_ERASED)
-    passed_over = Q(state=Change.State.PASSED_OVER)
-    expired = list(
-        quoting.filter(Q(revision__lte=final["last"]) | undone, ~passed_over).only("summary", "dataset")
+def _history_without(dataset: Dataset, gone: set[str]) -> list[Change]:
+    """The changes whose summaries quote a name that is erased, rewritten. All other history stays whole.
+
+    `gone` holds the labels and features being erased, as quoted.
+    """
+    reachable = Q(state=Change.State.UNDOABLE) | Q(state=Change.State.UNDONE, undo_bytes__gt=0)
+    changes = list(
+        dataset.changes.filter(~reachable, summary__contains="“").only("summary", "touched", "dataset")
     )
-    quoted = {text for change in expired for text in _QUOTED.findall(change.summary)}
-    # The record of an undo or a redo repeats the change's summary.
-    records = quoting.filter(passed_over).only("summary", "dataset") if expired else ()
-    expired += [change for change in records if quoted.intersection(_QUOTED.findall(change.summary))]
-    for change in expired:
-        change.summary = _QUOTED.sub(_ERASED, change.summary)
-    Change.objects.bulk_update(expired, ["summary"], batch_size=500)
+    names = chain(dataset.labels.all(), Feature.every.filter(dataset=dataset), dataset.extra_columns)
+    held = set(map(quote, names)) - gone | {_ERASED}
+    # Only a change to one sample quotes its title.
+    of_one = [(each.touched[0], each.summary) for each in changes if each.touched and len(each.touched) == 1]
+    titles = sample_titles(list({sample_id for sample_id, _ in of_one}))
+    for sample_id, summary in of_one:
+        gone = gone.union(_quoted_but_not(summary, held, quote(titles.get(sample_id, "…"))))
+    rewritten = []
+    for change in changes:
+        parts = gone.intersection(_spans(change.summary))
+        for part in sorted(parts, key=len, reverse=True):
+            change.summary = change.summary.replace(part, _ERASED)
+        rewritten += [change] * bool(parts)
+    return rewritten
+
+
+def _spans(summary: str) -> Iterator[str]:
+    """Whatever may be one quoted name. A name may hold quotation marks itself."""
+    for start in re.finditer("“", summary):
+        name = summary[start.start() : start.start() + _LONGEST_QUOTED]
+        yield from (name[: end.end()] for end in re.finditer("”", name))
+
+
+def _quoted_but_not(summary: str, held: set[str], title: str) -> list[str]:
+    for part in sorted(
+        {span for span in _spans(summary) if span == title or span in held}, key=len, reverse=True
+    ):
+        summary = summary.replace(part, "\0")
+    return [part for piece in summary.split("\0") for part in _QUOTED.findall(piece)]
