@@ -14,6 +14,8 @@ MIN_JUDGED = 10  # samples that a label needs before it can be said to overlap
 # The share of a label's samples that win their vote, for it to be told apart: at all, and well.
 TOLD_APART, WELL_APART = 0.7, 0.8
 STRAY_SHARE = 0.2  # an outvoted sample with more of the vote than this lies on a border
+# Strays are in excess if they are this many for each sample on the border, and this share of the winner's.
+STRAYS_A_BORDER, WIDESPREAD = 0.7, 0.03
 FEW = 0.02  # of a label's samples
 
 
@@ -78,7 +80,9 @@ def _beyond_overlap(
     strays, border = np.bincount(pair, stray), np.bincount(pair, outvoted & ~stray)
     both_apart = well_apart[labels] & well_apart[rivals]
     no_border = strays > 4 * border
-    excess = no_border | (both_apart & (strays > border) & (strays > FEW * counts[rivals]))
+    excess = no_border | (
+        both_apart & (strays > STRAYS_A_BORDER * border) & (strays > WIDESPREAD * counts[rivals])
+    )
     worst = np.flatnonzero(stray & (support <= STRAY_SHARE / 2) & (both_apart & ~excess)[pair])
     worst = worst[np.lexsort((support[worst], pair[worst]))]
     allowed = np.maximum(np.floor(FEW * np.minimum(counts[labels], counts[rivals])), 1)

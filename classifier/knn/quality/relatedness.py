@@ -50,7 +50,9 @@ def detect(rows: Rows, columns: Columns, *, groups: bool = True, time: bool = Tr
     """The plainest proposal that is about as cautious as any. None if the rows are independent."""
     if len(rows.labels) < MIN_SAMPLES or not rows.values.size or len(np.unique(rows.labels)) < 2:
         return None
-    proposals = [*(_by_group(rows, columns) if groups else ()), *(_by_time(rows, columns) if time else ())]
+    smooth = _is_smooth(rows, rows.places)
+    proposals = list(_by_group(rows, columns, smooth)) if groups else []
+    proposals += _by_time(rows, columns, smooth) if time else ()
     if not (groups and time):
         # The order of the rows can mean either, so it must not bring back what was ruled out.
         proposals = [
@@ -100,7 +102,7 @@ def _is_clear(losses: np.ndarray) -> bool:
     return bool(losses.mean() > max(CLEAR_LOSS, CLEAR_ERRORS * losses.std() / np.sqrt(len(losses))))
 
 
-def _by_group(rows: Rows, columns: Columns) -> Iterator[Proposal]:
+def _by_group(rows: Rows, columns: Columns, smooth: bool) -> Iterator[Proposal]:
     for source, codes in columns.ids.items():
         groups = first_of_group(codes)
         if _can_be_held_out(groups, rows.labels, least_repeats=0.05) and _share_a_subject(rows, groups):
@@ -115,7 +117,7 @@ def _by_group(rows: Rows, columns: Columns) -> Iterator[Proposal]:
     copies = similarity.near_copies(rows) if rows.whole else None
     if copies is not None and _can_be_held_out(copies, rows.labels):
         yield Proposal(COPIES, Split(rows.places, copies))
-    if _is_smooth(rows, rows.places):
+    if smooth:
         runs = first_of_group(similarity.runs(rows.steps()))
         if _can_be_held_out(runs, rows.labels):
             yield Proposal(RUNS, Split(rows.places, runs))
@@ -175,13 +177,14 @@ def _is_fingerprint(rows: Rows, column: int, groups: np.ndarray) -> bool:
     return bool(np.count_nonzero(ratios < ALIKE) >= 2)
 
 
-def _by_time(rows: Rows, columns: Columns) -> Iterator[Proposal]:
+def _by_time(rows: Rows, columns: Columns, smooth: bool) -> Iterator[Proposal]:
     numbering = {
         source: rows.given[:, column]
         for source, column in columns.features.items()
         if rows.distinct[column] > 0.9 * len(rows.labels) and (rows.given[:, column] % 1 == 0).all()
     }
-    for source, times in {**columns.dates, ORDER: rows.places * 1.0, **columns.counters, **numbering}.items():
+    in_file = {ORDER: rows.places * 1.0} if smooth else {}
+    for source, times in {**columns.dates, **in_file, **columns.counters, **numbering}.items():
         order = np.argsort(times, kind="stable")
         # Dates that follow a sort by a feature or by the label say no more than the row numbers do.
         if (source in columns.dates and not similarity.sort_keys(rows, order).any()) or _is_smooth(
