@@ -1,10 +1,10 @@
 """Acting once on a form, however often it is sent. The database decides which request is the first."""
 
-import hashlib
 import secrets
 import time
 from datetime import timedelta
 
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -16,7 +16,7 @@ KEPT = timedelta(days=7)
 # Counted from the first request's start, so nobody waits for one whose process was killed long ago.
 LONGEST_WAIT = timedelta(seconds=30)
 _SECONDS_BETWEEN_LOOKS = 0.05
-_NONCE_BYTES = 16
+_NONCE_BYTES = 12
 
 
 class SentForm:
@@ -24,7 +24,7 @@ class SentForm:
 
     def __init__(self, content: bytes):
         self._digest = salted_hmac("form digest", content, algorithm="sha256").hexdigest()
-        self._key = salted_hmac("form key", content, algorithm="sha256").digest()
+        self._cipher = AESGCM(salted_hmac("form key", content, algorithm="sha256").digest())
         self._rows = Submission.objects.filter(digest=self._digest)
 
     def claim(self) -> bool:
@@ -42,7 +42,7 @@ class SentForm:
 
     def finish(self, outcome: bytes) -> None:
         nonce = secrets.token_bytes(_NONCE_BYTES)
-        self._rows.update(outcome=nonce + self._cipher(nonce, outcome), time=timezone.now())
+        self._rows.update(outcome=nonce + self._cipher.encrypt(nonce, outcome, None), time=timezone.now())
         Submission.objects.filter(time__lt=timezone.now() - KEPT).delete()
 
     def outcome(self) -> tuple[bytes, timedelta] | None:
@@ -51,7 +51,7 @@ class SentForm:
             age = timezone.now() - row.time
             if row.outcome is not None:
                 stored = bytes(row.outcome)
-                return self._cipher(stored[:_NONCE_BYTES], stored[_NONCE_BYTES:]), age
+                return self._cipher.decrypt(stored[:_NONCE_BYTES], stored[_NONCE_BYTES:], None), age
             if age > LONGEST_WAIT:
                 raise Busy(
                     "This form was sent already, and the site has not finished with it. "
@@ -59,8 +59,3 @@ class SentForm:
                 )
             time.sleep(_SECONDS_BETWEEN_LOOKS)
         return None
-
-    def _cipher(self, nonce: bytes, data: bytes) -> bytes:
-        """Encrypts and decrypts, with SHAKE-256 as the key stream: the standard library has no cipher."""
-        stream = hashlib.shake_256(self._key + nonce).digest(len(data))
-        return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))
