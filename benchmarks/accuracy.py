@@ -9,7 +9,7 @@ from benchmarks.measure import check, print_table
 from benchmarks.served import result_of, running
 from tests.server import Client
 
-TARGET = 85.46
+TARGET, GOAL = 86.2, 87
 
 
 def held_out_and_shown(api: Client, table: Table) -> tuple[float, float]:
@@ -26,7 +26,9 @@ def held_out_and_shown(api: Client, table: Table) -> tuple[float, float]:
 
 def shown_and_chance_when_shuffled(api: Client, table: Table) -> tuple[float, float]:
     labels = np.random.default_rng(0).permutation(table.labels).tolist()
-    evaluation = evaluation_of(api, imported(api, table.relabelled(labels)))
+    dataset = imported(api, table.relabelled(labels))
+    check(not api.get(f"{dataset}scores/").json()["scores"], "a score was kept for shuffled labels")
+    evaluation = evaluation_of(api, dataset)
     return 100 * evaluation["accuracy"], 100 * evaluation["baseline"]["accuracy"]
 
 
@@ -40,7 +42,7 @@ def main() -> None:
                 *held_out_and_shown(api, table),
                 *shown_and_chance_when_shuffled(api, table),
             ]
-    _, tuned, forest, held_out, shown, shuffled, chance = columns = np.array(list(scores.values())).T
+    _, tuned, _, held_out, shown, shuffled, chance = columns = np.array(list(scores.values())).T
     rows = [*scores.items(), ("Mean", columns.mean(axis=1))]
     print_table(
         [
@@ -56,9 +58,7 @@ def main() -> None:
         ([name, *(f"{score:.2f}" for score in row)] for name, row in rows),
     )
     worst = int((held_out - tuned).argmin())
-    print(
-        f"Mean {held_out.mean():.2f}: the target is {TARGET}, and the goal the forest's {forest.mean():.1f}."
-    )
+    print(f"Mean {held_out.mean():.2f}: the target is {TARGET}, and the goal {GOAL}.")
     print(
         f"Least lead over grid search: {(held_out - tuned)[worst]:+.2f} on {list(scores)[worst]} (target -2)."
     )

@@ -11,6 +11,7 @@ from classifier.api.paging import Listing
 from classifier.models import Role, Tuning
 from classifier.services.access import get_dataset
 from classifier.services.arrays import snapshots
+from classifier.services.arrays.scores import shown_scores
 from classifier.services.database import consistent_read
 from classifier.services.inputs import object_with
 from classifier.services.quality.doubts import (
@@ -27,6 +28,7 @@ from classifier.services.quality.split_choice import SplitColumns, choose_split,
 from classifier.services.quality.tuning import start_tuning
 from classifier.services.store.browsing import StoredSample, describe_samples
 from classifier.services.store.schema import schema_of
+from classifier.services.store.scores import ScoresDefinition, ScoreSwitch, switch_scores
 
 _CELL = [
     OpenApiParameter("label", str, required=True, description="The samples' label when they were evaluated"),
@@ -81,6 +83,21 @@ class Split(APIView):
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
         choose_split(user=request.user, dataset=dataset, data=request.data)
         return Response(chosen_columns(dataset))
+
+
+class Scores(APIView):
+    @documented(ScoresDefinition)
+    def get(self, request: Request, slug: str) -> Response:
+        """The scores that tuning fitted, with every term."""
+        with consistent_read():
+            return Response(shown_scores(schema_of(get_dataset(user=request.user, slug=slug))))
+
+    @documented(ScoresDefinition, request=ScoreSwitch)
+    def patch(self, request: Request, slug: str) -> Response:
+        """Switch them off or on, as one change that can be undone."""
+        dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
+        switch_scores(user=request.user, dataset=dataset, data=request.data)
+        return self.get(request, slug)
 
 
 class CellSamples(APIView):

@@ -21,6 +21,7 @@ urlpatterns = [
     path("datasets/<slug:slug>/evaluate/", quality.Evaluate.as_view(), name="evaluate"),
     path("datasets/<slug:slug>/quality/", quality.Quality.as_view(), name="quality"),
     path("datasets/<slug:slug>/quality/samples/", quality.CellSamples.as_view(), name="quality-cell"),
+    path("datasets/<slug:slug>/scores/", quality.Scores.as_view(), name="scores"),
     path("datasets/<slug:slug>/split/", quality.Split.as_view(), name="split"),
     path("datasets/<slug:slug>/doubts/", quality.Doubts.as_view(), name="doubts"),
     path("datasets/<slug:slug>/doubts/<int:id>/keep/", quality.KeepSample.as_view(), name="keep"),

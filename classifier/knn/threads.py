@@ -3,8 +3,11 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from itertools import pairwise
+
+from threadpoolctl import ThreadpoolController
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _LARGEST_MULTIPLE = 8
@@ -17,6 +20,16 @@ def _pool() -> ThreadPoolExecutor:
 
 # Threads do not survive a fork, so a child makes its own pool.
 os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For small matrices. BLAS's own threads would compete with these, and go on spinning afterwards."""
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 def in_chunks(work: Callable[[int, int], object], count: int, least: int) -> None:

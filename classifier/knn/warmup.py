@@ -5,6 +5,7 @@ import numpy as np
 from classifier.knn.answers import classify, gaps
 from classifier.knn.index import MIN_INDEXED
 from classifier.knn.samples import Samples
+from classifier.knn.scores import Scores, Term
 from classifier.knn.settings import Settings
 
 
@@ -15,3 +16,5 @@ def warm_up() -> None:
     samples = Samples.from_arrays(values, ids * 0, ids, weights == 0).indexed(settings, weights)
     classify(samples, values[:20], settings, weights, [0])
     gaps(samples, values[0], values[:1], settings, weights)
+    one = np.ones(1)
+    Scores((Term(0, False, one, np.ones((1, 1)), one),), one, ids[:1]).of(values)

@@ -51,6 +51,9 @@ class Dataset(models.Model):
     settings_by_user = models.BooleanField(default=False)
     # Until a user or tuning chooses k, it is kept at a value that suits the number of samples.
     k_follows_size = models.BooleanField(default=False, db_default=False)
+    use_scores = models.BooleanField(default=True, db_default=True)
+    # Names the content of its Formula, so that a process reads that only when it changes. Blank for none.
+    scores_stamp = models.CharField(max_length=16, blank=True, db_default="")
 
     revision = models.PositiveBigIntegerField(default=0)
     # Random for each revision. A restored database repeats revision numbers, so caches go by this.
@@ -83,6 +86,16 @@ class Dataset(models.Model):
     @property
     def cell_count(self) -> int:
         return self.sample_count * self.features.count()
+
+
+class Formula(models.Model):
+    """The scores that tuning fitted, in the form of `services.store.stored_scores`."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
+    scores = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return f"Scores of {self.dataset}"
 
 
 class PresentFeatures(models.Manager["Feature"]):

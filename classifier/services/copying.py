@@ -12,6 +12,7 @@ from classifier.services.inputs import text_field
 from classifier.services.quality.split_choice import copy_split
 from classifier.services.store.browsing import stream_samples
 from classifier.services.store.datasets import DatasetDefinition, stage_dataset
+from classifier.services.store.scores import describe_scores, restore_scores
 from classifier.services.store.staging import SampleTable, staging
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import require_disk_space, start_job
@@ -38,7 +39,8 @@ def run_copy(run: Run) -> CopyResult:
     with snapshots.pinned(run.dataset) as snapshot:
         schema, source = snapshot.schema, run.dataset
         definition = DatasetDefinition.of(schema.dataset)
-        values, labels = snapshot.samples.take(snapshot.samples.ids())
+        scores = describe_scores(schema)
+        values, labels = snapshot.take(snapshot.samples.ids())
         texts = [row[1:] for rows in stream_samples(schema, "name", "key", "extra_json") for row in rows]
     names, keys, extras = zip(*texts, strict=True) if texts else ((), (), ())
     definition = replace(definition, name=run.options["name"], public=False)
@@ -67,6 +69,7 @@ def run_copy(run: Run) -> CopyResult:
         )
         edit.set(edit.dataset, import_profile=to_builtins(profile), settings_by_user=source.settings_by_user)
         copy_split(edit, source)
+        restore_scores(edit, scores)
         result = CopyResult(edit.dataset.slug, staged.imported)
         run.commit(result, dataset=edit.dataset)
     return result

@@ -22,6 +22,7 @@ from classifier.services.quality.tuning_records import revision_to_undo
 from classifier.services.store.browsing import describe_samples
 from classifier.services.store.history import undo
 from classifier.services.store.schema import schema_of
+from classifier.services.store.scores import switch_scores
 from classifier.views.history import confirm_undo
 from classifier.views.k_chart import k_chart
 
@@ -136,6 +137,13 @@ def split(request: HttpRequest, slug: str) -> HttpResponse:
     posted = {key: request.POST.get(key, AUTOMATIC) for key in ("group", "time")}
     columns = {key: None if value == AUTOMATIC else value.removeprefix("=") for key, value in posted.items()}
     choose_split(user=request.user, dataset=dataset, data=columns)
+    return redirect(start_evaluation(user=request.user, dataset=dataset))
+
+
+@require_POST
+def scores(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
+    switch_scores(user=request.user, dataset=dataset, data={"enabled": request.POST.get("enabled") == "true"})
     return redirect(start_evaluation(user=request.user, dataset=dataset))
 
 

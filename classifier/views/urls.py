@@ -30,6 +30,7 @@ urlpatterns = [
     path("new/", datasets.new, name="new-dataset"),
     path("datasets/<slug:slug>/quality/", quality.quality, name="quality"),
     path("datasets/<slug:slug>/quality/samples/", quality.cell, name="quality-cell"),
+    path("datasets/<slug:slug>/quality/scores/", quality.scores, name="scores"),
     path("datasets/<slug:slug>/quality/split/", quality.split, name="split"),
     path("datasets/<slug:slug>/quality/tune/", quality.tune, name="tune"),
     path("datasets/<slug:slug>/quality/undo/", quality.undo_tuning, name="tune-undo"),

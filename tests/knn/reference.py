@@ -23,6 +23,21 @@ def level(a: float, b: float) -> bool:
     return abs(a - b) <= 1e-9 * max(a, b)
 
 
+def term(given: Any, points: list, amounts: list[float], is_nominal: bool) -> float:
+    """What a value that is not blank adds to a score."""
+    if is_nominal:
+        return amounts[points.index(given)] if given in points else 0
+    return float(np.interp(given, points, amounts))
+
+
+def score(terms: list[tuple[Any, list, list[float], bool, float]]) -> float:
+    """Each term has the arguments of `term`, and then its spread. A blank is None."""
+    whole = min(1, sum(spread**2 for *_, spread in terms))
+    if sum(spread**2 for given, *_, spread in terms if given is None) > whole / 2:
+        return math.nan
+    return sum(term(*arguments) for *arguments, _ in terms if arguments[0] is not None)
+
+
 def feature_gaps(column: np.ndarray, given: float, is_nominal: bool, scaling: str) -> np.ndarray:
     """The gap from an item's value to each sample's, before weighting. A feature left out gives zeros."""
     left_out = np.zeros(len(column))

@@ -1,15 +1,18 @@
 """The ways of measuring distance that tuning tries."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from classifier.knn.kernels.nearest import GROUP
 from classifier.knn.quality.extremes import fences
+from classifier.knn.quality.importance import typical_gaps
+from classifier.knn.quality.label_scores import fit_label_scores, with_total, without_idle
 from classifier.knn.quality.learner import learn_weights
 from classifier.knn.quality.similarity import pairs_within
 from classifier.knn.samples import Samples
-from classifier.knn.settings import MAX_WEIGHT, MIN_WEIGHT, VOTES
+from classifier.knn.scores import NO_SCORES, Scores
+from classifier.knn.settings import MAX_WEIGHT, MIN_WEIGHT, VOTES, Settings
 from classifier.knn.split import FOLDS, Split
 from classifier.knn.threads import in_chunks
 
@@ -19,6 +22,10 @@ RUINED_SCALE = 10
 NEGLIGIBLE_SHARE = 0.01
 # How many typical distances it adds to be of another group, where a feature names the groups.
 OTHER_GROUP = 3
+# The scores' part in a typical distance, against that of all the features.
+STRENGTHS = (0.8, 4)
+# The weight of a feature that is of use only in the scores. At 0 it would be ignored there too.
+FAINT = 0.001
 _WIDEST_VALUE = 1e4
 
 
@@ -29,6 +36,8 @@ class Candidate:
     weights: np.ndarray
     fold_weights: tuple[np.ndarray, ...]  # each made without that fold
     votes: tuple[str, ...] = VOTES
+    scores: Scores = NO_SCORES
+    fold_scores: tuple[Scores, ...] = (NO_SCORES,) * FOLDS
 
 
 def candidates(
@@ -80,6 +89,41 @@ def candidates(
     if naming.any():
         return found
     return [*found, plain("manhattan", "range"), plain("euclidean", "range"), plain("euclidean", "standard")]
+
+
+def with_scores(
+    base: Candidate,
+    pool: Samples,
+    split: Split,
+    folds: np.ndarray,
+    usable: np.ndarray,
+    places: np.ndarray,
+    *,
+    balanced: bool,
+) -> list[Candidate]:
+    """A Manhattan candidate with scores added, at each strength. Empty if no score tells the labels apart."""
+    if base.votes != VOTES:
+        return []  # A feature names the groups, and scores would outweigh it.
+    learned, faint = [*base.fold_weights, base.weights], FAINT if base.scaling == "standard" else MIN_WEIGHT
+    revived = [np.where(usable & (each == 0), faint, each) for each in learned]
+    plain, settings = np.ones(len(usable)), Settings(metric=base.metric, scaling=base.scaling)
+    gaps = typical_gaps(pool, settings, plain, np.arange(len(usable)))
+    fitted = fit_label_scores(pool, split, folds, revived, balanced=balanced)
+    if not fitted or not fitted[-1]:
+        return []
+    fitted = [without_idle(scores, own == 0) for scores, own in zip(fitted, learned, strict=True)]
+    *fold_weights, weights = (
+        np.where(np.isin(places, places[scores.columns]), raised, own)
+        for scores, raised, own in zip(fitted, revived, learned, strict=True)
+    )
+
+    def at(strength: float) -> Candidate:
+        *by_fold, final = map(with_total, fitted, strength * (learned @ gaps))
+        return replace(
+            base, weights=weights, fold_weights=tuple(fold_weights), scores=final, fold_scores=tuple(by_fold)
+        )
+
+    return [at(strength) for strength in STRENGTHS]
 
 
 def _names_groups(codes: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> bool:

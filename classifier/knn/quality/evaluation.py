@@ -7,9 +7,10 @@ import numpy as np
 
 from classifier.knn.kernels.vote import OUTCOME, Results
 from classifier.knn.quality.conformal import Calibration, calibrate
-from classifier.knn.quality.folds import FoldChoice, TunedSettings, choices_by_fold
+from classifier.knn.quality.folds import FoldChoice, Rescorer, TunedSettings, choices_by_fold
 from classifier.knn.quality.tuning import KS, Progress
 from classifier.knn.samples import Samples
+from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.search import Search, checked_items
 from classifier.knn.settings import MAX_K, Settings
 from classifier.knn.split import ROWS, Split
@@ -63,11 +64,15 @@ def evaluate(
     weights: np.ndarray,
     label_rank: np.ndarray,
     *,
+    scores: Scores = NO_SCORES,
     split: Split = ROWS,
     tuning: TunedSettings | None = None,
     progress: Progress = lambda share: None,
 ) -> Predictions:
-    """Needs two samples. Settings and weights from `tuning` are replaced by those of each sample's fold."""
+    """Needs two samples, which have the columns of the `scores`.
+
+    Settings, weights and scores from `tuning` are replaced by those of each sample's fold.
+    """
     picked = samples.pick(int(np.clip(MAX_GAPS / (len(samples) * len(weights)), MIN_ITEMS, MAX_ITEMS)), _SEED)
     judged = split.judged(picked)
     ids = picked[judged] if judged.any() else split.ids[split.judged(split.ids)][: len(picked)]
@@ -77,39 +82,38 @@ def evaluate(
     votes = np.recarray((len(variants), len(ids)), OUTCOME)
     answered, answered_by_all = np.empty((2, len(ids)), np.int32)
     rare = {label: np.zeros(len(ids)) for label in _rare_labels(truth)}
-    voter, done = _Voter(samples, label_rank), 0
-    for rows, choice in _in_batches(choices_by_fold(ids, settings, weights, tuning, split)):
+    voter, done = _Voter(Rescorer(samples, scores), label_rank), 0
+    for rows, choice in _in_batches(choices_by_fold(ids, settings, weights, scores, tuning, split)):
+        own, final = (choice.weights, choice.scores), (choice.final_weights, choice.final_scores)
         if _measures_alike(choice, settings):
-            found = voter.run(
-                ids[rows], [*variants, choice.settings], choice.weights, split, shares=bool(rare)
-            )
+            found = voter.run(ids[rows], [*variants, choice.settings], *own, split, shares=bool(rare))
             votes[:, rows] = found.outcomes.T[:-1]
         else:
-            found = voter.run(ids[rows], [choice.settings], choice.weights, split, shares=bool(rare))
-            votes[:, rows] = voter.run(ids[rows], variants, choice.final_weights, split).outcomes.T
+            found = voter.run(ids[rows], [choice.settings], *own, split, shares=bool(rare))
+            votes[:, rows] = voter.run(ids[rows], variants, *final, split).outcomes.T
         answered[rows] = found.outcomes["label"][:, -1]
         for label, shares in rare.items():
             shares[rows] = _shares_of(label, found)
         if split.kind != "rows":
-            found = voter.run(ids[rows], [choice.settings], choice.weights, ROWS)
+            found = voter.run(ids[rows], [choice.settings], *own, ROWS)
         answered_by_all[rows] = found.outcomes["label"][:, -1]
         done += len(rows)
         progress(done / len(ids))
 
     review = Review(ids, truth, votes[0])
     if split.kind == "time":
-        found = voter.run(picked, variants[:1], weights, split.both_ways())
+        found = voter.run(picked, variants[:1], weights, scores, split.both_ways())
         review = Review(picked, samples.take(picked)[1], found.outcomes[:, 0].view(np.recarray))
-    own = votes[1 + ks.index(settings.k)]
-    voted = own.label >= 0
-    calibration = calibrate(truth[voted], own.own_share[voted], own.squared_shares[voted], units[voted])
+    at_k = votes[1 + ks.index(settings.k)]
+    voted = at_k.label >= 0
+    calibration = calibrate(truth[voted], at_k.own_share[voted], at_k.squared_shares[voted], units[voted])
     by_k = votes[1:].view(np.recarray)
     return Predictions(ids, truth, units, answered, answered_by_all, rare, ks, by_k, review, calibration)
 
 
 @dataclass(frozen=True)
 class _Voter:
-    samples: Samples
+    rescorer: Rescorer
     label_rank: np.ndarray
 
     def run(
@@ -117,14 +121,16 @@ class _Voter:
         ids: np.ndarray,
         variants: list[Settings],
         weights: np.ndarray,
+        scores: Scores,
         split: Split,
         *,
         shares: bool = False,
     ) -> Results:
         """With `shares`, the last variant's votes are kept."""
-        search = Search(self.samples, variants, weights, self.label_rank, split=split)
-        items = checked_items(self.samples, self.samples.take(ids)[0])
-        return search.run(items, ids, votes=min(len(self.samples.label_counts), MAX_K) if shares else 0)
+        samples, weights = self.rescorer.under(variants[0], weights, scores)
+        search = Search(samples, variants, weights, self.label_rank, split=split)
+        items = checked_items(samples, samples.take(ids)[0])
+        return search.run(items, ids, votes=min(len(samples.label_counts), MAX_K) if shares else 0)
 
 
 def _in_batches(parts: Iterator[tuple[np.ndarray, FoldChoice]]) -> Iterator[tuple[np.ndarray, FoldChoice]]:
@@ -136,7 +142,10 @@ def _in_batches(parts: Iterator[tuple[np.ndarray, FoldChoice]]) -> Iterator[tupl
 def _measures_alike(choice: FoldChoice, settings: Settings) -> bool:
     """Whether the fold chose the distance that won in the end, so that one search serves both."""
     same_kind = (choice.settings.metric, choice.settings.scaling) == (settings.metric, settings.scaling)
-    return same_kind and np.array_equal(choice.weights, choice.final_weights)
+    same_scores = choice.scores.terms is choice.final_scores.terms and np.array_equal(
+        choice.scores.weights, choice.final_scores.weights
+    )
+    return same_kind and same_scores and np.array_equal(choice.weights, choice.final_weights)
 
 
 def _rare_labels(truth: np.ndarray) -> list[int]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from classifier.knn.samples import Samples
+from classifier.knn.scores import NO_SCORES, Scores, rescored
 from classifier.knn.settings import Settings
 from classifier.knn.split import Split
 
@@ -16,6 +18,8 @@ class FoldChoice:
     settings: Settings
     weights: np.ndarray
     final_weights: np.ndarray  # those of the candidate that won in the end, learned without this fold
+    scores: Scores = NO_SCORES
+    final_scores: Scores = NO_SCORES
 
 
 @dataclass(frozen=True)
@@ -38,21 +42,55 @@ class TunedSettings:
     last_id: int = 0
     untuned_accuracy: float | None = None  # under the default settings, if tried on every sample
     comparison: Comparison | None = None
+    scores: Scores = NO_SCORES
 
 
 def choices_by_fold(
-    ids: np.ndarray, settings: Settings, weights: np.ndarray, tuning: TunedSettings | None, split: Split
+    ids: np.ndarray,
+    settings: Settings,
+    weights: np.ndarray,
+    scores: Scores,
+    tuning: TunedSettings | None,
+    split: Split,
 ) -> Iterator[tuple[np.ndarray, FoldChoice]]:
-    """Places in `ids`, with the settings and weights that those samples had no part in choosing.
+    """Places in `ids`, with the settings, weights and scores that those samples had no part in choosing.
 
     Whatever has been changed since `tuning` is taken as it is.
     """
+    present = FoldChoice(settings, weights, weights, scores, scores)
     if tuning is None or not tuning.by_fold:
-        yield np.arange(len(ids)), FoldChoice(settings, weights, weights)
+        yield np.arange(len(ids)), present
         return
     folds, as_tuned = split.folds(ids, tuning.first_id, tuning.last_id), weights == tuning.weights
-    yield np.flatnonzero(folds < 0), FoldChoice(settings, weights, weights)
-    untouched = as_tuned.all() and settings == tuning.settings
+    yield np.flatnonzero(folds < 0), present
+    untouched = as_tuned.all() and settings == tuning.settings and len(scores) == len(tuning.scores)
     for fold, choice in enumerate(tuning.by_fold):
         unseen = np.where(as_tuned, choice.final_weights, weights)
-        yield np.flatnonzero(folds == fold), choice if untouched else FoldChoice(settings, unseen, unseen)
+        refitted = choice.final_scores.on(unseen > 0) if scores else NO_SCORES
+        changed = FoldChoice(settings, unseen, unseen, refitted, refitted)
+        yield np.flatnonzero(folds == fold), choice if untouched else changed
+
+
+class Rescorer:
+    """Gives the samples under other scores than the ones that they have."""
+
+    def __init__(self, samples: Samples, scores: Scores, kept: int = 1):
+        """It keeps that many copies of the samples."""
+        self._samples, self._scores, self._kept = samples, scores, kept
+        self._copies: dict[int, tuple[Scores, Samples]] = {}
+
+    def under(self, settings: Settings, weights: np.ndarray, scores: Scores) -> tuple[Samples, np.ndarray]:
+        """The samples, and the weights of all their columns."""
+        if scores.terms is self._scores.terms:
+            return self._samples, scores.extend_weights(weights)
+        if not scores:
+            return self._samples, np.concatenate([weights, np.zeros(len(self._scores))])
+        key, all_weights = id(scores.terms), scores.extend_weights(weights)
+        if key not in self._copies:
+            if len(self._copies) >= self._kept:
+                self._copies.clear()
+            self._copies[key] = (
+                scores,
+                rescored(self._samples, len(weights), scores).indexed(settings, all_weights),
+            )
+        return self._copies[key][1], all_weights

@@ -23,7 +23,8 @@ class Screening:
 
 
 def screen(samples: Samples, weights: np.ndarray) -> Screening:
-    """Extreme values are sought only in features that count."""
+    """Extreme values are sought only in features that count. Scores, which `weights` lack, are not."""
+    weights = np.pad(weights, (0, len(samples.nominal) - len(weights)))
     ids, step = samples.ids(), max(1, _CELLS_AT_ONCE // len(weights))
     low, high = fences(samples.take(samples.pick(min(step, 20_000)))[0], samples.nominal | (weights == 0))
     suspects = np.flatnonzero((samples.stats.low < low) | (samples.stats.high > high))

@@ -1,17 +1,19 @@
 """Chooses the settings and weights under which the plain vote does best."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from classifier.knn.answers import classify_variants
-from classifier.knn.quality.candidates import Candidate, candidates
-from classifier.knn.quality.folds import Comparison, FoldChoice, TunedSettings, choices_by_fold
+from classifier.knn.quality.candidates import Candidate, candidates, with_scores
+from classifier.knn.quality.folds import Comparison, FoldChoice, Rescorer, TunedSettings, choices_by_fold
+from classifier.knn.quality.label_scores import fit_label_scores, with_total
 from classifier.knn.quality.learner import draw_order, label_masses
 from classifier.knn.quality.metrics import margin_of_mean
 from classifier.knn.samples import Samples
+from classifier.knn.scores import NO_SCORES, Scores, rescored
 from classifier.knn.settings import Settings
 from classifier.knn.split import FOLDS, ROWS, Split
 
@@ -23,6 +25,9 @@ MAX_POOL = 100_000
 MAX_POOL_CELLS = 8_000_000
 MAX_ITEMS = 6000
 FIRST_ROUND_ITEMS = 1000  # candidates are compared on these; only the winner is tried on all the items
+# Finding 100 neighbours takes four times as long as finding 31. So that first round tries only these, and
+# the winner tries more than the last of them only if that was its best.
+FIRST_ROUND_KS = (1, 3, 5, 9, 15, 31)
 MAX_GAPS = 8e9  # for each candidate
 
 # Accuracy is a noisy judge, so it is smoothed over neighbouring k and the Brier score is taken off.
@@ -30,6 +35,9 @@ BRIER_PART = 1.0
 # Picking the best of many near-equal candidates mostly picks luck, and cost 0.2 points in trials. So the
 # favourite gives way only to one that beats it by this many standard errors.
 CLEAR_LEAD = 1.5
+# Scores have already shown that they predict unseen labels. They must also lower the vote's Brier score by
+# this many standard errors, and then win on its accuracy less that score.
+SCORES_LEAD = 1.0
 # People read the neighbours. So k comes down, as far as READABLE_K, while that costs less than this.
 SMALL_LOSS = 0.003
 READABLE_K = 5
@@ -52,6 +60,8 @@ def tune(
     weights: np.ndarray,
     label_rank: np.ndarray,
     *,
+    scores: Scores = NO_SCORES,
+    try_scores: bool = True,
     usable: np.ndarray | None = None,
     places: np.ndarray | None = None,
     split: Split = ROWS,
@@ -62,40 +72,44 @@ def tune(
     """Aim for accuracy, or for balanced accuracy if `balanced`.
 
     Only the `usable` columns count: by default, those with a weight. `places` gives each column's feature,
-    whose columns get one weight. The result is compared with the given settings and weights, which came of
-    the tuning `earlier`, if any. Where there is too little to learn from they are kept, with a small k.
+    whose columns get one weight. The result is compared with the given settings, weights and `scores`, which
+    came of the tuning `earlier`, if any. `samples` have those scores' columns. Where there is too little to
+    learn from, the weights are kept, with a small k.
     """
+    samples = rescored(samples, len(weights), NO_SCORES)
     usable = weights > 0 if usable is None else usable
     counts = samples.label_counts[samples.label_counts > 0]
     if len(samples) < MIN_SAMPLES or len(counts) < 2 or samples.stats.constant[usable].all():
         return TunedSettings(replace(settings, k=3 if len(samples) > 3 and counts.min() > 1 else 1), weights)
 
-    ids = samples.pick(max(MIN_SAMPLES, min(MAX_POOL, MAX_POOL_CELLS // len(usable))))
-    pool = Samples.from_arrays(*samples.take(ids), ids, samples.nominal)
-    first_id, last_id = samples.ids()[[0, -1]].tolist()
-    folds = _spread(split.folds(ids, first_id, last_id), split)
+    pool, folds, first_id, last_id = _deal(samples, len(weights), split)
     places = np.arange(len(weights)) if places is None else places
     tried = candidates(samples, pool, split, folds, usable, places, balanced=balanced)
+    favourite, plain_count = tried[0], len(tried)
+    if try_scores:
+        tried += with_scores(favourite, pool, split, folds, usable, places, balanced=balanced)
     progress(0.4)
 
-    favourite = tried[0]
     pool = pool.indexed(Settings(metric=favourite.metric, scaling=favourite.scaling), favourite.weights)
     validation = _Validation(pool, split, folds, label_rank, balanced)
-    first_round = []
+    one_round, first_round = validation.size <= FIRST_ROUND_ITEMS, []
     for candidate in tried:
-        first_round.append(validation.run(candidate, FIRST_ROUND_ITEMS))
+        first_round.append(validation.run(candidate, FIRST_ROUND_ITEMS, KS if one_round else FIRST_ROUND_KS))
         progress(0.4 + 0.4 * len(first_round) / len(tried))
 
     @cache
     def final(place: int) -> _Trial:
-        if validation.size <= FIRST_ROUND_ITEMS:
-            return first_round[place]
-        return validation.run(tried[place], validation.size)
+        trial = first_round[place]
+        if one_round:
+            return trial
+        best = trial.variants[_best_variant(trial, validation.masses(None, FIRST_ROUND_ITEMS))]
+        ks = [k for k in KS if k <= FIRST_ROUND_KS[-1] or best.k == FIRST_ROUND_KS[-1]]
+        return validation.run(tried[place], validation.size, ks)
 
     def choose(without: int | None) -> tuple[int, int]:
         """A candidate and its variant."""
-        place = _best_candidate(first_round, validation.masses(without, FIRST_ROUND_ITEMS))
-        return place, _best_variant(final(place), validation.masses(without, validation.size))[0]
+        place = _best_candidate(first_round, plain_count, validation.masses(without, FIRST_ROUND_ITEMS))
+        return place, _best_variant(final(place), validation.masses(without, validation.size))
 
     place, variant = choose(None)
     winner, chosen = tried[place], final(place).variants[variant]
@@ -103,16 +117,44 @@ def tune(
     for fold, (place, variant) in enumerate(map(choose, range(FOLDS))):
         trial, held_out = final(place), validation.folds == fold
         by_fold.append(
-            FoldChoice(trial.variants[variant], tried[place].fold_weights[fold], winner.fold_weights[fold])
+            FoldChoice(
+                trial.variants[variant],
+                tried[place].fold_weights[fold],
+                winner.fold_weights[fold],
+                tried[place].fold_scores[fold],
+                winner.fold_scores[fold],
+            )
         )
         after[held_out] = trial.right[variant, held_out]
-    before = validation.right_under(settings, weights, earlier)
+    before = validation.right_under(settings, weights, scores, earlier)
     untuned = None
     if validation.size == len(samples):
-        is_default = settings == Settings() and np.array_equal(weights, usable)
+        is_default = settings == Settings() and np.array_equal(weights, usable) and not scores
         untuned = float((before if is_default else validation.right_under(Settings(), usable * 1.0)).mean())
     comparison = validation.compare(before, after)
-    return TunedSettings(chosen, winner.weights, tuple(by_fold), first_id, last_id, untuned, comparison)
+    return TunedSettings(
+        chosen, winner.weights, tuple(by_fold), first_id, last_id, untuned, comparison, winner.scores
+    )
+
+
+def refit_by_fold(
+    samples: Samples, settings: Settings, weights: np.ndarray, scores: Scores, split: Split
+) -> TunedSettings:
+    """Stands in for the tuning of scores that came with a copy, which would flatter their own samples."""
+    pool, folds, first_id, last_id = _deal(samples, len(weights), split)
+    fitted = fit_label_scores(pool, split, folds, [weights] * (FOLDS + 1), balanced=settings.balanced)
+    unseen = [with_total(each, scores.weights.sum()) for each in fitted or [NO_SCORES] * FOLDS]
+    by_fold = tuple(FoldChoice(settings, weights, weights, each, each) for each in unseen[:FOLDS])
+    return TunedSettings(settings, weights, by_fold, first_id, last_id, scores=scores)
+
+
+def _deal(samples: Samples, width: int, split: Split) -> tuple[Samples, np.ndarray, int, int]:
+    """The samples to learn from, on the features' columns; their folds; and the first and last of all ids."""
+    ids = samples.pick(max(MIN_SAMPLES, min(MAX_POOL, MAX_POOL_CELLS // width)))
+    values, labels = samples.take(ids)
+    pool = Samples.from_arrays(values[:, :width], labels, ids, samples.nominal[:width])
+    first_id, last_id = samples.ids()[[0, -1]].tolist()
+    return pool, _spread(split.folds(ids, first_id, last_id), split), first_id, last_id
 
 
 def _spread(folds: np.ndarray, split: Split) -> np.ndarray:
@@ -136,33 +178,38 @@ class _Validation:
         rows = draw_order(labels, balanced, np.random.default_rng(0))
         rows = rows[folds[rows] >= 0][: min(MAX_ITEMS, int(MAX_GAPS / values.size))]
         self.size, self.folds = len(rows), folds[rows]
-        self._ids, self._values, self._labels = ids[rows], values[rows], labels[rows]
+        self._ids, self._labels, self._rescorer = ids[rows], labels[rows], Rescorer(pool, NO_SCORES, FOLDS)
         self._pool, self._split, self._label_rank, self._balanced = pool, split, label_rank, balanced
 
-    def run(self, candidate: Candidate, count: int) -> _Trial:
-        """Every k and vote, on the first `count` items."""
+    def run(self, candidate: Candidate, count: int, ks: Sequence[int]) -> _Trial:
+        """Each k and vote, on the first `count` items."""
         variants = [
             Settings(k, candidate.metric, candidate.scaling, vote, self._balanced)
             for vote in candidate.votes
-            for k in KS
+            for k in ks
             if k <= len(self._pool) // 2
         ]
         folds = self.folds[:count]
         right, brier = np.zeros((2, len(variants), len(folds)))
-        for fold, weights in enumerate(candidate.fold_weights):
+        for fold, measure in enumerate(zip(candidate.fold_weights, candidate.fold_scores, strict=True)):
             rows = np.flatnonzero(folds == fold)
-            votes = self._vote(rows, variants, weights)
+            votes = self._vote(rows, variants, *measure)
             right[:, rows] = votes.label == self._labels[rows]
             brier[:, rows] = votes.squared_shares - 2 * votes.own_share + 1
         return _Trial(right, brier, variants)
 
     def right_under(
-        self, settings: Settings, weights: np.ndarray, tuning: TunedSettings | None = None
+        self,
+        settings: Settings,
+        weights: np.ndarray,
+        scores: Scores = NO_SCORES,
+        tuning: TunedSettings | None = None,
     ) -> np.ndarray:
         """Which items an evaluation of these settings and weights would get right."""
         right = np.zeros(self.size)
-        for rows, choice in choices_by_fold(self._ids, settings, weights, tuning, self._split):
-            right[rows] = self._vote(rows, [choice.settings], choice.weights).label[0] == self._labels[rows]
+        for rows, choice in choices_by_fold(self._ids, settings, weights, scores, tuning, self._split):
+            votes = self._vote(rows, [choice.settings], choice.weights, choice.scores)
+            right[rows] = votes.label[0] == self._labels[rows]
         return right
 
     def compare(self, before: np.ndarray, after: np.ndarray) -> Comparison:
@@ -178,20 +225,36 @@ class _Validation:
         masses[judges] = label_masses(self._labels[:count][judges], self._balanced)
         return masses / masses.sum()
 
-    def _vote(self, rows: np.ndarray, variants: list[Settings], weights: np.ndarray) -> np.recarray:
-        items, ids = self._values[rows], self._ids[rows]
+    def _vote(
+        self, rows: np.ndarray, variants: list[Settings], weights: np.ndarray, scores: Scores
+    ) -> np.recarray:
+        ids, (pool, weights) = self._ids[rows], self._rescorer.under(variants[0], weights, scores)
         return classify_variants(
-            self._pool, items, variants, weights, self._label_rank, leave_out=ids, split=self._split
+            pool, pool.take(ids)[0], variants, weights, self._label_rank, leave_out=ids, split=self._split
         )
 
 
-def _best_candidate(trials: list[_Trial], masses: np.ndarray) -> int:
-    scores = [_best_variant(trial, masses)[1] for trial in trials]
-    return int(np.argmax([_sure_lead(each - scores[0], masses) for each in scores]))
+def _best_candidate(trials: list[_Trial], plain_count: int, masses: np.ndarray) -> int:
+    """The candidates after the first `plain_count` have scores."""
+    best = [(trial, _best_variant(trial, masses)) for trial in trials]
+    right, brier = np.array(
+        [[trial.right[variant], trial.brier[variant]] for trial, variant in best]
+    ).swapaxes(0, 1)
+    merits = right - BRIER_PART * brier
+    plain = _first_unless_outdone(merits[:plain_count], masses)
+    if len(trials) == plain_count:
+        return plain
+    scored = plain_count + _first_unless_outdone(merits[plain_count:], masses)
+    surer = _sure_lead(brier[plain] - brier[scored], masses, SCORES_LEAD) > 0
+    return scored if surer and (merits[scored] - merits[plain]) @ masses > 0 else plain
 
 
-def _best_variant(trial: _Trial, masses: np.ndarray) -> tuple[int, np.ndarray]:
-    """Its place among the variants, and its score on each item."""
+def _first_unless_outdone(merits: np.ndarray, masses: np.ndarray) -> int:
+    return int(np.argmax([_sure_lead(each - merits[0], masses, CLEAR_LEAD) for each in merits]))
+
+
+def _best_variant(trial: _Trial, masses: np.ndarray) -> int:
+    """Its place among the variants."""
     ks = np.unique([variant.k for variant in trial.variants])
     accuracy, brier = (
         (each * masses).sum(axis=1).reshape(-1, len(ks)) for each in (trial.right, trial.brier)
@@ -202,10 +265,9 @@ def _best_variant(trial: _Trial, masses: np.ndarray) -> tuple[int, np.ndarray]:
     best_k = ks[(scores >= scores.max() - 1e-9).any(axis=0)].max()
     near_best = (scores >= scores.max() - SMALL_LOSS) & (ks >= min(best_k, READABLE_K))
     column = int(near_best.any(axis=0).argmax())
-    place = int(scores[:, column].round(9).argmax()) * len(ks) + column
-    return place, trial.right[place] - BRIER_PART * trial.brier[place]
+    return int(scores[:, column].round(9).argmax()) * len(ks) + column
 
 
-def _sure_lead(differences: np.ndarray, masses: np.ndarray) -> float:
+def _sure_lead(differences: np.ndarray, masses: np.ndarray, errors: float) -> float:
     lead = np.sum(differences * masses)
-    return float(lead - CLEAR_LEAD * np.sqrt(np.sum((masses * (differences - lead)) ** 2)))
+    return float(lead - errors * np.sqrt(np.sum((masses * (differences - lead)) ** 2)))

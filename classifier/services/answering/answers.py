@@ -15,7 +15,7 @@ from classifier.errors import BadInput, TooLarge
 from classifier.kinds.base import Value
 from classifier.knn.settings import MAX_SHOWN, Settings
 from classifier.models import Dataset
-from classifier.services.answering.explanations import explain
+from classifier.services.answering.explanations import MOST_TERMS, explain
 from classifier.services.answering.results import Answer, Failure, Neighbour
 from classifier.services.answering.verdicts import NO_VALUES, Verdicts
 from classifier.services.arrays import snapshots
@@ -103,7 +103,9 @@ class _Reply:
     def answer(self, items: Sequence[object]) -> list[Answer | BadInput]:
         """In growing parts, so that a batch that would take too long is refused after a small one."""
         shown = min(MAX_SHOWN if self.show is None else self.show, len(self.snapshot.samples))
-        self._count(len(items) * shown * (5 + len(self.schema.slots) * (4 if self.explain else 1)))
+        width = len(self.schema.slots)
+        explained = 3 * width + len(self.schema.scores) * (6 + 2 * min(width, MOST_TERMS))
+        self._count(len(items) * shown * (5 + width + self.explain * explained))
         seconds = site_settings.LIMITS.batch_seconds
         answers: list[Answer | BadInput] = []
         began, size = time.monotonic(), 16

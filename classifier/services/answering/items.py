@@ -20,9 +20,9 @@ def example_item(snapshot: Snapshot) -> list[Value]:
     schema, samples = snapshot.schema, snapshot.samples
     if not len(samples):
         raise BadInput("This dataset has no samples yet to make an example from.")
-    drawn, _ = samples.take(samples.pick(8, seed=random.getrandbits(32)))
+    drawn, _ = snapshot.take(samples.pick(8, seed=random.getrandbits(32)))
     start = drawn[[random.randrange(len(drawn))]]
-    near, _ = samples.take(snapshot.classify(start, schema.settings, show=3).neighbours(0)["id"])
+    near, _ = snapshot.take(snapshot.classify(start, schema.settings, show=3).neighbours(0)["id"])
     columns = zip(*schema.layout.decode(np.concatenate([start, near])), strict=True)
     return [random.choice([value for value in each if value is not None] or [None]) for each in columns]
 

@@ -23,13 +23,14 @@ class Notes:
         answers: Answers,
         text_of: Callable[[int, int], object],
     ):
-        """`text_of(item, column)` is a nominal value as the user gave it."""
+        """`items` have their scores. `text_of(item, column)` is a nominal value as the user gave it."""
         self._snapshot, self._settings, self._items = snapshot, settings, items
         self._answers, self._text_of = answers, text_of
-        weights = snapshot.schema.weights
+        weights, width = snapshot.schema.all_weights, len(snapshot.schema.slots)
         self._blank = np.isnan(items) & (weights > 0)
         self._unseen = _unseen(snapshot, items)
         self._constant = left_out_as_constant(snapshot.samples, items, settings, weights)
+        self._constant[:, width:] = False
         self._few_samples = len(snapshot.samples) <= settings.k
         of_features = (self._blank | self._unseen | self._constant).any(axis=1)
         self._any = of_features | answers.many_tied | self._few_samples
@@ -47,11 +48,18 @@ class Notes:
         return [Note(code, message) for code, message in sentences.items() if message]
 
     def _name(self, column: int) -> str:
-        return quote(self._snapshot.schema.feature_at(column))
+        return quote(self._snapshot.schema.column_name(column))
 
     def _blank_feature(self, item: int) -> str:
-        names = listed([*dict.fromkeys(map(self._name, np.flatnonzero(self._blank[item]).tolist()))])
-        return names and f"Left blank, and so left out of the distances: {names}."
+        width = len(self._snapshot.schema.slots)
+        columns = np.flatnonzero(self._blank[item])
+        names, scores = (
+            listed([*dict.fromkeys(map(self._name, each.tolist()))])
+            for each in (columns[columns < width], columns[columns >= width])
+        )
+        return names and f"Left blank, and so left out of the distances: {names}." + (
+            scores and f" Left out too, for resting on what is blank: {scores}."
+        )
 
     def _unseen_value(self, item: int) -> str:
         columns = np.flatnonzero(self._unseen[item]).tolist()

@@ -17,10 +17,30 @@ class Vote(Struct):
     share: float
 
 
+class TermDifference(Struct):
+    """What a feature adds to the item's score, less what it adds to the sample's."""
+
+    feature: str
+    difference: float
+
+
+class ScoreDetail(Struct):
+    """`terms` are the largest parts of the difference, and `rest` is the sum of the others.
+
+    If the `sample` has no such score, there are none.
+    """
+
+    item: float
+    sample: float | None
+    terms: list[TermDifference]
+    rest: float
+
+
 class Part(Struct):
     """One feature's gap, which is `weight` times the difference over `scale`, and its share of the distance.
 
     Unequal nominal values differ by 1. `scale` is null for a feature that is left out, or that has several.
+    A score's part has its name as `feature`, and `score` too.
     """
 
     feature: str
@@ -28,6 +48,7 @@ class Part(Struct):
     share: float
     scale: float | None
     weight: float
+    score: ScoreDetail | UnsetType = UNSET
 
 
 class Neighbour(StoredSample):

@@ -78,7 +78,9 @@ def unusual_notes(
 
     counting = [quote(feature) for feature in schema.features if feature.weight]
     together = f"few samples have values like these for {listed(counting, most=4)}"
-    odd = odd_features(snapshot.samples, items[places], settings, schema.weights)
+    unusual = items[places]
+    unusual[:, len(schema.slots) :] = np.nan  # The note names features, never scores.
+    odd = odd_features(snapshot.samples, unusual, settings, schema.all_weights)
     return {
         item: "The item is much farther from its neighbours than samples are from theirs: "
         f"{listed(list(dict.fromkeys(oddity(item, column) for column in columns))) or together}."
@@ -88,7 +90,8 @@ def unusual_notes(
 
 def _threshold(snapshot: Snapshot, settings: Settings, least_reach: float) -> UnusualThreshold:
     schema, stamp = snapshot.schema, snapshot.schema.dataset.stamp
-    key = (schema.dataset.pk, settings, schema.weights.tobytes(), least_reach)
+    weights = schema.all_weights
+    key = (schema.dataset.pk, settings, weights.tobytes(), schema.dataset.scores_stamp, least_reach)
     held = _thresholds.get(key)
     if held and held.fits_stamp == stamp:
         return held.threshold
@@ -96,9 +99,9 @@ def _threshold(snapshot: Snapshot, settings: Settings, least_reach: float) -> Un
         held = held._replace(fits_stamp=stamp)
     else:
         held = _HeldThreshold(
-            UnusualThreshold(snapshot.samples, settings, schema.weights, least_reach), schema.revision, stamp
+            UnusualThreshold(snapshot.samples, settings, weights, least_reach), schema.revision, stamp
         )
-    _thresholds.put(key, held, 8 * schema.weights.nbytes)
+    _thresholds.put(key, held, 8 * weights.nbytes)
     return held.threshold
 
 
@@ -125,7 +128,7 @@ def calibration_of(schema: Schema, evaluation_stamp: str | None) -> HeldCalibrat
 def store_calibration(
     schema: Schema, calibration: Calibration | None, reaches: list[tuple[int, float]]
 ) -> dict[str, Any] | None:
-    """`reaches` pairs each k with its `reaches_apart`, if the rows are related."""
+    """`reaches` pairs each k with its `reaches_apart`, if the rows are related or have scores."""
     if calibration is None:
         return None
     return {
@@ -150,4 +153,5 @@ def _prepare(schema: Schema, held: HeldCalibration) -> HeldCalibration:
 
 
 def _measure(schema: Schema) -> list[Any]:
-    return [asdict(schema.settings), [[each.pk, each.weight] for each in schema.features if each.weight]]
+    weights = [[each.pk, each.weight] for each in schema.features if each.weight]
+    return [asdict(schema.settings), weights, *([schema.dataset.scores_stamp] if schema.scores else [])]

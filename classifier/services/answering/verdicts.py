@@ -28,6 +28,7 @@ class Verdicts:
         """items [m, d] are encoded; `text_of(item, column)` is a nominal value as given."""
         schema = snapshot.schema
         self._texts, self._revision, self._settings = schema.label_kind.texts, schema.revision, settings
+        items = snapshot.scored(items)
         self.answers = snapshot.classify(items, settings, show=show)
         self._notes = Notes(snapshot, settings, items, self.answers, text_of)
         calibration = trust.calibration_of(schema, evaluation_stamp)

@@ -22,23 +22,23 @@ from classifier.services.store.staging import Staged
 def _as_arrays(
     schema: Schema, rows: Sequence[tuple[Any, ...]]
 ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int32]]:
-    """Rows of (id, label id, packed values) as ids [n], values [n, d] and label codes [n]."""
+    """Rows of (id, label id, packed values) as ids [n], values and scores [n, d], and label codes [n]."""
     ids, label_ids, packed = as_columns(rows, 3)
     different, places = np.unique(np.array(label_ids, np.int64), return_inverse=True)
     codes = np.array([schema.labels_by_id[pk].code for pk in different.tolist()], np.int32)[places]
-    return np.array(ids, np.int64), unpack(packed, schema.slots), codes
+    return np.array(ids, np.int64), schema.scores.extend(unpack(packed, schema.slots)), codes
 
 
 def load_samples(schema: Schema) -> Samples:
     """Call it in the `consistent_read` that gave the schema."""
     count = schema.dataset.sample_count
     ids, labels = np.empty(count, np.int64), np.empty(count, np.int32)
-    values = np.empty((count, len(schema.slots)))
+    values = np.empty((count, len(schema.all_weights)))
     done = 0
     for rows in stream_samples(schema, "label_id", "packed"):
         part = slice(done, done := done + len(rows))
         ids[part], values[part], labels[part] = _as_arrays(schema, rows)
-    return Samples.from_arrays(values[:done], labels[:done], ids[:done], schema.layout.nominal)
+    return Samples.from_arrays(values[:done], labels[:done], ids[:done], schema.all_nominal)
 
 
 def cache_new_dataset(staged: Staged) -> None:
@@ -54,9 +54,9 @@ def cache_new_dataset(staged: Staged) -> None:
         if not consecutive or schema.revision != dataset.revision:
             return
         ids = np.arange(found["first"], found["last"] + 1)
-        samples = Samples.from_arrays(values, labels, ids, schema.layout.nominal)
-        if samples.needs_rebuild(schema.settings, schema.weights):
-            samples = samples.indexed(schema.settings, schema.weights)
+        samples = Samples.from_arrays(schema.scores.extend(values), labels, ids, schema.all_nominal)
+        if samples.needs_rebuild(schema.settings, schema.all_weights):
+            samples = samples.indexed(schema.settings, schema.all_weights)
         cache_files.write(dataset, samples)
 
 

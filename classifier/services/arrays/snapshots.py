@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from threading import Lock, Thread
 from typing import Any
 
+import numpy as np
 from django.db import connection
 from numpy.typing import ArrayLike
 
@@ -32,6 +33,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """`samples` has the features' columns, and then those of the scores."""
+
     schema: Schema
     samples: Samples
 
@@ -39,14 +42,23 @@ class Snapshot:
     def version(self) -> Version:
         return Version(self.schema.revision, self.schema.dataset.stamp, self.samples)
 
-    def classify(self, items: ArrayLike, settings: Settings, **options: Any) -> Answers:
-        """The engine's `classify`, under the dataset's weights."""
-        schema = self.schema
-        return classify(self.samples, items, settings, schema.weights, schema.label_kind.rank, **options)
+    def take(self, ids: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The features' values, without the scores, and the labels of these samples."""
+        values, labels = self.samples.take(ids)
+        return values[:, : len(self.schema.slots)], labels
+
+    def scored(self, items: np.ndarray) -> np.ndarray:
+        """Encoded items as the samples are held. They may have their scores already."""
+        return items if items.shape[1] > len(self.schema.slots) else self.schema.scores.extend(items)
+
+    def classify(self, items: np.ndarray, settings: Settings, **options: Any) -> Answers:
+        """The engine's `classify`, under the dataset's weights and scores."""
+        weights, rank = self.schema.all_weights, self.schema.label_kind.rank
+        return classify(self.samples, self.scored(items), settings, weights, rank, **options)
 
     @property
     def needs_rebuild(self) -> bool:
-        return self.samples.needs_rebuild(self.schema.settings, self.schema.weights)
+        return self.samples.needs_rebuild(self.schema.settings, self.schema.all_weights)
 
 
 _held: Recent[Snapshot] = Recent(share=0.9)
@@ -81,7 +93,7 @@ def indexed(dataset: Dataset) -> Snapshot:
         rebuilt = _advance(dataset.pk, cache_files.read(dataset.pk))
         if rebuilt is None or rebuilt.needs_rebuild:
             snapshot = rebuilt or snapshot
-            samples = snapshot.samples.indexed(snapshot.schema.settings, snapshot.schema.weights)
+            samples = snapshot.samples.indexed(snapshot.schema.settings, snapshot.schema.all_weights)
             rebuilt = Snapshot(snapshot.schema, cache_files.write(snapshot.schema.dataset, samples))
     with _refreshing[dataset.pk]:
         latest = _advance(dataset.pk, rebuilt.version)

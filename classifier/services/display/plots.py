@@ -99,7 +99,7 @@ def plot_data(
     drawn = samples.pick(MOST_DRAWN)
     ids = np.concatenate([drawn, np.setdiff1d(voters, drawn)])
     values, labels = samples.take(ids)
-    rows = np.concatenate([values, items])
+    rows = np.concatenate([values, snapshot.scored(items)])
     if axes is None:
         x, y, notes = _projected(snapshot, settings, rows, len(drawn))
     else:

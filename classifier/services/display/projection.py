@@ -31,9 +31,9 @@ def project(
 def _as_measured(snapshot: Snapshot, settings: Settings, values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Scaled and weighted as distances are. A blank is the mean; each common nominal value is a column."""
     schema, samples = snapshot.schema, snapshot.samples
-    factors = samples.gap_params(settings, schema.weights)[FACTOR, : len(schema.slots)]
+    factors = samples.gap_params(settings, schema.all_weights)[FACTOR, : len(schema.all_weights)]
     coded = np.flatnonzero(schema.layout.nominal).tolist()
-    numeric = np.nan_to_num((values - samples.stats.mean) * factors)[:, ~schema.layout.nominal]
+    numeric = np.nan_to_num((values - samples.stats.mean) * factors)[:, ~samples.nominal]
     most = min(_MOST_VALUES, max(2, _MOST_VALUE_COLUMNS // max(1, len(coded))))
     nominal = [
         (values[:, [column]] == np.argsort(-samples.code_counts(column), kind="stable")[:most])

@@ -15,7 +15,7 @@ def ranked_features(snapshot: Snapshot) -> list[int]:
     schema = snapshot.schema
     key = (schema.dataset.pk, schema.dataset.stamp)
     if (ranked := _recent.get(key)) is None:
-        values, labels = snapshot.samples.take(snapshot.samples.pick(_JUDGED_SAMPLES))
+        values, labels = snapshot.take(snapshot.samples.pick(_JUDGED_SAMPLES))
         columns = zip(values.T.copy(), schema.layout.nominal, strict=True)
         shares = [_explained_variance(column, nominal, labels) for column, nominal in columns]
         worth = np.maximum.reduceat(schema.weights * shares, schema.layout.starts)

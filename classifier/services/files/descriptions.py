@@ -12,10 +12,12 @@ from msgspec.structs import replace
 from classifier.errors import BadInput
 from classifier.kinds import KINDS
 from classifier.models import Dataset
+from classifier.services.arrays.scores import shown_scores
 from classifier.services.quality.split_choice import SplitColumns, chosen_columns
 from classifier.services.store.datasets import DatasetDefinition
 from classifier.services.store.features import FeatureDefinition, parse_features
 from classifier.services.store.schema import Schema
+from classifier.services.store.scores import ScoresDefinition, check_scores
 from classifier.tables.options import DECIMAL_MARKS, DESCRIPTION_SHEET, ColumnRole
 from classifier.tables.profile import Profile
 from classifier.values import check_text, quote
@@ -47,6 +49,7 @@ class DatasetDescription(_Versioned, kw_only=True):
     k_follows_size: bool = False
     split: SplitColumns = msgspec.field(default_factory=SplitColumns)
     profile: Profile = msgspec.field(default_factory=Profile)
+    scores: ScoresDefinition = msgspec.field(default_factory=ScoresDefinition)
 
     @property
     def features(self) -> list[FeatureDefinition]:
@@ -65,6 +68,7 @@ def describe_dataset(schema: Schema, columns: list[ExportedColumn]) -> DatasetDe
         k_follows_size=dataset.k_follows_size,
         split=chosen_columns(dataset),
         profile=msgspec.convert(dataset.import_profile, Profile).with_slots(slots, range(len(slots))),
+        scores=shown_scores(schema),
     )
 
 
@@ -107,7 +111,8 @@ def _check(description: DatasetDescription) -> None:
     """Anyone may have edited the file. The rest is checked as the dataset is made."""
     features, profile = parse_features(to_builtins(description.features)), description.profile
     for feature in features:
-        KINDS[feature.kind or "numeric"](feature.options or {})
+        feature.new_kind()
+    check_scores(description.scores, features)
     roles = [column.role for column in description.columns]
     if [role for role in roles if role in KINDS] != [feature.kind for feature in features]:
         raise BadInput("its columns are not those of its features")

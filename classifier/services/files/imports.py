@@ -23,6 +23,7 @@ from classifier.services.store.changes import Edit
 from classifier.services.store.datasets import DatasetDefinition, stage_dataset
 from classifier.services.store.features import FeatureDefinition
 from classifier.services.store.sample_table import NewKeys, SampleTable
+from classifier.services.store.scores import restore_scores
 from classifier.services.store.staging import staging
 from classifier.services.store.updates import count_updates
 from classifier.services.work.job_runs import Run
@@ -173,6 +174,7 @@ def _remember(edit: Edit, file: ImportFile, features: list[Feature]) -> None:
     slots = [feature.slot for feature in features]
     if file.restored:
         edit.set(edit.dataset, settings_by_user=file.restored.settings_by_user)
+        restore_scores(edit, file.restored.scores)
     if file.restored and file.restored.profile.columns and not file.options.key:
         profile = file.restored.profile.with_slots(range(len(slots)), slots)
     else:

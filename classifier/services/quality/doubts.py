@@ -126,7 +126,9 @@ def lay_out(snapshot: Snapshot, case: Case) -> Card:
     ids = [doubt.sample_id, *found["id"].tolist()]
     stored = samples_of(schema.dataset).in_bulk(ids)
     sample, *neighbours = describe_samples(schema, [stored[pk] for pk in ids])
-    shares = importance(snapshot.samples, schema.settings, schema.weights, schema.layout.starts)
+    shares = importance(
+        snapshot.samples, schema.settings, schema.weights, schema.layout.starts, schema.scores
+    )
     ranked = [schema.names[place] for place in (-shares).argsort(kind="stable")]
     features = list(dict.fromkeys([doubt.feature.name, *ranked] if doubt.feature else ranked))
     return Card(

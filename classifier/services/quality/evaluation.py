@@ -11,7 +11,7 @@ from msgspec import to_builtins
 from classifier.knn.quality.doubts import Suspect, doubts
 from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.screening import screen
-from classifier.knn.quality.tuning import Progress
+from classifier.knn.quality.tuning import Progress, refit_by_fold
 from classifier.knn.quality.unusual import reaches_apart
 from classifier.models import Dataset, Evaluation, Job
 from classifier.models.datasets import new_stamp
@@ -85,14 +85,24 @@ def evaluate_dataset(
 def _measure(snapshot: Snapshot, found: FoundSplit, row: Evaluation, progress: Progress) -> list[Suspect]:
     """Fill in the row, and return the doubts."""
     schema, samples, split = snapshot.schema, snapshot.samples, found.split
-    tuning, measure = recall_tuning(schema), (samples, schema.settings, schema.weights)
+    tuning, measure, scores = recall_tuning(schema), (samples, schema.settings, schema.weights), schema.scores
     chosen = tuning.chosen if tuning else None
-    predictions = evaluate(*measure, schema.label_kind.rank, split=split, tuning=chosen, progress=progress)
+    if scores and not (chosen and chosen.scores):
+        chosen = refit_by_fold(*measure, scores, split)
+    predictions = evaluate(
+        *measure, schema.label_kind.rank, scores=scores, split=split, tuning=chosen, progress=progress
+    )
     screening = screen(samples, schema.weights)
     findings = find(snapshot, found, predictions, screening, tuning)
     ranked, findings.overlapping = doubts(predictions.review, screening)
     row.findings, row.cells = to_builtins(findings), confusion_cells(predictions)
-    reaches = [] if split.kind == "rows" else reaches_apart(*measure, predictions.by_k.reach)
+    # Samples lie nearer to their relatives, and under scores fitted to them, than new items do.
+    flattered = split.kind != "rows" or scores
+    reaches = (
+        reaches_apart(samples, schema.settings, schema.all_weights, predictions.by_k.reach)
+        if flattered
+        else []
+    )
     row.calibration = store_calibration(
         schema, predictions.calibration, list(zip(predictions.ks, reaches, strict=False))
     )

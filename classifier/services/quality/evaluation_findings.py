@@ -53,7 +53,9 @@ def find(
     metrics = Metrics.of(truth, predictions.answered)
     commonest = int(metrics.sampled.argmax())
     judged = bool(len(samples) >= MIN_SAMPLES and np.count_nonzero(samples.label_counts) > 1)
-    shares = importance(samples, schema.settings, schema.weights, schema.layout.starts).tolist()
+    shares = importance(
+        samples, schema.settings, schema.weights, schema.layout.starts, schema.scores
+    ).tolist()
     by_k = {k: Metrics.of(truth, row) for k, row in zip(predictions.ks, predictions.by_k.label, strict=True)}
     pairs, counts = np.unique(np.stack([truth, predictions.answered]), axis=1, return_counts=True)
     telling = give_aways(samples, schema.weights) if judged else []

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from classifier.errors import NotFound
 from classifier.knn.quality.evaluation import RARE
+from classifier.knn.quality.tuning import MIN_SAMPLES
 from classifier.models import Dataset, Evaluation, Label, Sample
 from classifier.services.inputs import text_field, whole_field
 from classifier.services.quality.caveats import TOO_FEW, caveats, column_name, split_message, warnings
@@ -24,7 +25,13 @@ from classifier.services.quality.results import (
     RareLabel,
     TuningReport,
 )
-from classifier.services.quality.tuning_records import Relation, is_as_tuned, tuning_in_force
+from classifier.services.quality.score_summaries import summarise_scores
+from classifier.services.quality.tuning_records import (
+    Relation,
+    is_as_tuned,
+    samples_since_tuning,
+    tuning_in_force,
+)
 from classifier.services.store.browsing import samples_by_id
 from classifier.services.store.schema import Schema
 from classifier.values import quote
@@ -33,17 +40,23 @@ MAX_MATRIX_LABELS = 300
 MAX_MIX_UPS = 20
 _MISSED_RECALL = 0.5
 _MIN_MISSED = 5
+_DUE_SHARE = 1 / 3
 
 
 def quality_report(schema: Schema) -> QualityReport:
     """The last evaluation, whether it is of the present revision, and the tuning in force."""
     stored = Evaluation.objects.defer("cells", "calibration").filter(dataset=schema.dataset).first()
     tuning = tuning_in_force(schema.dataset, "choices")
+    added = samples_since_tuning(schema.dataset)
     return QualityReport(
         current=stored is not None and stored.stamp == schema.dataset.stamp,
         evaluation=describe_evaluation(schema, stored) if stored else None,
         tuning=convert(tuning.report, TuningReport) if tuning else None,
         as_tuned=is_as_tuned(schema),
+        added_since_tuning=added,
+        tuning_due=added >= max(MIN_SAMPLES, _DUE_SHARE * schema.dataset.sample_count),
+        scores_enabled=schema.dataset.use_scores,
+        scores=summarise_scores(schema),
     )
 
 

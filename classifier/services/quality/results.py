@@ -133,18 +133,40 @@ class TuningReport(Headline):
     after: float | None = None
     verdict_margin: float | None = None
     applied: bool = True
+    score_count: int = 0
+
+
+class ScorePart(Struct):
+    """`trend` says how the score goes as a number grows. It is null for a nominal feature."""
+
+    feature: str
+    share: float
+    trend: Literal["rises", "falls", "bends"] | None
+
+
+class ScoreSummary(Struct):
+    """`parts` are largest first, and their shares sum to 1."""
+
+    name: str
+    weight: float
+    parts: list[ScorePart]
 
 
 class QualityReport(Struct):
     """`current` says whether the evaluation is of the present revision.
 
     `as_tuned` says whether the settings and weights are still those that the tuning left.
+    `tuning_due` is true once a third of the samples, and 30 or more, have been added since.
     """
 
     current: bool
     evaluation: EvaluationReport | None
     tuning: TuningReport | None
     as_tuned: bool
+    added_since_tuning: int
+    tuning_due: bool
+    scores_enabled: bool
+    scores: list[ScoreSummary]
 
 
 class DoubtedSample(Struct):

@@ -107,11 +107,13 @@ def _latest(snapshot: Snapshot) -> tuple[np.ndarray, np.ndarray, Rows]:
     """The ids of the samples that are looked at, which of the columns count, and the samples on those."""
     samples, usable = snapshot.samples, usable_columns(snapshot.schema)
     ids = samples.ids()[-similarity.row_limit(len(usable) + len(snapshot.schema.dataset.extra_columns)) :]
-    values, labels = samples.take(ids)
+    values, labels = snapshot.take(ids)
     return (
         ids,
         usable,
-        Rows(values[:, usable], labels, samples.nominal[usable], whole=len(ids) == len(samples)),
+        Rows(
+            values[:, usable], labels, snapshot.schema.layout.nominal[usable], whole=len(ids) == len(samples)
+        ),
     )
 
 
@@ -125,9 +127,7 @@ def _groups(snapshot: Snapshot, ids: np.ndarray, source: str) -> np.ndarray | No
     if source == COPIES:
         return similarity.near_copies(rows) if rows.whole else None
     parts = (ids[start : start + _ROWS_AT_ONCE + 1] for start in range(0, len(ids), _ROWS_AT_ONCE))
-    return similarity.runs(
-        np.concatenate([rows.steps(snapshot.samples.take(part)[0][:, usable]) for part in parts])
-    )
+    return similarity.runs(np.concatenate([rows.steps(snapshot.take(part)[0][:, usable]) for part in parts]))
 
 
 def _times(snapshot: Snapshot, ids: np.ndarray, source: str) -> np.ndarray:

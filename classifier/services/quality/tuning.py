@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 from django.db import transaction
 from msgspec import convert
 from msgspec.structs import replace
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 from classifier.errors import BadInput, Conflict
 from classifier.knn.quality.folds import TunedSettings
 from classifier.knn.quality.tuning import Progress, tune
+from classifier.knn.scores import NO_SCORES
 from classifier.knn.settings import Settings
 from classifier.models import Dataset, Feature, Job, Tuning
 from classifier.services.access import Actor
@@ -29,6 +29,7 @@ from classifier.services.quality.tuning_report import tuning_report
 from classifier.services.store.changes import Edit, editing
 from classifier.services.store.datasets import set_settings
 from classifier.services.store.schema import Schema
+from classifier.services.store.scores import set_scores
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import start_job
 from classifier.values import counted, listed, quote
@@ -76,14 +77,14 @@ def _tune(
     if not len(snapshot.samples):
         raise Conflict("This dataset has no samples yet, so there is nothing to tune on.")
     found = find_split(snapshot)
-    tuning, report, weights = _choose(snapshot, found, goal, lambda share: progress(0.7 * share))
+    tuning, report, result = _choose(snapshot, found, goal, lambda share: progress(0.7 * share))
     with transaction.atomic():
         with editing(user=user, dataset=dataset) as edit:
             undisturbed = edit.dataset.stamp == schema.dataset.stamp
-            _apply(edit, schema, report, weights)
+            _apply(edit, schema, report, result)
         report.revision = dataset.revision
         change = dataset.changes.get(revision=dataset.revision) if edit.summary else None
-        record_tuning(schema, tuning, report, change)
+        record_tuning(snapshot, tuning, report, change)
         on_stored(report)
     known = found if undisturbed else None
     return _with_accuracy(report, dataset, lambda share: progress(0.7 + 0.3 * share), known)
@@ -91,11 +92,11 @@ def _tune(
 
 def _choose(
     snapshot: Snapshot, found: FoundSplit, goal: str, progress: Progress
-) -> tuple[StoredTuning, TuningReport, np.ndarray]:
-    """The record to keep, the report, and the weights to apply: tuning's own only if they did better."""
+) -> tuple[StoredTuning, TuningReport, TunedSettings]:
+    """The record to keep, the report, and what to apply: tuning's own choice only if it did better."""
     schema, usable = snapshot.schema, usable_columns(snapshot.schema)
     earlier = recall_tuning(schema)
-    present = TunedSettings(schema.settings, schema.weights)
+    present = TunedSettings(schema.settings, schema.weights, scores=schema.fitted_scores)
     # Settings that were fitted to these same samples in another way would win unfairly.
     if earlier is None:
         flattered = has_foreign_weights(schema)
@@ -112,6 +113,8 @@ def _choose(
         present.settings,
         present.weights,
         schema.label_kind.rank,
+        scores=present.scores if schema.scores else NO_SCORES,
+        try_scores=schema.dataset.use_scores,
         usable=usable,
         places=schema.layout.places,
         split=found.split,
@@ -125,18 +128,28 @@ def _choose(
     record = earlier.chosen if earlier and not applied else result
     report = tuning_report(schema, goal, chosen, result, against_defaults=flattered)
     report.split = found.split.kind
-    return StoredTuning(record, found.relation), report, result.weights
+    return StoredTuning(record, found.relation), report, result
 
 
-def _apply(edit: Edit, tuned_on: Schema, report: TuningReport, weights: np.ndarray) -> None:
+def _apply(edit: Edit, tuned_on: Schema, report: TuningReport, result: TunedSettings) -> None:
     features = list(Feature.objects.filter(dataset=edit.dataset))
     then, now = ([(each.pk, each.weight) for each in side] for side in (tuned_on.features, features))
-    if then != now or tuned_on.settings != edit.dataset.settings:
+    before, after = (
+        (each.settings, each.use_scores, each.scores_stamp) for each in (tuned_on.dataset, edit.dataset)
+    )
+    if then != now or before != after:
         raise Conflict("Someone changed the settings or features during tuning, so they were left alone.")
     phrases = set_settings(edit, report.settings, by_user=False, chose_k=report.applied)
-    pairs = zip(features, weights[tuned_on.layout.starts].tolist(), strict=True)
+    pairs = zip(features, result.weights[tuned_on.layout.starts].tolist(), strict=True)
     if reweighted := sum(bool(edit.set(feature, weight=weight)) for feature, weight in pairs):
         edit.set(edit.dataset, settings_by_user=False)
         phrases.append(f"reweighted {counted(reweighted, 'feature')}")
+    as_they_are = result.scores is tuned_on.fitted_scores and not reweighted
+    if not as_they_are and set_scores(edit, tuned_on.by_slot(result.scores)):
+        phrases.append(
+            f"fitted {counted(len(result.scores), 'score')}" if result.scores else "dropped the scores"
+        )
+    if reweighted and edit.dataset.scores_stamp:
+        edit.touch(None)
     if phrases:
         edit.summary = f"Tuned for {report.goal.replace('_', ' ')}: {listed(phrases)}"

@@ -1,6 +1,7 @@
 """Storing what tuning chose, and reading it back for the features that a dataset has now."""
 
 from dataclasses import asdict
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,15 @@ from msgspec import Struct, convert, to_builtins
 from numpy.typing import NDArray
 
 from classifier.knn.quality.folds import FoldChoice, TunedSettings
+from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.settings import Settings
 from classifier.models import Change, Dataset, Tuning
+from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.quality.results import TuningReport
+from classifier.services.store.browsing import samples_of
 from classifier.services.store.history import next_to_undo
 from classifier.services.store.schema import Schema
+from classifier.services.store.stored_scores import ScoreCodec
 
 _KEPT = 10
 
@@ -40,8 +45,16 @@ def revision_to_undo(dataset: Dataset) -> int | None:
     return change.revision if change and dataset.tunings.filter(change=change).exists() else None
 
 
-def record_tuning(schema: Schema, tuning: StoredTuning, report: TuningReport, change: Change | None) -> None:
-    chosen, starts = tuning.chosen, schema.layout.starts
+def record_tuning(
+    snapshot: Snapshot, tuning: StoredTuning, report: TuningReport, change: Change | None
+) -> None:
+    schema = snapshot.schema
+    chosen, starts, codec = tuning.chosen, schema.layout.starts, ScoreCodec(schema.dataset)
+    used = [
+        chosen.scores,
+        *(scores for each in chosen.by_fold for scores in (each.scores, each.final_scores)),
+    ]
+    distinct = list(dict.fromkeys(used))
     ids = np.array([feature.pk for feature in schema.features])
 
     def by_feature(weights: np.ndarray) -> list[float | None]:
@@ -59,6 +72,10 @@ def record_tuning(schema: Schema, tuning: StoredTuning, report: TuningReport, ch
             [asdict(each.settings), by_feature(each.weights), by_feature(each.final_weights)]
             for each in chosen.by_fold
         ],
+        "formulas": [codec.encode(schema.by_slot(scores)) for scores in distinct],
+        # Places among the formulas: the final one, and then two for each fold.
+        "scores": [distinct.index(scores) for scores in used],
+        "last_seen": int(snapshot.samples.ids()[-1]),
     }
     if change is None and (earlier := tuning_in_force(schema.dataset, "choices", "report")):
         change = earlier.change
@@ -77,26 +94,50 @@ def recall_tuning(schema: Schema) -> StoredTuning | None:
         by_id = dict(zip(choices["features"], weights, strict=True))
         return np.array([by_id.get(feature.pk) for feature in schema.features], float)[schema.layout.places]
 
+    codec, present = ScoreCodec(schema.dataset), np.ones(len(schema.slots), np.bool_)
+    formulas = [schema.by_column(codec.decode(each)).on(present) for each in choices.get("formulas", ())]
+    used = chain((formulas[place] for place in choices.get("scores", ())), repeat(NO_SCORES))
+    scores = next(used)
     by_fold = tuple(
-        FoldChoice(Settings(**settings), aligned(weights), aligned(final))
+        FoldChoice(
+            Settings(**settings), aligned(weights), aligned(final), *_sharing_terms(next(used), next(used))
+        )
         for settings, weights, final in choices["rehearsals"]
     )
-    chosen = TunedSettings(
-        Settings(**choices["settings"]), aligned(choices["weights"]), by_fold, *choices["ids"]
-    )
+    settings, (first_id, last_id) = Settings(**choices["settings"]), choices["ids"]
+    chosen = TunedSettings(settings, aligned(choices["weights"]), by_fold, first_id, last_id, scores=scores)
     return StoredTuning(chosen, convert(choices.get("relation", {}), Relation))
+
+
+def _sharing_terms(own: Scores, final: Scores) -> tuple[Scores, Scores]:
+    """A fold's two sets differ in weight at most. Sharing their terms spares a copy of the samples."""
+    return final.weighted(own.weights) if own and final else own, final
 
 
 def is_as_tuned(schema: Schema) -> bool:
     tuning = recall_tuning(schema)
     if tuning is None:
         return False
-    return tuning.chosen.settings == schema.settings and np.array_equal(tuning.chosen.weights, schema.weights)
+    chosen = tuning.chosen
+    same_scores = len(chosen.scores) == len(schema.scores)
+    return (
+        same_scores and chosen.settings == schema.settings and np.array_equal(chosen.weights, schema.weights)
+    )
+
+
+def samples_since_tuning(dataset: Dataset) -> int:
+    """How many of the samples the tuning in force never saw. 0 if there is none."""
+    if (tuning := tuning_in_force(dataset, "report")) is None:
+        return 0
+    return (
+        samples_of(dataset).filter(pk__gt=tuning.choices.get("last_seen", tuning.choices["ids"][1])).count()
+    )
 
 
 def has_foreign_weights(schema: Schema) -> bool:
     """For a dataset that has not been tuned: whether it is a copy of one that has."""
-    return not schema.dataset.settings_by_user and bool((schema.weights != 1).any())
+    reweighted = not schema.dataset.settings_by_user and bool((schema.weights != 1).any())
+    return reweighted or bool(schema.fitted_scores)
 
 
 def usable_columns(schema: Schema) -> NDArray[np.bool_]:

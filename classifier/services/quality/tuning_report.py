@@ -28,6 +28,7 @@ def tuning_report(
         changed_weights=[Changed(each.name, each.weight, now) for each, now in weights if each.weight != now],
         untuned_accuracy=found.untuned_accuracy,
         applied=result is found,
+        score_count=len(result.scores) if schema.dataset.use_scores else 0,
     )
     if comparison is None:
         return report
@@ -42,9 +43,10 @@ def tuning_report(
     verdict = f"{_VERDICTS[report.verdict]} (± {100 * comparison.margin:.1f} points)"
     if report.applied:
         used = sum(weight > 0 for _, weight in weights)
+        scores = f" and {counted(report.score_count, 'score')}" if report.score_count else ""
         report.message = (
             f"Tuning chose k = {settings.k}, {settings.metric} distance and a {settings.vote} vote, "
-            f"on {used:,} of {counted(len(weights), 'feature')}. {measure.capitalize()} went from "
+            f"on {used:,} of {counted(len(weights), 'feature')}{scores}. {measure.capitalize()} went from "
             f"{comparison.before:.1%}{' under the default settings' if against_defaults else ''} to "
             f"{comparison.after:.1%}: {verdict}."
         )

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct, ValidationError, to_builtins
 
 from classifier.errors import BadInput
 from classifier.kinds import KINDS
+from classifier.kinds.base import Kind
 from classifier.kinds.numeric import parse_number
 from classifier.knn.settings import MAX_WEIGHT, check_weight
 from classifier.models import Feature
@@ -34,6 +35,9 @@ class FeatureDefinition(Struct, omit_defaults=True):
     @classmethod
     def of(cls, feature: Feature) -> "FeatureDefinition":
         return cls(feature.name, feature.kind, feature.weight, feature.options or None)
+
+    def new_kind(self) -> Kind:
+        return KINDS[self.kind or "numeric"](self.options or {})
 
 
 def parse_features(given: object) -> list[FeatureDefinition]:
@@ -88,6 +92,8 @@ def set_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[str]:
             renamed.append(f"{quote(former['name'])} to {quote(feature.name)}")
         if "weight" in former:
             reweighted.append(f"{quote(feature.name)} to {number_text(feature.weight)}")
+            if edit.dataset.scores_stamp and 0 in (former["weight"], feature.weight):
+                edit.touch(None)  # An ignored feature has no term in the scores.
     removed = list(stored.values())
     for feature in removed:
         edit.set(feature, removed=True)

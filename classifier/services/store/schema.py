@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,14 @@ from classifier.kinds.base import Kind, Value
 from classifier.kinds.category import CategoryLabels
 from classifier.kinds.layout import Layout
 from classifier.kinds.vocabulary import Vocabulary
+from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.settings import Settings
 from classifier.models import Change, Dataset, Feature, Label
 from classifier.services.access import no_such_dataset
 from classifier.services.database import consistent_read
 from classifier.services.recent import Recent
 from classifier.services.store.packing import unpack
+from classifier.services.store.stored_scores import load_scores
 from classifier.services.store.stored_texts import StoredLabels, load_labels, load_vocabularies
 from classifier.values import fold, tidy
 
@@ -32,12 +35,14 @@ class Schema:
     """Shared between threads: nothing reached from here may be changed.
 
     `features`, `names` and `kinds` go by a feature's place; the arrays go by the engine's column.
+    The scores' columns follow the features' own, and only `all_weights` and `all_nominal` include them.
     """
 
     dataset: Dataset
     features: list[Feature]
     stored_labels: StoredLabels
     vocabularies: dict[int, Vocabulary]
+    scores_by_slot: Scores
 
     @property
     def revision(self) -> int:
@@ -67,6 +72,51 @@ class Schema:
     @cached_property
     def weights(self) -> NDArray[np.float64]:
         return np.array([feature.weight for feature in self.features], np.float64)[self.layout.places]
+
+    @cached_property
+    def fitted_scores(self) -> Scores:
+        """Those that the present features can give, even if they are switched off."""
+        return self.by_column(self.scores_by_slot).on(self.weights > 0)
+
+    @property
+    def scores(self) -> Scores:
+        """Those that count."""
+        return self.fitted_scores if self.dataset.use_scores else NO_SCORES
+
+    @cached_property
+    def all_weights(self) -> NDArray[np.float64]:
+        return self.scores.extend_weights(self.weights)
+
+    @property
+    def all_nominal(self) -> NDArray[np.bool_]:
+        return self.scores.extend_nominal(self.layout.nominal)
+
+    @cached_property
+    def score_labels(self) -> list[str | None]:
+        """What each fitted score leans to. None for a label that has no samples any more."""
+        labels = [self.labels[code] if code >= 0 else None for code in self.fitted_scores.labels.tolist()]
+        return [label.text if label and label.sample_count else None for label in labels]
+
+    @cached_property
+    def score_names(self) -> list[str]:
+        """No two are the same, and none is a feature's."""
+        names: list[str] = []
+        for label in self.score_labels:
+            stem = f"leans to {label or 'a former label'}"
+            tried = chain([stem], (f"{stem} ({number})" for number in count(2)))
+            names.append(next(name for name in tried if name not in names and name not in self._places))
+        return names
+
+    def by_column(self, by_slot: Scores) -> Scores:
+        return by_slot and by_slot.moved({slot: column for column, slot in enumerate(self.slots.tolist())})
+
+    def by_slot(self, scores: Scores) -> Scores:
+        return scores.moved(dict(enumerate(self.slots.tolist())))
+
+    def column_name(self, column: int) -> str:
+        """That of its feature or score."""
+        score = column - len(self.slots)
+        return self.score_names[score] if score >= 0 else self.feature_at(column).name
 
     def feature_at(self, column: int) -> Feature:
         return self.features[self.layout.places[column]]
@@ -147,8 +197,11 @@ def current_schema(dataset_id: int) -> Schema:
         features = list(dataset.features.all())
         labels = load_labels(dataset, base.stored_labels if base else None)
         vocabularies = load_vocabularies(features, base.vocabularies if base else {})
-    schema = Schema(dataset, features, labels, vocabularies)
+        same_scores = base and base.dataset.scores_stamp == dataset.scores_stamp
+        scores = base.scores_by_slot if base and same_scores else load_scores(dataset)
+    schema = Schema(dataset, features, labels, vocabularies, scores)
     texts = len(features) + len(labels.by_id) + sum(len(each.texts) for each in vocabularies.values())
+    texts += sum(len(term.points) for term in scores.terms)
     _recent.put(dataset_id, schema, _BYTES_A_TEXT * (texts + 10))
     return schema
 

@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
 
-from classifier.knn.answers import classify
 from classifier.knn.quality import learner, tuning
 from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.metrics import Metrics
 from classifier.knn.quality.tuning import tune
 from classifier.knn.settings import Settings, check_weight
-from tests.knn.quality.tables import RANK, blobs, drowned, samples_of
+from tests.knn.quality.tables import RANK, answered, blobs, drowned, samples_of
 
 
 def tuned(samples, weights=None, **options):
@@ -16,7 +15,7 @@ def tuned(samples, weights=None, **options):
 
 
 def scores(samples, chosen, values, labels):
-    return Metrics.of(labels, classify(samples, values, chosen.settings, chosen.weights, RANK).labels)
+    return Metrics.of(labels, answered(samples, chosen, values))
 
 
 def test_noise_stops_drowning_the_useful_features():

@@ -1,0 +1,73 @@
+"""Scores that tell labels apart: each estimates how far a row leans to one label."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from classifier.knn.quality.ridge import Fit, Lesson, fit_ridge
+from classifier.knn.samples import Samples
+from classifier.knn.scores import MAX_SCORES, NO_SCORES, Scores
+from classifier.knn.settings import MAX_WEIGHT, MIN_WEIGHT
+from classifier.knn.split import FOLDS, Split
+from classifier.knn.threads import one_blas_thread
+
+MAX_LABELS = 64  # the commonest are learned
+NEGLIGIBLE_SHARE = 0.02  # of the strongest score
+IDLE_VARIANCE = 0.01
+
+
+def fit_label_scores(
+    pool: Samples, split: Split, folds: np.ndarray, weights: Sequence[np.ndarray], *, balanced: bool
+) -> list[Scores] | None:
+    """Scores made without each fold, and then from all of `pool`, with the `weights` listed likewise.
+
+    Each score has a standard deviation of 1, and the weights of each set sum to 1.
+    """
+    ids = pool.ids()
+    values, labels = pool.take(ids)
+    lessons = [
+        Lesson(split.training(ids, folds == fold), folds == fold, weights[fold]) for fold in range(FOLDS)
+    ]
+    counts = np.bincount(labels)
+    commonest = np.argsort(-counts, kind="stable")[: min(MAX_LABELS, np.count_nonzero(counts))]
+    # Of two labels, one score says all. It leans to the rarer, which is usually the one looked for.
+    learned = commonest[1:] if len(commonest) == 2 else commonest
+    targets = (labels[:, None] == learned) * (np.sqrt(counts.max() / counts[learned]) if balanced else 1.0)
+    with one_blas_thread():
+        fits = fit_ridge(values, pool.nominal, targets, lessons, weights[-1])
+        return [_scores(fit, learned) for fit in fits] if fits else None
+
+
+def _scores(fit: Fit, labels: np.ndarray) -> Scores:
+    coefficients = fit.coefficients
+    if len(labels) > MAX_SCORES:
+        directions = _main_directions(fit.basis.design @ coefficients)
+        coefficients, labels = coefficients @ directions, labels[directions.argmax(axis=0)]
+    spreads = (coefficients.T @ fit.basis.design.T).std(axis=1)
+    kept = spreads > max(NEGLIGIBLE_SHARE * spreads.max(), 1e-9)
+    if not kept.any():
+        return NO_SCORES
+    terms = fit.basis.terms(coefficients[:, kept] / spreads[kept])
+    return Scores(terms, spreads[kept] / spreads[kept].sum(), labels[kept])
+
+
+def _main_directions(estimates: np.ndarray) -> np.ndarray:
+    """[label, score]: the blends of the labels' estimates that vary most, each turned to its main label."""
+    directions = np.linalg.eigh(estimates.T @ estimates)[1][:, : -MAX_SCORES - 1 : -1]
+    return directions * np.sign(directions[abs(directions).argmax(axis=0), np.arange(MAX_SCORES)])
+
+
+def without_idle(scores: Scores, spare: np.ndarray) -> Scores:
+    """Less the terms of those `spare` columns that together make next to no difference."""
+    if not scores:
+        return scores
+    variances = np.where(spare[scores.columns], scores.spreads.max(axis=1) ** 2, np.inf)
+    order, kept = np.argsort(variances, kind="stable"), np.ones(len(spare), np.bool_)
+    kept[scores.columns[order[variances[order].cumsum() < IDLE_VARIANCE]]] = False
+    return scores.on(kept)
+
+
+def with_total(scores: Scores, total: float) -> Scores:
+    """With weights that sum to about `total`, each to three digits."""
+    weights = np.clip(scores.weights * total / (scores.weights.sum() or 1), MIN_WEIGHT, MAX_WEIGHT)
+    return scores.weighted(np.array([float(f"{weight:.3g}") for weight in weights]))
