@@ -22,9 +22,15 @@ SAMPLES = [
     {"values": [None, "黄"], "label": "banana"},
     {"values": [1e100, None], "label": "banana"},
 ]
+ERASING = """
+    SELECT 1 FROM classifier_dataset WHERE needs_erasing
+    UNION SELECT 1 FROM classifier_batch WHERE state = 'doomed'
+"""
 
 
-def everything(api):
+def everything(server, api):
+    """Once the worker has erased what undo cannot reach, which changes the history."""
+    wait_for(lambda: not server.query(ERASING))
     paths = ("datasets/", "datasets/fruit/samples/", "datasets/fruit/history/", "datasets/penguins/samples/")
     replies = [api.get(path) for path in paths]
     replies.append(api.post("datasets/fruit/classify/", json={"values": [5, "rot"], "show": 5}))
@@ -45,7 +51,7 @@ def original(tmp_path_factory):
         api.patch(f"datasets/fruit/samples/{first['id']}/", json={"label": "pear"})
         server.backup = server.folder / "backup.sqlite3"
         server.command("backup", server.backup)
-        server.held = everything(api)
+        server.held = everything(server, api)
         yield server
 
 
@@ -61,13 +67,13 @@ def restored(original, folder, **options):
 def check_restore(original, folder, **options):
     with restored(original, folder, **options) as server:
         api = server.client(original.secret)
-        assert everything(api) == original.held
+        assert everything(server, api) == original.held
         assert api.post("datasets/fruit/undo/", json={}).ok
         assert api.get("datasets/fruit/").json()["labels"] == {"banana": 2, "Äpfel": 1}
         added = api.post("datasets/fruit/samples/", json=SAMPLES[1]).json()["id"]
         assert added > original.last_id
 
-        replaced = everything(api)
+        replaced = everything(server, api)
 
         assert (
             "Stop it first" in server.command("restore", original.backup, "--overwrite", check=False).stderr
@@ -76,13 +82,13 @@ def check_restore(original, folder, **options):
         assert "Add --overwrite" in server.command("restore", original.backup, check=False).stderr
         server.command("restore", original.backup, "--overwrite")
         api = server.start().client(original.secret)
-        assert everything(api) == original.held
+        assert everything(server, api) == original.held
         assert api.post("datasets/fruit/samples/", json=SAMPLES[1]).json()["id"] > added
 
         server.kill()
         (kept,) = server.data_dir.glob("backups/before-restore-*.sqlite3")
         server.command("restore", kept, "--overwrite")
-        assert everything(server.start().client(original.secret)) == replaced
+        assert everything(server, server.start().client(original.secret)) == replaced
 
 
 def test_a_restored_backup_is_the_same_site(original, tmp_path):
