@@ -21,7 +21,7 @@ class Migration(migrations.Migration):
                         to="classifier.dataset",
                     ),
                 ),
-                ("scores", models.JSONField(null=True)),
+                ("scores", models.TextField(blank=True)),
             ],
         ),
         migrations.AddField(

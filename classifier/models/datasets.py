@@ -92,7 +92,8 @@ class Formula(models.Model):
     """The scores that tuning fitted, in the form of `services.store.stored_scores`."""
 
     dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
-    scores = models.JSONField(null=True)
+    # JSON kept as text, since PostgreSQL's own type gives large floats back as integers. Blank for none.
+    scores = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return f"Scores of {self.dataset}"

@@ -11,14 +11,18 @@ _recent: Recent[list[int]] = Recent(share=0.01)
 
 
 def ranked_features(snapshot: Snapshot) -> list[int]:
-    """Their places, by a feature's weight times the share of its spread that lies between the labels."""
+    """Their places, by a feature's weight times the share of its spread that lies between the labels.
+
+    A score's worth goes to the features that make it up.
+    """
     schema = snapshot.schema
     key = (schema.dataset.pk, schema.dataset.stamp)
     if (ranked := _recent.get(key)) is None:
-        values, labels = snapshot.take(snapshot.samples.pick(_JUDGED_SAMPLES))
-        columns = zip(values.T.copy(), schema.layout.nominal, strict=True)
+        values, labels = snapshot.samples.take(snapshot.samples.pick(_JUDGED_SAMPLES))
+        columns = zip(values.T.copy(), schema.all_nominal, strict=True)
         shares = [_explained_variance(column, nominal, labels) for column, nominal in columns]
-        worth = np.maximum.reduceat(schema.weights * shares, schema.layout.starts)
+        own, of_scores = np.split(schema.all_weights * shares, [len(schema.slots)])
+        worth = np.maximum.reduceat(own + schema.scores.make_up(len(own)) @ of_scores, schema.layout.starts)
         ranked = np.lexsort((-schema.weights[schema.layout.starts], -worth)).tolist()
         _recent.put(key, ranked, 40 * len(ranked))
     return ranked

@@ -1,7 +1,7 @@
 """Scores as they are stored. Values and labels go by id, since an erased one's code is given out again."""
 
 import numpy as np
-from msgspec import Struct, convert, to_builtins
+from msgspec import Struct, json
 
 from classifier.knn.scores import GONE, NO_SCORES, Scores, Term
 from classifier.models import Category, Dataset, Label
@@ -29,9 +29,9 @@ class ScoreCodec:
         values = Category.objects.filter(feature__dataset=dataset).values_list("pk", "feature__slot", "code")
         self._values, self._labels = values, Label.objects.filter(dataset=dataset).values_list("pk", "code")
 
-    def encode(self, scores: Scores) -> object:
+    def encode(self, scores: Scores) -> str:
         if not scores:
-            return None
+            return ""
         ids = {(slot, code): pk for pk, slot, code in self._values}
         terms = []
         for slot, nominal, points, amounts, spreads in scores.terms:
@@ -39,12 +39,12 @@ class ScoreCodec:
             terms.append(_StoredTerm(slot, nominal, listed, amounts.tolist(), spreads.tolist()))
         label_ids = {code: pk for pk, code in self._labels}
         labels = [label_ids.get(code) for code in scores.labels.tolist()]
-        return to_builtins(_StoredScores(terms, scores.weights.tolist(), labels))
+        return json.encode(_StoredScores(terms, scores.weights.tolist(), labels)).decode()
 
-    def decode(self, stored: object) -> Scores:
-        if stored is None:
+    def decode(self, stored: str) -> Scores:
+        if not stored:
             return NO_SCORES
-        scores = convert(stored, _StoredScores)
+        scores = json.decode(stored, type=_StoredScores)
         codes = {pk: code for pk, _, code in self._values}
         label_codes: dict[int | None, int] = dict(self._labels)
         labels = [label_codes.get(pk, GONE) for pk in scores.labels]
