@@ -34,7 +34,7 @@ def fit_label_scores(
     learned = commonest[1:] if len(commonest) == 2 else commonest
     targets = (labels[:, None] == learned) * (np.sqrt(counts.max() / counts[learned]) if balanced else 1.0)
     with one_blas_thread():
-        fits = fit_ridge(values, pool.nominal, targets, lessons, weights[-1])
+        fits = fit_ridge(values, pool.nominal, targets, lessons, weights[-1], split.units(ids))
         return [_scores(fit, learned) for fit in fits] if fits else None
 
 

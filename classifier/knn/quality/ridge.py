@@ -45,11 +45,17 @@ class Fit:
 
 
 def fit_ridge(
-    values: np.ndarray, nominal: np.ndarray, targets: np.ndarray, folds: Sequence[Lesson], weights: np.ndarray
+    values: np.ndarray,
+    nominal: np.ndarray,
+    targets: np.ndarray,
+    folds: Sequence[Lesson],
+    weights: np.ndarray,
+    units: np.ndarray,
 ) -> list[Fit] | None:
     """One fit for each fold, and last one to all the rows under `weights`. None if they predict nothing.
 
     A fold's shape and penalty are those that did best on the other folds.
+    `units` are the rows' `Split.units`.
     """
     if any(np.count_nonzero(each.training) < 2 for each in folds):
         return None
@@ -64,11 +70,18 @@ def fit_ridge(
     errors = np.sum([path.errors for path in tested], axis=0)
     shape, penalty = _least(errors)
     agreement = np.concatenate([path.agreement(shape, penalty) for path in tested])
-    if agreement.sum() <= SURE * np.linalg.norm(agreement):
+    rows = np.concatenate([path.held_out for path in tested])
+    if agreement.sum() <= SURE * _error_of_sum(agreement, units[rows]):
         return None
     everything = np.ones(len(values), np.bool_)
     final = _Path(values, nominal, targets, Lesson(everything, ~everything, weights), [SHAPES[shape]])
     return [*(path.fit(*_least(errors - path.errors)) for path in tested), final.fit(0, penalty)]
+
+
+def _error_of_sum(parts: np.ndarray, units: np.ndarray) -> float:
+    """Rows of one unit agree or disagree together, so they are less evidence than their number suggests."""
+    by_unit = np.bincount(np.unique(units, return_inverse=True)[1], parts - parts.sum() / max(len(parts), 1))
+    return float(max(np.linalg.norm(parts), np.linalg.norm(by_unit)))
 
 
 def _least(errors: np.ndarray) -> tuple[int, int]:
@@ -90,7 +103,7 @@ class _Path:
         heaviest = heaviest[np.where(nominal[heaviest], FEWEST_VALUES, 1).cumsum() <= MAX_COLUMNS]
         columns = np.sort(heaviest[lesson.weights[heaviest] > 0])
         most = min(MAX_ROWS, MAX_CELLS // len(columns))
-        self._rows, held_out = _at_most(lesson.training, most), _at_most(lesson.held_out, most // 2)
+        self._rows, self.held_out = _at_most(lesson.training, most), _at_most(lesson.held_out, most // 2)
         self._basis = basis = Basis(values[self._rows], nominal, columns)
         worth = lesson.weights[basis.columns] / lesson.weights[columns].mean()
         freedoms = [
@@ -101,7 +114,7 @@ class _Path:
         distinct = {each.tobytes(): each for each in freedoms}
         solved = _solve(basis.design, targets[self._rows] - mean, list(distinct.values()))
         self._coefficients = solved[[list(distinct).index(each.tobytes()) for each in freedoms]]
-        self._unseen, self._truth = basis.at(values[held_out]), targets[held_out] - mean
+        self._unseen, self._truth = basis.at(values[self.held_out]), targets[self.held_out] - mean
         self.errors = _errors(self._unseen, self._truth, self._coefficients)
 
     def fit(self, shape: int, penalty: int) -> Fit:

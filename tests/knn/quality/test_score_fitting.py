@@ -89,7 +89,7 @@ def test_a_folds_scores_owe_nothing_to_the_rows_that_may_not_judge_it(kind):
     flipped = np.where(unseen & (ids % 5 == 0), 1 - labels, labels)
     lessons = [Lesson(split.training(ids, folds == fold), folds == fold, np.ones(4)) for fold in range(FOLDS)]
     first, second = (
-        fit_ridge(values, np.arange(4) == 2, each[:, None] * 1.0, lessons, np.ones(4))
+        fit_ridge(values, np.arange(4) == 2, each[:, None] * 1.0, lessons, np.ones(4), ids)
         for each in (labels, flipped)
     )
     assert not unseen[first[2].rows].any()
@@ -100,6 +100,17 @@ def test_a_folds_scores_owe_nothing_to_the_rows_that_may_not_judge_it(kind):
     assert agreement[0, 1] > 0.98
 
 
+def test_many_readings_of_a_few_subjects_with_random_labels_get_no_score():
+    ids, subjects = np.arange(1200) + 1, np.arange(1200) // 50
+    split = Split.of(ids, groups=subjects)
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        values = random.normal(size=(24, 3))[subjects] + 0.05 * random.normal(size=(1200, 3))
+        samples = samples_of(values, (random.permutation(24) % 2)[subjects])
+        folds, weights = split.folds(ids, 1, 1200), [np.ones(3)] * (FOLDS + 1)
+        assert fit_label_scores(samples, split, folds, weights, balanced=False) is None
+
+
 def test_numbers_are_fitted_by_the_same_routine_and_its_terms_add_up_to_the_fit():
     random = np.random.default_rng(0)
     values = np.column_stack(
@@ -108,7 +119,7 @@ def test_numbers_are_fitted_by_the_same_routine_and_its_terms_add_up_to_the_fit(
     target = abs(values[:, 0]) + (values[:, 1] == 2) + (values[:, 2] - 1e12)
     values[::50, 2], folds = np.nan, np.arange(600) % FOLDS
     lessons = [Lesson(folds != fold, folds == fold, np.ones(3)) for fold in range(FOLDS)]
-    fit = fit_ridge(values, np.arange(3) == 1, target[:, None], lessons, np.ones(3))[-1]
+    fit = fit_ridge(values, np.arange(3) == 1, target[:, None], lessons, np.ones(3), np.arange(600))[-1]
     sums = Scores(fit.basis.terms(fit.coefficients), np.ones(1)).by_term(values).sum(axis=1)
     assert sums == pytest.approx(fit.basis.design @ fit.coefficients, abs=1e-5)
     assert np.median(abs(sums[:, 0] + target.mean() - target)) < 0.05
