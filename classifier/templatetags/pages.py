@@ -150,6 +150,8 @@ def percent(share: float, decimals: int = 0) -> str:
     return f"{share:.{decimals}%}"
 
 
-@register.inclusion_tag("parts/bar.html")
-def bar(share: float, classes: str = "") -> dict[str, str]:
-    return {"width": f"{share:.1%}", "classes": classes}
+@register.simple_tag
+def bar(share: float, classes: str = "") -> str:
+    """Drawn without a template, as an answer's page has one for each gap of each neighbour."""
+    html = '<span class="bar {}" aria-hidden="true"><span style="width: {}"></span></span>'
+    return format_html(html, classes, f"{share:.1%}")
