@@ -45,7 +45,7 @@ def main() -> None:
         ours = {name: job_seconds(api, name) for name in ("adult", "bean", "churn")}
     peers = {name: grid_search_seconds(name) for name in ours}
     print_table(
-        ["Table", "GridSearchCV", "knnsite's tuning job", "Times faster (target 5, goal 20)"],
+        ["Table", "GridSearchCV", "knnsite's tuning job", "Times faster (target 10, goal 20)"],
         (
             [name, duration(peers[name]), duration(ours[name]), ratio(peers[name], ours[name])]
             for name in ours
