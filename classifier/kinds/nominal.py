@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from classifier.kinds.base import Kind, Value
+from classifier.kinds.base import CODE, Kind, Value
 from classifier.values import BLANK_TEXTS, parse_text
 
 
@@ -19,6 +19,7 @@ class Nominal(Kind):
     class Options(Kind.Options, omit_defaults=True):
         keep_case: bool = False
 
+    types = (CODE,)
     coded = True
     example = "a"
     parse = staticmethod(parse_nominal)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from classifier.errors import BadInput
-from classifier.kinds.base import Kind, Value
-from classifier.values import BLANK_TEXTS, check_length, check_number, quote
+from classifier.kinds.base import Cells, Kind, Value
+from classifier.values import BLANK_TEXTS, MAX_MAGNITUDE, check_length, check_number, quote
 
 _NUMBER = re.compile(r"[+-]?([0-9]++\.?+[0-9]*+|\.[0-9]++)([eE][+-]?[0-9]++)?")
 
@@ -39,6 +39,17 @@ def shown_numbers(numbers: np.ndarray) -> np.ndarray:
     return shown
 
 
+def are_plain_numbers(values: Sequence[Any]) -> bool:
+    """Passes what scripts usually send without a Python call for each value. NaN fails the comparison."""
+    return set(map(type, values)) <= {int, float} and sum(map(abs, values)) <= MAX_MAGNITUDE
+
+
+def is_numeric(arrow_type: Any) -> bool:
+    from pyarrow import types
+
+    return types.is_integer(arrow_type) or types.is_floating(arrow_type) or types.is_decimal(arrow_type)
+
+
 class Numeric(Kind):
     example = 0
     parse = staticmethod(parse_number)
@@ -48,6 +59,15 @@ class Numeric(Kind):
 
     def decode(self, numbers: np.ndarray) -> list[Value]:
         return shown_numbers(numbers[:, 0]).tolist()
+
+    def read(self, column: Any) -> Cells:
+        import pyarrow as pa
+
+        if is_numeric(column.type):
+            numbers = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            if not (np.abs(numbers) > MAX_MAGNITUDE).any():
+                return Cells(numbers[:, None], {})
+        return super().read(column)
 
     def export(self, numbers: np.ndarray) -> Any:
         import pyarrow as pa

@@ -135,7 +135,7 @@ class Feature(models.Model):
 
     @property
     def slots(self) -> range:
-        return range(self.slot, self.slot + KINDS[self.kind](self.options).width)
+        return range(self.slot, self.slot + KINDS[self.kind](self.options).stored_width)
 
 
 class Category(models.Model):

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from classifier.errors import BadInput
-from classifier.kinds.base import Kind
+from classifier.kinds.base import NUMBER, Kind
 from classifier.kinds.numeric import parse_number
 from classifier.values import number_text, parse_text
 
@@ -15,7 +15,7 @@ class Point(Kind):
     class Options(msgspec.Struct, forbid_unknown_fields=True):
         separator: str = " "
 
-    width = 2
+    types = (NUMBER, NUMBER)
     example = "0 0"
 
     def parse(self, value):

@@ -26,7 +26,11 @@ def _as_arrays(
     ids, label_ids, packed = as_columns(rows, 3)
     different, places = np.unique(np.array(label_ids, np.int64), return_inverse=True)
     codes = np.array([schema.labels_by_id[pk].code for pk in different.tolist()], np.int32)[places]
-    return np.array(ids, np.int64), schema.scores.extend(unpack(packed, schema.slots)), codes
+    return (
+        np.array(ids, np.int64),
+        schema.scores.extend(schema.layout.measure(unpack(packed, schema.stored_slots))),
+        codes,
+    )
 
 
 def load_samples(schema: Schema) -> Samples:
@@ -38,7 +42,7 @@ def load_samples(schema: Schema) -> Samples:
     for rows in stream_samples(schema, "label_id", "packed"):
         part = slice(done, done := done + len(rows))
         ids[part], values[part], labels[part] = _as_arrays(schema, rows)
-    return Samples.from_arrays(values[:done], labels[:done], ids[:done], schema.all_nominal)
+    return Samples.from_arrays(values[:done], labels[:done], ids[:done], schema.all_types)
 
 
 def cache_new_dataset(staged: Staged) -> None:
@@ -54,7 +58,9 @@ def cache_new_dataset(staged: Staged) -> None:
         if not consecutive or schema.revision != dataset.revision:
             return
         ids = np.arange(found["first"], found["last"] + 1)
-        samples = Samples.from_arrays(schema.scores.extend(values), labels, ids, schema.all_nominal)
+        samples = Samples.from_arrays(
+            schema.scores.extend(schema.layout.measure(values)), labels, ids, schema.all_types
+        )
         if samples.needs_rebuild(schema.settings, schema.all_weights):
             samples = samples.indexed(schema.settings, schema.all_weights)
         cache_files.write(dataset, samples)

@@ -4,11 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from classifier.errors import MOST_FIELDS, BadInput
 from classifier.kinds.base import Value
+from classifier.kinds.numeric import are_plain_numbers
 from classifier.services.store.schema import Schema
-from classifier.values import LONGEST_SPELLING, MAX_MAGNITUDE, counted, listed, quote
-
-_PLAIN_NUMBERS = {int, float}
-
+from classifier.values import LONGEST_SPELLING, counted, listed, quote
 
 GivenValues = dict[str, Value] | list[Value]
 
@@ -25,7 +23,7 @@ def parse_values(schema: Schema, given: object, *, base: Sequence[Value] | None 
     if isinstance(given, ParsedValues):
         return [given.get(feature.pk) for feature in schema.features]
     values, problems = _in_feature_order(schema, given, base)
-    if not (problems or schema.layout.converted) and _are_plain_numbers(values):
+    if not (problems or schema.layout.converted) and are_plain_numbers(values):
         return values
     for place, kind in enumerate(schema.kinds):
         try:
@@ -66,8 +64,3 @@ def _in_feature_order(
             seen.add(place)
             values[place] = value
     return values, problems
-
-
-def _are_plain_numbers(values: list) -> bool:
-    """Passes what scripts usually send without a Python call for each value. NaN fails the comparison."""
-    return set(map(type, values)) <= _PLAIN_NUMBERS and sum(map(abs, values)) <= MAX_MAGNITUDE

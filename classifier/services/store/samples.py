@@ -161,7 +161,7 @@ def content(sample: Sample) -> tuple[object, ...]:
 
 def _as_rows(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
     labels = store_labels(edit.dataset, [each.label for each in checked])
-    packed = pack(encode_rows(edit, [each.values for each in checked]), edit.schema.slots)
+    packed = pack(encode_rows(edit, [each.values for each in checked]), edit.schema.stored_slots)
     rows = []
     for each, label, values in zip(checked, labels, packed, strict=True):
         former = each.updates or Sample()
@@ -208,9 +208,9 @@ def _differences(schema: Schema, row: Sample, stored: Sample) -> list[str]:
         return []
     own = {_LABEL: "label_id", "the name": "name", "the key": "key"}
     names = [name for name, column in own.items() if getattr(row, column) != getattr(stored, column)]
-    new, old = unpack([row.packed, stored.packed], schema.slots)
+    new, old = unpack([row.packed, stored.packed], schema.stored_slots)
     columns = np.flatnonzero((new != old) & ~(np.isnan(new) & np.isnan(old)))
-    features = dict.fromkeys(schema.feature_at(column).name for column in columns.tolist())
+    features = dict.fromkeys(schema.names[place] for place in schema.layout.stored.places[columns].tolist())
     now, before = row.extra, stored.extra
     extras = [column for column in before | now if now.get(column) != before.get(column)]
     return [*names, *map(quote, [*features, *extras])]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifier.kinds import KINDS
-from classifier.kinds.base import Kind, Value
+from classifier.kinds.base import CODE, NUMBER, Kind, Value
 from classifier.kinds.category import CategoryLabels
 from classifier.kinds.layout import Layout
 from classifier.kinds.vocabulary import Vocabulary
@@ -27,6 +27,7 @@ from classifier.values import fold, tidy
 
 # Rough bytes held for each feature, label and nominal value.
 _BYTES_A_TEXT = 400
+_PAST_ALL_SLOTS = 2**32
 _recent: Recent["Schema"] = Recent(share=0.1)
 
 
@@ -35,7 +36,7 @@ class Schema:
     """Shared between threads: nothing reached from here may be changed.
 
     `features`, `names` and `kinds` go by a feature's place; the arrays go by the engine's column.
-    The scores' columns follow the features' own, and only `all_weights` and `all_nominal` include them.
+    The scores' columns follow the features' own, and only `all_weights` and `all_types` include them.
     """
 
     dataset: Dataset
@@ -66,12 +67,25 @@ class Schema:
 
     @cached_property
     def slots(self) -> NDArray[np.intp]:
-        shifts = np.array([feature.slot for feature in self.features], np.intp) - self.layout.starts
-        return shifts[self.layout.places] + np.arange(len(self.layout.places))
+        """[column]: a number that names it for good. Where it is measured as stored, that is its slot."""
+        layout = self.layout
+        within = np.arange(layout.width) - layout.starts[layout.places]
+        within[np.isin(layout.places, layout.derived)] *= _PAST_ALL_SLOTS
+        return self._first_slots[layout.places] + within
+
+    @cached_property
+    def stored_slots(self) -> NDArray[np.intp]:
+        """[stored column]: where it lies in a sample's packed numbers."""
+        stored = self.layout.stored
+        return (self._first_slots - stored.starts)[stored.places] + np.arange(stored.width)
+
+    @property
+    def _first_slots(self) -> NDArray[np.intp]:
+        return np.array([feature.slot for feature in self.features], np.intp)
 
     @cached_property
     def weights(self) -> NDArray[np.float64]:
-        return np.array([feature.weight for feature in self.features], np.float64)[self.layout.places]
+        return self.layout.weights([feature.weight for feature in self.features])
 
     @cached_property
     def fitted_scores(self) -> Scores:
@@ -87,9 +101,15 @@ class Schema:
     def all_weights(self) -> NDArray[np.float64]:
         return self.scores.extend_weights(self.weights)
 
+    @cached_property
+    def all_types(self) -> NDArray[np.int8]:
+        return np.pad(
+            self.layout.types, (0, len(self.all_weights) - self.layout.width), constant_values=NUMBER
+        )
+
     @property
     def all_nominal(self) -> NDArray[np.bool_]:
-        return self.scores.extend_nominal(self.layout.nominal)
+        return self.all_types == CODE
 
     @cached_property
     def score_labels(self) -> list[str | None]:
@@ -159,7 +179,7 @@ class Schema:
 
     def named_values(self, packed: Sequence[bytes | memoryview]) -> list[dict[str, Value]]:
         """Stored rows as {feature name: value}."""
-        rows = self.layout.decode(unpack(packed, self.slots))
+        rows = self.layout.decode(unpack(packed, self.stored_slots))
         return [dict(zip(self.names, row, strict=True)) for row in rows]
 
 

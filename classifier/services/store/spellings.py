@@ -30,7 +30,7 @@ def encode_rows(edit: Edit, rows: Sequence[Sequence[Value]]) -> np.ndarray:
     if texts:
         respell_unused_values(edit, texts)
         schema = replace(schema, vocabularies=store_categories(edit.dataset, texts))
-    return schema.layout.encode(rows)
+    return schema.layout.store(rows)
 
 
 def respell_unused_values(edit: Edit, texts: Mapping[Feature, Sequence[str]]) -> None:
