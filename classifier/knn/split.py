@@ -76,22 +76,30 @@ class Split:
             return self._times_of(ids) // (self.gap + 1)
         return ids if self.groups is None else self._groups_of(ids)
 
-    def folds(self, ids: np.ndarray, first_id: int, last_id: int) -> np.ndarray:
+    def folds(
+        self, ids: np.ndarray, first_id: int, last_id: int, dealt: np.ndarray | None = None
+    ) -> np.ndarray:
         """Each sample's fold in a tuning on the ids from `first_id` to `last_id`.
 
         It is -1 for a sample that is not judged, or that is new and unrelated to those of the tuning.
+        Folds go by a sample's place among `dealt`, the ids at that tuning. Tunings that were stored without
+        them dealt by id.
         """
+
+        def offsets(some: np.ndarray) -> np.ndarray:
+            return some - first_id if dealt is None else dealt.searchsorted(some)
+
         if self.times is not None:
             tuned_on = self.ids[self.ids <= last_id]
             times = self._times_of(tuned_on[self.judged(tuned_on)])
             edges = np.quantile(times, np.arange(1, FOLDS) / FOLDS) if len(times) else times
             return np.where(self.judged(ids) & (ids <= last_id), edges.searchsorted(self._times_of(ids)), -1)
         if self.groups is None:
-            return np.where(ids <= last_id, _deal(ids - first_id, _GOLDEN), -1)
+            return np.where(ids <= last_id, _deal(offsets(ids), _GOLDEN), -1)
         firsts, groups = self.ids[self.groups], self._groups_of(ids)
         wanted = np.where(groups < 0, ids, self.ids[np.maximum(groups, 0)])
-        step = _even_step(firsts[firsts <= last_id] - first_id)
-        return np.where(wanted <= last_id, _deal(wanted - first_id, step), -1)
+        step = _even_step(offsets(firsts[firsts <= last_id]))
+        return np.where(wanted <= last_id, _deal(offsets(wanted), step), -1)
 
     def training(self, ids: np.ndarray, held_out: np.ndarray) -> np.ndarray:
         """Which of these samples may be learned from, if those marked `held_out` are to test the result."""
