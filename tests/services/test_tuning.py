@@ -94,7 +94,7 @@ def test_refreshing_leaves_it_to_a_job_that_is_under_way(owner, fruit, kind):
 
 def test_a_failed_refresh_is_not_repeated(fruit, monkeypatch):
     attempts = []
-    monkeypatch.setattr(evaluation, "evaluate", lambda *args, **options: attempts.append(1) or 1 / 0)
+    monkeypatch.setattr(evaluation, "assess", lambda *args, **options: attempts.append(1) or 1 / 0)
     let_time_pass(fruit)
     refresh_stale()
     refresh_stale()

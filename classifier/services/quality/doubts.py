@@ -10,6 +10,7 @@ from msgspec import convert
 from classifier.errors import Conflict
 from classifier.knn.quality.doubts import Suspect
 from classifier.knn.quality.importance import importance
+from classifier.knn.quality.split_finding import Relation
 from classifier.knn.split import Split
 from classifier.models import Batch, Dataset, Doubt, Evaluation, KeptSample, Role
 from classifier.services.access import Actor, require_role
@@ -19,7 +20,6 @@ from classifier.services.database import insert_rows
 from classifier.services.quality.evidence import Evidence, weigh
 from classifier.services.quality.results import DoubtedSample
 from classifier.services.quality.splits import build_split
-from classifier.services.quality.tuning_records import Relation
 from classifier.services.recent import Recent
 from classifier.services.store.browsing import StoredSample, describe_samples, get_sample, samples_of
 from classifier.services.store.changes import locked

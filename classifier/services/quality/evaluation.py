@@ -8,23 +8,23 @@ from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 from msgspec import to_builtins
 
+from classifier.knn.quality.assessment import assess
 from classifier.knn.quality.doubts import Suspect, doubts
-from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.screening import screen
-from classifier.knn.quality.tuning import Progress, refit_by_fold
-from classifier.knn.quality.unusual import reaches_apart
+from classifier.knn.quality.split_finding import FoundSplit
+from classifier.knn.quality.tuning import Progress
 from classifier.models import Dataset, Evaluation, Job
 from classifier.models.datasets import new_stamp
 from classifier.services.access import OPERATOR, Actor
-from classifier.services.answering.trust import store_calibration
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.quality.calibration import stored_calibration
 from classifier.services.quality.doubts import replace_doubts
 from classifier.services.quality.evaluation_findings import confusion_cells, find
 from classifier.services.quality.evaluation_report import describe_evaluation, evaluated_revision
 from classifier.services.quality.evidence import weigh
 from classifier.services.quality.results import EvaluationReport
-from classifier.services.quality.splits import FoundSplit, find_split
+from classifier.services.quality.splits import find_split, labelled
 from classifier.services.quality.tuning_records import recall_tuning
 from classifier.services.store.changes import locked
 from classifier.services.work.job_runs import Run
@@ -85,27 +85,13 @@ def evaluate_dataset(
 def _measure(snapshot: Snapshot, found: FoundSplit, row: Evaluation, progress: Progress) -> list[Suspect]:
     """Fill in the row, and return the doubts."""
     schema, samples, split = snapshot.schema, snapshot.samples, found.split
-    tuning, measure, scores = recall_tuning(schema), (samples, schema.settings, schema.weights), schema.scores
-    chosen = tuning.chosen if tuning else None
-    if scores and not (chosen and chosen.scores):
-        chosen = refit_by_fold(*measure, scores, split)
-    predictions = evaluate(
-        *measure, schema.label_kind.rank, scores=scores, split=split, tuning=chosen, progress=progress
-    )
+    tuning, measure = recall_tuning(schema), (schema.settings, schema.weights, schema.scores)
+    predictions, trust = assess(labelled(snapshot), *measure, split, tuning and tuning.chosen, progress)
     screening = screen(samples, schema.weights)
     findings = find(snapshot, found, predictions, screening, tuning)
     ranked, findings.overlapping = doubts(predictions.review, screening)
     row.findings, row.cells = to_builtins(findings), confusion_cells(predictions)
-    # Samples lie nearer to their relatives, and under scores fitted to them, than new items do.
-    flattered = split.kind != "rows" or scores
-    reaches = (
-        reaches_apart(samples, schema.settings, schema.all_weights, predictions.by_k.reach)
-        if flattered
-        else []
-    )
-    row.calibration = store_calibration(
-        schema, predictions.calibration, list(zip(predictions.ks, reaches, strict=False))
-    )
+    row.calibration = stored_calibration(schema, trust)
     suspects = list(islice(ranked, MAX_DOUBTS + schema.dataset.kept_samples.count()))
     return [
         suspect._replace(suggested=evidence.suggested)

@@ -11,11 +11,11 @@ from classifier.knn.quality.importance import importance
 from classifier.knn.quality.leakage import Duplicates, give_aways, leaking_duplicates
 from classifier.knn.quality.metrics import Metrics, accuracy_margin, ranking
 from classifier.knn.quality.screening import Screening
+from classifier.knn.quality.split_finding import FoundSplit, Relation
 from classifier.knn.quality.tuning import MIN_SAMPLES
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.quality.results import AccuracyAtK, Figures
-from classifier.services.quality.splits import FoundSplit
-from classifier.services.quality.tuning_records import Relation, StoredTuning, has_foreign_weights
+from classifier.services.quality.tuning_records import StoredTuning, has_foreign_weights
 
 
 class LabelRow(NamedTuple):

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from classifier.errors import NotFound
 from classifier.knn.quality.evaluation import RARE
+from classifier.knn.quality.split_finding import Relation
 from classifier.knn.quality.tuning import MIN_SAMPLES
 from classifier.models import Dataset, Evaluation, Label, Sample
 from classifier.services.inputs import text_field, whole_field
@@ -27,7 +28,6 @@ from classifier.services.quality.results import (
 )
 from classifier.services.quality.score_summaries import summarise_scores
 from classifier.services.quality.tuning_records import (
-    Relation,
     is_as_tuned,
     samples_since_tuning,
     tuning_in_force,
@@ -45,7 +45,12 @@ _DUE_SHARE = 1 / 3
 
 def quality_report(schema: Schema) -> QualityReport:
     """The last evaluation, whether it is of the present revision, and the tuning in force."""
-    stored = Evaluation.objects.defer("cells", "calibration").filter(dataset=schema.dataset).first()
+    stored = (
+        Evaluation.objects.defer("cells", "calibration")
+        .filter(dataset=schema.dataset)
+        .exclude(stamp="")
+        .first()
+    )
     tuning = tuning_in_force(schema.dataset, "choices")
     added = samples_since_tuning(schema.dataset)
     return QualityReport(
@@ -122,7 +127,8 @@ def summary_lines(result: object) -> list[str]:
 
 
 def evaluated_revision(dataset: Dataset) -> int | None:
-    return Evaluation.objects.filter(dataset=dataset).values_list("revision", flat=True).first()
+    evaluations = Evaluation.objects.filter(dataset=dataset).exclude(stamp="")
+    return evaluations.values_list("revision", flat=True).first()
 
 
 def cell_samples(schema: Schema, query: Mapping[str, Any], *, size: int) -> tuple[list[Sample], int | None]:

@@ -1,20 +1,18 @@
-"""A dataset's split: from the columns that its users chose, or else from what its samples show."""
+"""A stored dataset's split, which may go by its extra columns, names and keys as well as its features."""
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import orjson
 
-from classifier.knn.quality import relatedness, similarity
-from classifier.knn.quality.relatedness import COPIES, ORDER, RUNS, Columns
-from classifier.knn.quality.similarity import Rows
-from classifier.knn.split import ROWS, Split
+from classifier.knn.quality.labelled import Labelled
+from classifier.knn.quality.split_finding import BySource, FoundSplit, Relation, SplitFinder
+from classifier.knn.split import Split
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.services.quality.chronology import read_dates, read_numbers
+from classifier.services.quality.chronology import read_dates
 from classifier.services.quality.split_choice import EXTRA, FEATURE, KEY, NAME, chosen_sources
-from classifier.services.quality.tuning_records import Relation, usable_columns
+from classifier.services.quality.tuning_records import usable_columns
 from classifier.services.store.browsing import samples_of
 from classifier.tables.headings import Hint
 from classifier.values import BLANK_TEXTS, fold
@@ -22,161 +20,94 @@ from classifier.values import BLANK_TEXTS, fold
 # Before a source: its texts less their last part, as `P17` is of `P17-3`.
 STEM = "stem:"
 _LAST_PART = re.compile(r"[\W_]+[^\W_]*\W*$|(?<=\d)[^\W\d_]{1,3}\d*$")
+_PLAIN_NUMBER = re.compile(r"-?\d{1,30}(\.\d+)?")
 _FIRST_TRIED = 30
 _ROWS_AT_ONCE = 20_000
-_BySource = dict[str, np.ndarray]
 
 
-class FoundSplit(NamedTuple):
-    split: Split
-    relation: Relation
-    refused: bool = False  # whether the user's choice left nothing to judge by, and was passed over
+def labelled(snapshot: Snapshot) -> Labelled:
+    schema = snapshot.schema
+    return Labelled(snapshot.samples, schema.layout, schema.label_kind.rank)
 
 
 def find_split(snapshot: Snapshot) -> FoundSplit:
     chosen = chosen_sources(snapshot.schema.dataset)
-    if named := bool(chosen.group or chosen.time):
-        relation = Relation(chosen.group or "", chosen.time or "")
-        if (split := build_split(snapshot, relation)) is not ROWS:
-            return FoundSplit(split, relation)
-    relation = _detect(snapshot, groups=chosen.group != "", time=chosen.time != "")
-    split = build_split(snapshot, relation)
-    return FoundSplit(split, Relation() if split is ROWS else relation, refused=named)
+    return _StoredColumns(snapshot).find(chosen.group, chosen.time)
 
 
 def build_split(snapshot: Snapshot, relation: Relation) -> Split:
-    """ROWS if the relation is empty, or would leave nothing to judge by."""
-    if relation == Relation() or len(snapshot.samples) < 2:
-        return ROWS
-    ids = snapshot.samples.ids()
-    groups = _groups(snapshot, ids, relation.group) if relation.group else None
-    times = _times(snapshot, ids, relation.time) if relation.time else None
-    labels = np.concatenate([snapshot.samples.take(part)[1] for part in _parts(ids)])
-    if times is not None and np.isnan(times).mean() > 0.5:
-        return ROWS
-    split = Split.of(
-        ids, groups=groups, times=times, gap=0 if times is None else relatedness.time_gap(times, labels)
-    )
-    return split if split.usable else ROWS
+    return _StoredColumns(snapshot).build(relation)
 
 
-def _detect(snapshot: Snapshot, *, groups: bool, time: bool) -> Relation:
-    schema = snapshot.schema
-    if not (groups or time) or len(snapshot.samples) < relatedness.MIN_SAMPLES:
-        return Relation()
-    ids, usable, rows = _latest(snapshot)
-    at, layout = usable.cumsum() - 1, schema.layout
-    features = {
-        f"{FEATURE}{feature.pk}": int(at[start])
-        for feature, kind, start in zip(schema.features, schema.kinds, layout.starts, strict=True)
-        if kind.width == 1 and usable[start]
-    }
-    proposal = relatedness.detect(
-        rows, Columns(features, *_unmeasured(snapshot, ids)), groups=groups, time=time
-    )
-    if proposal is None:
-        return Relation()
-    return Relation(time=proposal.source) if proposal.split.kind == "time" else Relation(proposal.source)
+class _StoredColumns(SplitFinder):
+    def __init__(self, snapshot: Snapshot):
+        schema, self._dataset = snapshot.schema, snapshot.schema.dataset
+        sources = [f"{FEATURE}{feature.pk}" for feature in schema.features]
+        super().__init__(
+            labelled(snapshot), usable_columns(schema), sources, len(self._dataset.extra_columns)
+        )
 
+    def unmeasured(self, ids: np.ndarray) -> tuple[BySource, BySource, BySource]:
+        codes, dates, counters = {}, {}, {}
+        sources = [*(f"{EXTRA}{name}" for name in self._dataset.extra_columns), NAME, KEY]
+        for source, texts in zip(sources, self._unmeasured_texts(ids, sources), strict=True):
+            if not (filled := [text for text in texts if text][:_FIRST_TRIED]):
+                continue
+            if _are_dates(source.removeprefix(EXTRA), filled):
+                if _mostly_read(times := _read_times(texts)):
+                    dates[source] = times
+                continue
+            codes[source] = _codes(texts)
+            if _mostly_read(_read_numbers(filled)) and _mostly_read(numbers := _read_numbers(texts)):
+                counters[source] = numbers
+            elif len(set(texts)) > 0.9 * len(texts):
+                codes[STEM + source] = _codes(_stems(texts))
+        return codes, dates, counters
 
-def _unmeasured(snapshot: Snapshot, ids: np.ndarray) -> tuple[_BySource, _BySource, _BySource]:
-    """The extra columns, names and keys, as the `ids`, `dates` and `counters` of Columns."""
-    codes, dates, counters = {}, {}, {}
-    sources = [*(f"{EXTRA}{name}" for name in snapshot.schema.dataset.extra_columns), NAME, KEY]
-    for source, texts in zip(sources, _stored_texts(snapshot, ids, sources), strict=True):
-        if not (filled := [text for text in texts if text][:_FIRST_TRIED]):
-            continue
-        if _are_dates(source.removeprefix(EXTRA), filled):
-            if _mostly_read(times := _read_times(texts)):
-                dates[source] = times
-            continue
-        codes[source] = _codes(texts)
-        if _mostly_read(read_numbers(filled)) and _mostly_read(numbers := read_numbers(texts)):
-            counters[source] = numbers
-        elif len(set(texts)) > 0.9 * len(texts):
-            codes[STEM + source] = _codes(_stems(texts))
-    return codes, dates, counters
+    def codes(self, ids: np.ndarray, source: str) -> np.ndarray:
+        if (texts := self._texts(ids, source.removeprefix(STEM))) is None:
+            return self.first_column(ids, source)
+        return _codes(_stems(texts) if source.startswith(STEM) else texts)
+
+    def times(self, ids: np.ndarray, source: str) -> np.ndarray:
+        if (texts := self._texts(ids, source)) is not None:
+            return _read_times(texts)
+        numbers, place = self.first_column(ids, source), self.places.get(source)
+        if place not in self.data.layout.coded or not (
+            texts := self.data.layout.kinds[place].vocabulary.texts
+        ):
+            return numbers
+        return np.append(_read_times(texts), np.nan)[np.nan_to_num(numbers, nan=-1).astype(np.int64)]
+
+    def _texts(self, ids: np.ndarray, source: str) -> list[str] | None:
+        """None for a feature that is held as numbers."""
+        if not source.startswith(FEATURE):
+            return self._unmeasured_texts(ids, [source])[0]
+        layout, place = self.data.layout, self.places.get(source)
+        if place not in layout.textual:
+            return None
+        return [text or "" for text in self.data.texts(ids)[int(layout.starts[place])]]
+
+    def _unmeasured_texts(self, ids: np.ndarray, sources: list[str]) -> list[list[str]]:
+        """[source][sample]. A sample that has been deleted since the snapshot is blank."""
+        columns = [[""] * len(ids) for _ in sources]
+        filled = samples_of(self._dataset).exclude(name="", key="", extra_json="")
+        for start in range(0, len(ids), _ROWS_AT_ONCE):
+            part = ids[start : start + _ROWS_AT_ONCE].tolist()
+            places = {pk: place for place, pk in enumerate(part, start)}
+            rows = filled.filter(pk__range=(part[0], part[-1])).values_list("pk", "name", "key", "extra_json")
+            for pk, name, key, extra_json in rows:
+                if pk in places:
+                    own, extra = {NAME: name, KEY: key}, orjson.loads(extra_json or "{}")
+                    for column, source in zip(columns, sources, strict=True):
+                        text = own[source] if source in own else extra.get(source[len(EXTRA) :], "")
+                        column[places[pk]] = "" if text in BLANK_TEXTS else text.strip()
+        return columns
 
 
 def _are_dates(heading: str, texts: Sequence[str]) -> bool:
     dated = Hint.DATE.fits(heading) or Hint.MOMENT.fits(heading)
-    return _mostly_read(read_dates(texts)) or (dated and _mostly_read(read_numbers(texts)))
-
-
-def _latest(snapshot: Snapshot) -> tuple[np.ndarray, np.ndarray, Rows]:
-    """The ids of the samples that are looked at, which of the columns count, and the samples on those."""
-    samples, usable = snapshot.samples, usable_columns(snapshot.schema)
-    ids = samples.ids()[-similarity.row_limit(len(usable) + len(snapshot.schema.dataset.extra_columns)) :]
-    values, labels = snapshot.take(ids)
-    return (
-        ids,
-        usable,
-        Rows(
-            values[:, usable], labels, snapshot.schema.layout.nominal[usable], whole=len(ids) == len(samples)
-        ),
-    )
-
-
-def _groups(snapshot: Snapshot, ids: np.ndarray, source: str) -> np.ndarray | None:
-    if source.startswith(FEATURE):
-        return _feature_numbers(snapshot, ids, source)[0]
-    if source not in (RUNS, COPIES):
-        (texts,) = _stored_texts(snapshot, ids, [source.removeprefix(STEM)])
-        return _codes(_stems(texts) if source.startswith(STEM) else texts)
-    _, usable, rows = _latest(snapshot)
-    if source == COPIES:
-        return similarity.near_copies(rows) if rows.whole else None
-    parts = (ids[start : start + _ROWS_AT_ONCE + 1] for start in range(0, len(ids), _ROWS_AT_ONCE))
-    return similarity.runs(np.concatenate([rows.steps(snapshot.take(part)[0][:, usable]) for part in parts]))
-
-
-def _times(snapshot: Snapshot, ids: np.ndarray, source: str) -> np.ndarray:
-    if source == ORDER:
-        return np.arange(len(ids), dtype=np.float64)
-    if not source.startswith(FEATURE):
-        return _read_times(*_stored_texts(snapshot, ids, [source]))
-    numbers, texts = _feature_numbers(snapshot, ids, source)
-    if not texts:
-        return numbers
-    return np.append(_read_times(texts), np.nan)[np.nan_to_num(numbers, nan=-1).astype(np.int64)]
-
-
-def _feature_numbers(snapshot: Snapshot, ids: np.ndarray, source: str) -> tuple[np.ndarray, Sequence[str]]:
-    """The feature's first column and, if it holds codes, their texts. All blank if the feature is gone."""
-    schema = snapshot.schema
-    for feature, kind, start in zip(schema.features, schema.kinds, schema.layout.starts, strict=True):
-        if source == f"{FEATURE}{feature.pk}":
-            numbers = np.concatenate(
-                [snapshot.samples.take(part)[0][:, start].copy() for part in _parts(ids)]
-            )
-            return numbers, kind.vocabulary.texts if kind.coded else ()
-    return np.full(len(ids), np.nan), ()
-
-
-def _parts(ids: np.ndarray) -> list[np.ndarray]:
-    return np.split(ids, range(_ROWS_AT_ONCE, len(ids), _ROWS_AT_ONCE))
-
-
-def _stored_texts(snapshot: Snapshot, ids: np.ndarray, sources: list[str]) -> list[list[str]]:
-    """[source][sample]. A sample that has been deleted since the snapshot is blank."""
-    columns = [[""] * len(ids) for _ in sources]
-    filled = samples_of(snapshot.schema.dataset).exclude(name="", key="", extra_json="")
-    for start, part in zip(range(0, len(ids), _ROWS_AT_ONCE), _parts(ids), strict=True):
-        places = {pk: place for place, pk in enumerate(part.tolist(), start)}
-        rows = filled.filter(pk__gte=part[0], pk__lte=part[-1]).values_list("pk", "name", "key", "extra_json")
-        for pk, name, key, extra_json in rows:
-            if pk in places:
-                extra = orjson.loads(extra_json or "{}")
-                for column, source in zip(columns, sources, strict=True):
-                    text = (
-                        name
-                        if source == NAME
-                        else key
-                        if source == KEY
-                        else extra.get(source[len(EXTRA) :], "")
-                    )
-                    column[places[pk]] = "" if text in BLANK_TEXTS else text.strip()
-    return columns
+    return _mostly_read(read_dates(texts)) or (dated and _mostly_read(_read_numbers(texts)))
 
 
 def _codes(texts: Sequence[str]) -> np.ndarray:
@@ -189,10 +120,14 @@ def _stems(texts: Sequence[str]) -> list[str]:
     return [_LAST_PART.sub("", text[:200]) for text in texts]
 
 
+def _read_numbers(texts: Sequence[str]) -> np.ndarray:
+    return np.array([float(text) if _PLAIN_NUMBER.fullmatch(text) else np.nan for text in texts])
+
+
 def _read_times(texts: Sequence[str]) -> np.ndarray:
     """As dates or as plain numbers, whichever more of the texts are."""
     distinct = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-    times = read_numbers(list(distinct))
+    times = _read_numbers(list(distinct))
     if np.isnan(times).mean() > 0.5:
         times = read_dates(list(distinct))
     return times[[distinct[text] for text in texts]]

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 
+import numpy as np
 from django.db import transaction
 from msgspec import convert
 from msgspec.structs import replace
 
 from classifier.errors import BadInput, Conflict
+from classifier.knn.quality.choice import choose_tuning, untuned_weights
 from classifier.knn.quality.folds import TunedSettings
-from classifier.knn.quality.tuning import Progress, tune
-from classifier.knn.scores import NO_SCORES
+from classifier.knn.quality.split_finding import FoundSplit
+from classifier.knn.quality.tuning import Progress
 from classifier.knn.settings import Settings
 from classifier.models import Dataset, Feature, Job, Tuning
 from classifier.services.access import Actor
@@ -17,7 +19,7 @@ from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.quality.evaluation import evaluate_dataset, is_long
 from classifier.services.quality.results import Headline, TuningReport
-from classifier.services.quality.splits import FoundSplit, find_split
+from classifier.services.quality.splits import find_split, labelled
 from classifier.services.quality.tuning_records import (
     StoredTuning,
     has_foreign_weights,
@@ -107,41 +109,36 @@ def _choose(
             and not schema.dataset.settings_by_user
         )
     if flattered:
-        present, earlier = TunedSettings(Settings(), usable * 1.0), None
-    chosen = tune(
-        snapshot.samples,
-        present.settings,
-        present.weights,
-        schema.label_kind.rank,
-        scores=present.scores if schema.scores else NO_SCORES,
-        try_scores=schema.dataset.use_scores,
-        usable=usable,
-        places=schema.layout.places,
-        split=found.split,
+        present, earlier = TunedSettings(Settings(), usable * untuned_weights(schema.layout)), None
+    choice = choose_tuning(
+        labelled(snapshot),
+        present,
+        usable,
+        found.split,
+        use_scores=schema.dataset.use_scores,
         earlier=earlier.chosen if earlier else None,
         balanced=goal == Tuning.Goal.BALANCED_ACCURACY,
         progress=progress,
     )
-    applied = chosen.comparison is None or chosen.comparison.after > chosen.comparison.before + 1e-9
-    result = chosen if applied else present
     # Settings that stay still need the folds of the tuning that they came from.
-    record = earlier.chosen if earlier and not applied else result
-    report = tuning_report(schema, goal, chosen, result, against_defaults=flattered)
+    record = earlier.chosen if earlier and not choice.applied else choice.result
+    report = tuning_report(schema, goal, *choice, against_defaults=flattered)
     report.split = found.split.kind
-    return StoredTuning(record, found.relation), report, result
+    return StoredTuning(record, found.relation), report, choice.result
 
 
 def _apply(edit: Edit, tuned_on: Schema, report: TuningReport, result: TunedSettings) -> None:
     features = list(Feature.objects.filter(dataset=edit.dataset))
-    then, now = ([(each.pk, each.weight) for each in side] for side in (tuned_on.features, features))
+    then, now = (
+        [(each.pk, each.weight, each.options) for each in side] for side in (tuned_on.features, features)
+    )
     before, after = (
         (each.settings, each.use_scores, each.scores_stamp) for each in (tuned_on.dataset, edit.dataset)
     )
     if then != now or before != after:
         raise Conflict("Someone changed the settings or features during tuning, so they were left alone.")
     phrases = set_settings(edit, report.settings, by_user=False, chose_k=report.applied)
-    pairs = zip(features, result.weights[tuned_on.layout.starts].tolist(), strict=True)
-    if reweighted := sum(bool(edit.set(feature, weight=weight)) for feature, weight in pairs):
+    if reweighted := _reweigh(edit, tuned_on, features, result.weights):
         edit.set(edit.dataset, settings_by_user=False)
         phrases.append(f"reweighted {counted(reweighted, 'feature')}")
     as_they_are = result.scores is tuned_on.fitted_scores and not reweighted
@@ -153,3 +150,14 @@ def _apply(edit: Edit, tuned_on: Schema, report: TuningReport, result: TunedSett
         edit.touch(None)
     if phrases:
         edit.summary = f"Tuned for {report.goal.replace('_', ' ')}: {listed(phrases)}"
+
+
+def _reweigh(edit: Edit, tuned_on: Schema, features: list[Feature], weights: np.ndarray) -> int:
+    """Returns how many features changed. The shares of a feature's parts are among its options."""
+    layout = tuned_on.layout
+    own, options = layout.split_weights(weights)
+    changed = np.unique(layout.places[weights != tuned_on.weights]).tolist()
+    for place in changed:
+        shares = {key: value for key, value in options[place].items() if key == "shares"}
+        edit.set(features[place], weight=own[place], options=features[place].options | shares)
+    return len(changed)

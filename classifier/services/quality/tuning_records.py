@@ -1,14 +1,17 @@
 """Storing what tuning chose, and reading it back for the features that a dataset has now."""
 
 from dataclasses import asdict
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct, convert, to_builtins
+from msgspec import convert, to_builtins
 from numpy.typing import NDArray
 
+from classifier.kinds.layout import Layout
+from classifier.knn.quality.choice import untuned_weights
 from classifier.knn.quality.folds import FoldChoice, TunedSettings
+from classifier.knn.quality.split_finding import Relation
 from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.settings import Settings
 from classifier.models import Change, Dataset, Tuning
@@ -20,13 +23,8 @@ from classifier.services.store.schema import Schema
 from classifier.services.store.stored_scores import ScoreCodec
 
 _KEPT = 10
-
-
-class Relation(Struct, frozen=True):
-    """What relates the rows: a column's source, or RUNS, COPIES or ORDER. It is stored with the results."""
-
-    group: str = ""
-    time: str = ""
+# A feature's weight, or its parts' if it has several. None if it was added after the tuning.
+_Weight = float | list[float | None] | None
 
 
 class StoredTuning(NamedTuple):
@@ -57,13 +55,14 @@ def record_tuning(
     distinct = list(dict.fromkeys(used))
     ids = np.array([feature.pk for feature in schema.features])
 
-    def by_feature(weights: np.ndarray) -> list[float | None]:
-        return [None if np.isnan(weight) else weight for weight in weights[starts].tolist()]
+    def by_feature(weights: np.ndarray) -> list[_Weight]:
+        return _by_feature(schema.layout, weights)
 
+    dropped = usable_columns(schema)[starts] & (np.maximum.reduceat(chosen.weights, starts) == 0)
     choices = {
         "features": ids.tolist(),
         # Those that tuning, and not a user, gave a weight of 0.
-        "dropped": ids[(usable_columns(schema) & (chosen.weights == 0))[starts]].tolist(),
+        "dropped": ids[dropped].tolist(),
         "relation": to_builtins(tuning.relation),
         "settings": asdict(chosen.settings),
         "weights": by_feature(chosen.weights),
@@ -90,9 +89,8 @@ def recall_tuning(schema: Schema) -> StoredTuning | None:
         return None
     choices = tuning.choices
 
-    def aligned(weights: list[float | None]) -> NDArray[np.float64]:
-        by_id = dict(zip(choices["features"], weights, strict=True))
-        return np.array([by_id.get(feature.pk) for feature in schema.features], float)[schema.layout.places]
+    def aligned(weights: list[_Weight]) -> NDArray[np.float64]:
+        return _by_column(schema, choices["features"], weights)
 
     codec, present = ScoreCodec(schema.dataset), np.ones(len(schema.slots), np.bool_)
     formulas = [schema.by_column(codec.decode(each)).on(present) for each in choices.get("formulas", ())]
@@ -107,6 +105,22 @@ def recall_tuning(schema: Schema) -> StoredTuning | None:
     settings, (first_id, last_id) = Settings(**choices["settings"]), choices["ids"]
     chosen = TunedSettings(settings, aligned(choices["weights"]), by_fold, first_id, last_id, scores=scores)
     return StoredTuning(chosen, convert(choices.get("relation", {}), Relation))
+
+
+def _by_feature(layout: Layout, weights: np.ndarray) -> list[_Weight]:
+    firsts = np.unique(layout.parts, return_index=True)[1]
+    by_part = [None if np.isnan(weight) else weight for weight in weights[firsts].tolist()]
+    bounds = pairwise([*layout.parts[layout.starts].tolist(), len(by_part)])
+    return [by_part[start] if stop == start + 1 else by_part[start:stop] for start, stop in bounds]
+
+
+def _by_column(schema: Schema, feature_ids: list[int], weights: list[_Weight]) -> NDArray[np.float64]:
+    """The reverse of `_by_feature`, for the features that there are now."""
+    by_id, by_part = dict(zip(feature_ids, weights, strict=True)), list[float | None]()
+    for feature, kind in zip(schema.features, schema.kinds, strict=True):
+        weight = by_id.get(feature.pk)
+        by_part += weight if isinstance(weight, list) else [weight] * (kind.parts[-1] + 1)
+    return np.array(by_part, np.float64)[schema.layout.parts]
 
 
 def _sharing_terms(own: Scores, final: Scores) -> tuple[Scores, Scores]:
@@ -136,13 +150,17 @@ def samples_since_tuning(dataset: Dataset) -> int:
 
 def has_foreign_weights(schema: Schema) -> bool:
     """For a dataset that has not been tuned: whether it is a copy of one that has."""
-    reweighted = not schema.dataset.settings_by_user and bool((schema.weights != 1).any())
-    return reweighted or bool(schema.fitted_scores)
+    layout = schema.layout
+    left_out = np.isin(layout.places, layout.textual) & (schema.weights == 0)  # as an import leaves free text
+    reweighted = bool(((schema.weights != untuned_weights(layout)) & ~left_out).any())
+    return (reweighted and not schema.dataset.settings_by_user) or bool(schema.fitted_scores)
 
 
 def usable_columns(schema: Schema) -> NDArray[np.bool_]:
-    """All but those of the features that a user has turned off."""
+    """All but those of the features that a user has turned off. A feature's parts go together."""
+    usable = np.array([feature.weight > 0 for feature in schema.features], np.bool_)
     if tuning := tuning_in_force(schema.dataset, "report"):
-        dropped = np.isin([each.pk for each in schema.features], tuning.choices["dropped"])
-        return (schema.weights > 0) | dropped[schema.layout.places]
-    return (schema.weights > 0) | (not schema.dataset.settings_by_user)
+        usable |= np.isin([each.pk for each in schema.features], tuning.choices["dropped"])
+    elif not schema.dataset.settings_by_user:
+        usable[:] = True
+    return usable[schema.layout.places]

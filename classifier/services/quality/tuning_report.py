@@ -16,7 +16,7 @@ def tuning_report(
 ) -> TuningReport:
     """`found` is the best that tuning found, and `result` what the dataset is to have."""
     before, after = asdict(schema.settings), asdict(result.settings)
-    weights = list(zip(schema.features, result.weights[schema.layout.starts].tolist(), strict=True))
+    weights = list(zip(schema.features, schema.layout.split_weights(result.weights)[0], strict=True))
     settings, comparison = result.settings, found.comparison
     report = TuningReport(
         goal=str(goal),

@@ -1,0 +1,68 @@
+"""Tuning's final choice: what it found if that did better, and otherwise what was there."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.kinds.layout import Layout
+from classifier.knn.quality.folds import TunedSettings
+from classifier.knn.quality.labelled import Labelled
+from classifier.knn.quality.tuning import Progress, tune
+from classifier.knn.scores import NO_SCORES
+from classifier.knn.split import Split
+
+
+class Choice(NamedTuple):
+    found: TunedSettings  # the best that tuning found
+    result: TunedSettings  # what the dataset is to have
+
+    @property
+    def applied(self) -> bool:
+        return self.result is self.found
+
+
+def untuned_weights(layout: Layout) -> np.ndarray:
+    """[column]: 1 for the first part of each feature."""
+    return (layout.parts == layout.parts[layout.starts][layout.places]) * 1.0
+
+
+def choose_tuning(
+    data: Labelled,
+    present: TunedSettings,
+    usable: np.ndarray,
+    split: Split,
+    *,
+    use_scores: bool = True,
+    earlier: TunedSettings | None = None,
+    balanced: bool = False,
+    progress: Progress = lambda share: None,
+) -> Choice:
+    """`earlier` is the tuning that the `present` settings, weights and scores came of, if any."""
+    found = tune(
+        data.samples,
+        present.settings,
+        present.weights,
+        data.label_rank,
+        scores=present.scores if use_scores else NO_SCORES,
+        try_scores=use_scores,
+        usable=usable,
+        places=data.layout.parts,
+        split=split,
+        earlier=earlier,
+        balanced=balanced,
+        progress=progress,
+    )
+    weights = _as_stored(data.layout, found.weights) if found.by_fold else found.weights
+    found = replace(found, weights=weights, scores=found.scores.on(weights > 0))
+    better = found.comparison is None or found.comparison.after > found.comparison.before + 1e-9
+    return Choice(found, found if better else present)
+
+
+def _as_stored(layout: Layout, weights: np.ndarray) -> np.ndarray:
+    """A part's weight is stored as a share of its feature's, and may come back different in its last bit."""
+    feature_weights, options = layout.split_weights(weights)
+    kinds = list(layout.kinds)
+    for place in layout.converted:
+        kinds[place] = type(kinds[place])(options[place], kinds[place].vocabulary)
+    return Layout(kinds).weights(feature_weights)
