@@ -10,7 +10,7 @@ from classifier.services.files.file_options import options_of
 from classifier.tables.options import DELIMITERS, ClassifyOptions
 
 AUTOMATIC = ("", "Automatic")
-MATCH_INPUT = re.compile(r"match-[0-9]{1,4}")
+MATCH_INPUT = re.compile(r"match-[0-9]{1,5}")
 PASTED = "Pasted cells"
 HELP = {name: option.help for name, option in options_of(ClassifyOptions).items()}
 

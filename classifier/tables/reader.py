@@ -9,12 +9,14 @@ import numpy as np
 import pyarrow.compute as pc
 import webencodings
 
-from classifier.errors import BadInput
+from classifier.errors import BadInput, TooLarge
 from classifier.limits import MB, Limits
 from classifier.tables.formats import workbook
 from classifier.tables.formats.arff_file import is_arff, read_arff
+from classifier.tables.formats.containers import is_gzipped, is_parquet, unpacked
 from classifier.tables.formats.delimited import RESPELLED_NA, read_delimited
 from classifier.tables.formats.grid import Grid
+from classifier.tables.formats.parquet_file import read_parquet
 from classifier.tables.framing.frame import frame
 from classifier.tables.options import DECIMAL_MARKS, ReadOptions, check_upload_size
 from classifier.tables.table import Table
@@ -28,7 +30,7 @@ _NOT_A_TABLE = re.compile(
     rb'\s*(%PDF-|<\?xml|<!doctype|<html|<table|\{\s*"|\[\s*[{\[]|\{\\rtf)|.{0,20}\x00.?\x00',
     re.IGNORECASE | re.DOTALL,
 )
-_FORMATS = "Use CSV, TSV, aligned text, xlsx, xls, ods or ARFF."
+_FORMATS = "Use CSV, TSV, aligned text, xlsx, xls, ods, ARFF or Parquet."
 
 
 def read_table(
@@ -47,11 +49,20 @@ def read_table(
     """
     check_upload_size(path.stat().st_size, limits)
     mark = _decimal_mark(options.decimal)
+    rows = PREVIEW_ROWS if preview else None
     if workbook.is_workbook(path):
-        rows = PREVIEW_ROWS if preview else None
         grid = workbook.read_workbook(path, options, mark=mark or ".", rows=rows, limits=limits)
+    elif is_parquet(path):
+        grid = read_parquet(path, rows=rows, limits=limits)
     else:
-        grid = _read_text(path, options, limits, partial=preview and path.stat().st_size > PREVIEW_BYTES)
+        grid = _read_text(path, options, limits, most=PREVIEW_BYTES if preview else None)
+    return table_of(grid, options, known=known, least_columns=least_columns)
+
+
+def table_of(
+    grid: Grid, options: ReadOptions, *, known: Collection[str] = (), least_columns: int = 0
+) -> Table:
+    mark = _decimal_mark(options.decimal)
     table = frame(grid, header=options.header, known=known, least_columns=least_columns)
     blanks = [*grid.blanks, *(marker.strip() for marker in options.blank)]
     for column in table.columns:
@@ -61,8 +72,12 @@ def read_table(
     return table
 
 
+def is_plain_text(path: Path) -> bool:
+    return not (workbook.is_workbook(path) or is_parquet(path) or is_gzipped(path))
+
+
 def estimate_rows(path: Path, start: Table) -> int:
-    """The rows of a text file, from its line ends and a preview. Exact if every row is one line."""
+    """The rows of a plain text file, from its line ends and a preview. Exact if every row is one line."""
     seen = int(start.lines[-1])
     with path.open("rb") as file:
         chunks = iter(lambda: file.read(4 * MB), b"")
@@ -80,8 +95,11 @@ def _decimal_mark(chosen: str) -> str:
     return mark
 
 
-def _read_text(path: Path, options: ReadOptions, limits: Limits, *, partial: bool) -> Grid:
-    text, encoding = _decode(_bytes(path, partial=partial), options.encoding)
+def _read_text(path: Path, options: ReadOptions, limits: Limits, *, most: int | None) -> Grid:
+    data = [_bytes(path, limits, most)]
+    partial = most is not None and len(data[0]) > most
+    # Popped, so that a large file's bytes are freed before its cells are made.
+    text, encoding = decode(_first_lines(data.pop(), most or limits.upload_bytes), options.encoding)
     utf8 = text.encode()
     del text
     if _NOT_A_TABLE.match(utf8):
@@ -105,12 +123,18 @@ def _first_lines(data: bytes, size: int) -> bytes:
     return data[: end + end % 2] if len(data) > size and end > 0 else data
 
 
-def _bytes(path: Path, *, partial: bool) -> bytes:
-    with path.open("rb") as file:
-        return _first_lines(file.read(PREVIEW_BYTES + 1), PREVIEW_BYTES) if partial else file.read()
+def _bytes(path: Path, limits: Limits, most: int | None) -> bytes:
+    """One byte more than `most`, if there is one."""
+    with unpacked(path) as file:
+        data = file.read((most or limits.upload_bytes) + 1)
+    if len(data) > limits.upload_bytes:
+        raise TooLarge(
+            f"The file unpacks to more than the limit of {limits.upload_bytes / MB:,g} MB.", field="file"
+        )
+    return data
 
 
-def _decode(data: bytes, chosen: str) -> tuple[str, str]:
+def decode(data: bytes, chosen: str) -> tuple[str, str]:
     label = chosen or chardetng_py.detect(_first_lines(data, DETECTED_BYTES), allow_utf8=True)
     # The one encoding that the two libraries name differently.
     label = "windows-874" if label == "cp874" else label

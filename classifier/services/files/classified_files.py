@@ -14,7 +14,7 @@ from classifier.tables.writing.writers import ColumnChunk, CsvStyle, csv_chunks
 
 
 class ClassifiedWriter:
-    """`kind` is csv or xlsx. The tabs between `pasted` cells are the clipboard's, and are not kept."""
+    """`kind` is a file type. The tabs between `pasted` cells are the clipboard's, and are not kept."""
 
     def __init__(self, items: Items, upload: Path, kind: str, added: Sequence[str], *, pasted: bool):
         table, self._kind = items.table, kind

@@ -1,4 +1,4 @@
-"""Reading an exported workbook as the dataset that it describes. Importing this loads pyarrow."""
+"""Reading an export as the dataset that it describes. Importing this loads pyarrow."""
 
 from pathlib import Path
 
@@ -7,7 +7,14 @@ from msgspec.structs import replace
 
 from classifier.kinds import KINDS
 from classifier.kinds.vocabulary import Vocabulary
-from classifier.services.files.descriptions import DatasetDescription, has_description, parse_description
+from classifier.services.files.descriptions import (
+    DatasetDescription,
+    has_description,
+    parquet_description,
+    parse_description,
+    parse_sheet,
+)
+from classifier.tables.formats.containers import is_parquet
 from classifier.tables.formats.workbook import read_workbook
 from classifier.tables.options import DESCRIPTION_SHEET, ROLE_OPTIONS, ColumnRole, ReadOptions, RoleOptions
 from classifier.tables.roles.matching import Destination, KnownFeature
@@ -21,9 +28,12 @@ EXPORTED = "as in the exported dataset"
 def read_description(path: Path) -> DatasetDescription | None:
     if not has_description(path):
         return None
+    if is_parquet(path):
+        advice = "Save the file without its metadata to import the samples alone."
+        return parse_description(parquet_description(path), "The file's description of its dataset", advice)
     sheet = ReadOptions(sheet=DESCRIPTION_SHEET)
     grid = read_workbook(path, sheet, mark=".", rows=None, limits=settings.LIMITS)
-    return parse_description(grid.columns[0].to_pylist())
+    return parse_sheet(grid.columns[0].to_pylist())
 
 
 def is_as_described(table: Table, description: DatasetDescription, options: RoleOptions) -> bool:
@@ -55,7 +65,7 @@ def described_plan(table: Table, description: DatasetDescription, options: RoleO
     plan.keys = chosen_roles(table, options)[1] or plan.having(ColumnRole.KEY)
     for column in set(plan.having(ColumnRole.KEY)) - set(plan.keys):
         plan.choices[column] = Choice(ColumnRole.EXTRA, "another key was chosen")
-    plan.messages.append("The workbook is an export: its roles, settings and weights are kept.")
+    plan.messages.append("The file is an export: its roles, settings and weights are kept.")
     return plan
 
 

@@ -18,6 +18,7 @@ from classifier.services.store.datasets import DatasetDefinition
 from classifier.services.store.features import FeatureDefinition, parse_features
 from classifier.services.store.schema import Schema
 from classifier.services.store.scores import ScoresDefinition, check_scores
+from classifier.tables.formats.containers import is_parquet
 from classifier.tables.options import DECIMAL_MARKS, DESCRIPTION_SHEET, ColumnRole
 from classifier.tables.profile import Profile
 from classifier.values import check_text, quote
@@ -80,7 +81,24 @@ def sheet_cells(description: DatasetDescription) -> list[str]:
 
 
 def has_description(file: Path | IO[bytes]) -> bool:
-    """Whether it is an xlsx workbook with that sheet, told without opening any sheet."""
+    """Whether it is an exported workbook or Parquet file, told without reading any rows."""
+    return bool(parquet_description(file)) if is_parquet(file) else _has_sheet(file)
+
+
+def parquet_description(file: Path | IO[bytes]) -> bytes:
+    """Empty if there is none, or if the file is damaged, which reading its rows will say."""
+    import pyarrow.parquet as pq  # Slow to load.
+
+    try:
+        return (pq.read_metadata(file).metadata or {}).get(DESCRIPTION_SHEET.encode(), b"")
+    except (ValueError, OSError):
+        return b""
+    finally:
+        if not isinstance(file, Path):
+            file.seek(0)
+
+
+def _has_sheet(file: Path | IO[bytes]) -> bool:
     try:
         with zipfile.ZipFile(file) as book, book.open("xl/workbook.xml") as index:
             return f'name="{DESCRIPTION_SHEET}"'.encode() in index.read(1 << 16)
@@ -91,19 +109,23 @@ def has_description(file: Path | IO[bytes]) -> bool:
             file.seek(0)
 
 
-def parse_description(cells: list[str]) -> DatasetDescription | None:
+def parse_sheet(cells: list[str]) -> DatasetDescription | None:
     """The reverse of `sheet_cells`. None for a user's own sheet that happens to have the name."""
     if len(cells) < 2 or not cells[1].startswith('{"version":'):
         return None
-    text, advice = "".join(cells[1:]), "Delete that sheet to import the samples alone."
+    advice = "Delete that sheet to import the samples alone."
+    return parse_description("".join(cells[1:]), f"The sheet {quote(DESCRIPTION_SHEET)}", advice)
+
+
+def parse_description(text: str | bytes, place: str, advice: str) -> DatasetDescription:
     try:
         if msgspec.json.decode(text, type=_Versioned).version > VERSION:
             raise BadInput("it comes from a newer release of knnsite")
         description = msgspec.json.decode(text, type=DatasetDescription)
         _check(description)
-    except (msgspec.MsgspecError, RecursionError, BadInput) as error:
+    except (msgspec.MsgspecError, RecursionError, UnicodeError, BadInput) as error:
         cause = error.message.removesuffix(".") if isinstance(error, BadInput) else quote(error)
-        raise BadInput(f"The sheet {quote(DESCRIPTION_SHEET)} cannot be used: {cause}. {advice}") from None
+        raise BadInput(f"{place} cannot be used: {cause}. {advice}") from None
     return description
 
 

@@ -1,7 +1,9 @@
-"""A dataset's samples as a CSV or xlsx file. Importing this loads pyarrow."""
+"""A dataset's samples as a CSV, xlsx or Parquet file. Importing this loads pyarrow."""
 
 from collections.abc import Iterator
+from itertools import chain
 
+import msgspec
 import pyarrow as pa
 from django.conf import settings
 from django.db.models import QuerySet
@@ -15,6 +17,7 @@ from classifier.services.store.browsing import find_samples
 from classifier.services.store.schema import Schema, current_schema, schema_of
 from classifier.tables.headings import made_unique, own_heading
 from classifier.tables.options import DESCRIPTION_SHEET, ColumnRole
+from classifier.tables.writing.parquet_writer import parquet_chunks
 from classifier.tables.writing.sheet_writer import check_fits_xlsx, xlsx_chunks
 from classifier.tables.writing.writers import csv_chunks
 
@@ -40,6 +43,10 @@ def _chunks(dataset_id: int, kind: str, label: str, search: str) -> Iterator[byt
         if kind == "xlsx":
             about = {DESCRIPTION_SHEET: sheet_cells(describe_dataset(schema, columns))}
             yield from xlsx_chunks(header, batches, settings.FILE_UPLOAD_TEMP_DIR, text_sheets=about)
+        elif kind == "parquet":
+            description = {DESCRIPTION_SHEET: msgspec.json.encode(describe_dataset(schema, columns))}
+            no_rows = _batch(SampleColumns(schema, []), columns)
+            yield from parquet_chunks(header, chain([no_rows], batches), description)
         else:
             yield from csv_chunks(header, batches)
 

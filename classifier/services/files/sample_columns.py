@@ -40,7 +40,9 @@ class SampleColumns:
 
     def label(self) -> pa.Array:
         labels = self._schema.labels_by_id
-        return self._schema.label_kind.export(np.array([labels[pk].code for pk in self._fields["label_id"]]))
+        return self._schema.label_kind.export(
+            np.array([labels[pk].code for pk in self._fields["label_id"]], np.int32)
+        )
 
     def extra(self, name: str) -> pa.Array:
         return pa.array([extra.get(name) for extra in self._extras], pa.string())

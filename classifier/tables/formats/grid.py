@@ -38,13 +38,15 @@ class Source:
     sheet: str = ""
     sheets: list[str] = field(default_factory=list)
     partial: bool = False
+    # Whether the format has types and nulls of its own, as Parquet has.
+    typed: bool = False
     # Texts such as NA and #N/A that the file puts in quotation marks, to show that they are no markers.
     quoted: frozenset[str] = frozenset()
     messages: list[str] = field(default_factory=list)
 
     def means_literally(self, marker: str) -> bool:
         """An exported workbook holds only what was stored."""
-        return marker in self.quoted or DESCRIPTION_SHEET in self.sheets
+        return self.typed or marker in self.quoted or DESCRIPTION_SHEET in self.sheets
 
 
 @dataclass
