@@ -13,8 +13,9 @@ DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": 
 FILE_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "parquet": "application/vnd.apache.parquet",
 }
-# The sheet of an exported workbook that describes the dataset.
+# The sheet of an exported workbook that describes the dataset, and the key for it in a Parquet export.
 DESCRIPTION_SHEET = "knnsite"
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 
@@ -96,8 +97,10 @@ class ImportOptions(RoleOptions):
 
 class ClassifyOptions(FileOptions):
     rank_by: Annotated[str, doc("Sort the rows by this label's share of the vote.")] = ""
-    type: Annotated[Literal["csv", "xlsx"], doc("The type of file to write.")] = "csv"
+    type: Annotated[Literal["csv", "xlsx", "parquet"], doc("The type of file to write.")] = "csv"
     allow_missing: Annotated[bool, doc("Classify even if the file lacks some of the features.")] = False
+    where: Annotated[list[str], doc("What a neighbour must meet: a=b, a>=b, a<=b, or the API's JSON.")] = []
+    same: Annotated[list[str], doc("A feature on which a neighbour must equal the item.")] = []
 
 
 def check_upload_size(size: int, limits: Limits) -> None:

@@ -27,9 +27,8 @@ from classifier.services.store.scores import restore_scores
 from classifier.services.store.staging import staging
 from classifier.services.store.updates import count_updates
 from classifier.services.work.job_runs import Run
-from classifier.tables.formats.workbook import is_workbook
 from classifier.tables.options import ColumnRole, ImportOptions
-from classifier.tables.reader import PREVIEW_BYTES, estimate_rows
+from classifier.tables.reader import PREVIEW_BYTES, estimate_rows, is_plain_text
 from classifier.tables.roles.plan import Choice
 from classifier.tables.roles.remembering import make_profile
 from classifier.values import counted, listed, quote
@@ -89,7 +88,7 @@ def _import(run: Run, options: ImportOptions) -> ImportReport:
 
 def _refuse_if_too_large(path: Path, options: ImportOptions, dataset: Dataset | None) -> None:
     """Judge a large text file by its start and its line ends, before it takes any memory."""
-    if path.stat().st_size <= 2 * PREVIEW_BYTES or is_workbook(path):
+    if path.stat().st_size <= 2 * PREVIEW_BYTES or not is_plain_text(path):
         return
     # Reading the whole file words any other fault better.
     with suppress(BadInput):

@@ -44,15 +44,19 @@ class ImportReport(Struct, kw_only=True):
 
 
 class ClassifiedRow(Struct):
+    """Where the label is a number, `value` stands for `label` and `share`."""
+
     line: int
     first_cell: str
     label: str | None
     share: float | None
     notes: str
+    value: float | UnsetType | None = UNSET
 
 
 class ClassifiedFile(Struct):
     """`accuracy` is `right` out of `scored`, the rows that have both a label and an answer.
+    Where the label is a number, those rows give a `mean_absolute_error` instead.
 
     `delimiter` is between the cells of a download that is text.
     """
@@ -71,3 +75,4 @@ class ClassifiedFile(Struct):
     accuracy: float | UnsetType = UNSET
     right: int | UnsetType = UNSET
     scored: int | UnsetType = UNSET
+    mean_absolute_error: float | UnsetType = UNSET
