@@ -29,6 +29,12 @@ class Comparison:
     before: float
     after: float
     margin: float
+    is_error: bool = False
+
+    @property
+    def gain(self) -> float:
+        """Positive if tuning did better."""
+        return self.before - self.after if self.is_error else self.after - self.before
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class TunedSettings:
     untuned_accuracy: float | None = None  # under the default settings, if tried on every sample
     comparison: Comparison | None = None
     scores: Scores = NO_SCORES
+    ids: np.ndarray | None = None  # of all the samples then, which the folds go by
 
 
 def choices_by_fold(
@@ -61,7 +68,8 @@ def choices_by_fold(
     if tuning is None or not tuning.by_fold:
         yield np.arange(len(ids)), present
         return
-    folds, as_tuned = split.folds(ids, tuning.first_id, tuning.last_id), weights == tuning.weights
+    folds = split.folds(ids, tuning.first_id, tuning.last_id, tuning.ids)
+    as_tuned = weights == tuning.weights
     yield np.flatnonzero(folds < 0), present
     untouched = as_tuned.all() and settings == tuning.settings and len(scores) == len(tuning.scores)
     for fold, choice in enumerate(tuning.by_fold):

@@ -1,14 +1,16 @@
 """Learns how much each feature should count, by neighbourhood components analysis on Manhattan gaps.
 
 Every other sample pulls at an item with strength (1 + distance / 8)^-8. The weights maximise the log of the
-share of that pull which comes from the item's own label. This smooth stand-in only proposes weights: the real
-vote decides whether they are used.
+share of that pull which comes from the item's own label, or minimise the error of the mean of the pulling
+samples' numbers. This smooth stand-in only proposes weights: the real vote decides whether they are used.
 """
 
 import numpy as np
 from numba import njit
 
+from classifier.kinds.base import BLOCK_START, CODE
 from classifier.knn.kernels.compiler import cached
+from classifier.knn.quality.commonest import commonest_first
 from classifier.knn.split import ROWS, related
 
 # These sit on a plateau: in trials on some twenty public tables, nearby values moved the mean accuracy by
@@ -18,6 +20,7 @@ ITEMS_PER_STEP = 32
 STARTING_TOTAL = 30.0
 PENALTY = 0.3
 HOPELESS_SHARE = 0.05  # an item with less support than this is probably mislabelled, and stops pulling
+ROUNDED = 0.3  # errors in a number below about this count by their squares
 MIN_STEPS = 80
 MAX_STEPS = 300
 MAX_GAPS = 3e10  # about 6 s on one core
@@ -33,26 +36,44 @@ _FAINT = np.float32(1e-3)  # keeps the pulls clear of subnormal numbers, which a
 def learn_weights(
     values: np.ndarray,
     labels: np.ndarray,
-    nominal: np.ndarray,
+    types: np.ndarray,
     places: np.ndarray,
     relations: np.ndarray,
     *,
     balanced: bool,
     seed: int,
 ) -> np.ndarray:
-    """A weight for each feature that `places` (d,) names. `values` (n, d) are centred and scaled.
+    """A weight for each part that `places` (d,) names. `values` (n, d) are centred and scaled, blocks aside.
 
+    `labels` are integer codes, or floats for a number, in units of about its typical error.
     `relations` are those of `Split.relations`. Related rows do not pull at one another.
     """
-    random = np.random.default_rng(seed)
-    rows = _choose_references(labels, balanced, random)
-    columns = np.ascontiguousarray(values[rows].T, np.float32)
-    labels, nominal = labels[rows].astype(np.int32), nominal.copy()
+    random, is_number = np.random.default_rng(seed), labels.dtype.kind == "f"
+    codes = np.zeros(len(labels), np.int32) if is_number else labels
+    rows = _choose_references(codes, balanced, random)
+    values, single = values[rows].astype(np.float32), types < BLOCK_START
+    columns, nominal = np.ascontiguousarray(values[:, single].T), types[single] == CODE
+    firsts = np.flatnonzero(types == BLOCK_START)
+    owner = np.where(single, -1, np.cumsum(types == BLOCK_START) - 1)
+    blocks = [_Block(values[:, owner == each]) for each in range(len(firsts))]
+    gap_places = np.concatenate([places[single], places[firsts]])
+    labels, masses = labels[rows].astype(np.float32), label_masses(codes[rows], balanced)
     relations = relations[rows] if len(relations) else relations
-    width, count = columns.shape
-    masses = label_masses(labels, balanced)
-    steps = int(np.clip(min(width, MAX_GAPS / (columns.size * ITEMS_PER_STEP)), MIN_STEPS, MAX_STEPS))
+    width, count = len(gap_places), len(rows)
+    steps = int(np.clip(min(width, MAX_GAPS / (values.size * ITEMS_PER_STEP)), MIN_STEPS, MAX_STEPS))
     items = _draw_items(masses, steps, random)
+
+    def slope_at(weights: np.ndarray, batch: np.ndarray) -> np.ndarray:
+        of_columns, of_blocks = np.split(weights[gap_places].astype(np.float32), [len(columns)])
+        table = np.zeros((len(batch), count), np.float32)
+        block_gaps = [block.gaps(batch) for block in blocks]
+        for weight, gaps in zip(of_blocks, block_gaps, strict=True):
+            table += weight * gaps
+        if len(relations):
+            table[related(relations, batch)] = _OUT_OF_REACH
+        slope = _slope(columns, labels, is_number, masses, nominal, of_columns, batch, table)
+        slope = np.append(slope, [np.vdot(table, gaps) / len(batch) for gaps in block_gaps])
+        return np.bincount(gap_places, slope + PENALTY / count)
 
     # Adam, on the logarithms so that weights stay positive. The late steps are averaged to quieten them.
     logs = np.full(places.max() + 1, np.log(STARTING_TOTAL / width))
@@ -60,17 +81,33 @@ def learn_weights(
     first_kept = steps * 3 // 5
     for step, batch in enumerate(items, start=1):
         weights = np.exp(logs)
-        table = np.zeros((len(batch), count), np.float32)
-        if len(relations):
-            table[related(relations, batch)] = _OUT_OF_REACH
-        slope = _slope(columns, labels, masses, nominal, weights[places].astype(np.float32), batch, table)
-        slope = np.bincount(places, slope + PENALTY / count) * weights
+        slope = slope_at(weights, batch) * weights
         speed += 0.2 * (slope - speed)
         energy += 0.05 * (slope**2 - energy)
         logs -= 0.1 * speed / (1 - 0.8**step) / (np.sqrt(energy / (1 - 0.95**step)) + 1e-9)
         if step > first_kept:
             total += weights
     return total / (steps - first_kept)
+
+
+class _Block:
+    """The Euclidean gaps between the rows of a block, from one matrix product."""
+
+    def __init__(self, values: np.ndarray):
+        self._given = ~np.isnan(values[:, 0])
+        given_count = max(int(self._given.sum()), 1)
+        self._centred = np.nan_to_num(values - np.nansum(values, axis=0) / given_count)
+        squares = np.sum(self._centred**2, axis=1)
+        # A blank is as far from an item as the given values typically are.
+        self._squares = np.where(self._given, squares, squares.sum() / given_count)
+
+    def gaps(self, items: np.ndarray) -> np.ndarray:
+        """[item, row]"""
+        squares = -2 * self._centred[items] @ self._centred.T
+        squares += self._squares
+        squares += self._squares[items, None]
+        squares[~self._given[items]] = 0
+        return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
 def warm_up() -> None:
@@ -98,7 +135,7 @@ def _choose_references(labels: np.ndarray, balanced: bool, random: np.random.Gen
     if present * company <= len(taken) or len(order) == len(taken):
         return taken
     counts = np.bincount(labels)
-    commonest = np.argsort(-counts, kind="stable")
+    commonest = commonest_first(labels)
     enough = max(MAX_REFERENCES // company, int(np.searchsorted(counts[commonest].cumsum(), MAX_REFERENCES)))
     return order[np.isin(labels[order], commonest[:enough])][:MAX_REFERENCES]
 
@@ -122,15 +159,16 @@ def _gap(item: np.float32, sample: np.float32, widest: np.float32, if_blank: np.
 def _slope(
     columns: np.ndarray,
     labels: np.ndarray,
+    is_number: bool,
     masses: np.ndarray,
     nominal: np.ndarray,
     weights: np.ndarray,
     items: np.ndarray,
     table: np.ndarray,
 ) -> np.ndarray:
-    """The mean over `items` of d(-log(HOPELESS_SHARE + own label's share)) / d(weight).
+    """The mean over `items` of d(loss) / d(weight).
 
-    `table` [item, row] has the distances to start from, and is overwritten.
+    `table` [item, row] has the distances to start from, and is left with d(loss) / d(distance).
     """
     width, count = columns.shape
     slope = np.zeros(width)
@@ -154,13 +192,18 @@ def _slope(
                         line[row] += weight * _gap(item, column[row], widest, if_blank)
         if not crediting:
             for place in range(len(items)):
-                _distances_to_slopes(table[place], items[place], labels, masses)
+                _distances_to_slopes(table[place], items[place], labels, is_number, masses)
     return slope
 
 
 @njit(fastmath=_FAST, nogil=True, error_model="numpy")
-def _distances_to_slopes(line: np.ndarray, item: int, labels: np.ndarray, masses: np.ndarray) -> None:
-    """Replace each distance from `item` by the slope of the item's loss against that distance."""
+def _distances_to_slopes(
+    line: np.ndarray, item: int, labels: np.ndarray, is_number: bool, masses: np.ndarray
+) -> None:
+    """Replace each distance from `item` by the slope of the item's loss against that distance.
+
+    The loss is -log(HOPELESS_SHARE + own label's share), or a number's error with its corner rounded.
+    """
     line[item] = _OUT_OF_REACH
     # Distances are not negative, so their bits sort as they do, and an integer minimum vectorises.
     bits = line.view(np.int32)
@@ -178,9 +221,16 @@ def _distances_to_slopes(line: np.ndarray, item: int, labels: np.ndarray, masses
         square = closeness * closeness
         pull = masses[row] * (square * square) * (square * square)
         everyone += pull
-        own += pull if labels[row] == label else np.float32(0)
+        own += pull * _offered(labels[row], label, is_number)
         line[row] = pull * closeness
     share = own / everyone
-    factor = np.float32(_TAIL / (nearest * everyone * (HOPELESS_SHARE + share)))
+    gain = -share / np.sqrt(share * share + ROUNDED**2) if is_number else 1 / (HOPELESS_SHARE + share)
+    factor = np.float32(_TAIL * gain / (nearest * everyone))
     for row in range(len(line)):
-        line[row] *= factor * (_ONE - share if labels[row] == label else -share)
+        line[row] *= factor * (_offered(labels[row], label, is_number) - share)
+
+
+@njit(fastmath=_FAST, inline="always")
+def _offered(label: np.float32, own: np.float32, is_number: bool) -> np.float32:
+    """How far a sample's number is above the item's, or whether its label is the item's."""
+    return label - own if is_number else np.float32(label == own)

@@ -82,7 +82,7 @@ def tune(
     if len(samples) < MIN_SAMPLES or len(counts) < 2 or samples.stats.constant[usable].all():
         return TunedSettings(replace(settings, k=3 if len(samples) > 3 and counts.min() > 1 else 1), weights)
 
-    pool, folds, first_id, last_id = _deal(samples, len(weights), split)
+    pool, folds, ids = _deal(samples, len(weights), split)
     places = np.arange(len(weights)) if places is None else places
     tried = candidates(samples, pool, split, folds, usable, places, balanced=balanced)
     favourite, plain_count = tried[0], len(tried)
@@ -133,7 +133,7 @@ def tune(
         untuned = float((before if is_default else validation.right_under(Settings(), usable * 1.0)).mean())
     comparison = validation.compare(before, after)
     return TunedSettings(
-        chosen, winner.weights, tuple(by_fold), first_id, last_id, untuned, comparison, winner.scores
+        chosen, winner.weights, tuple(by_fold), *_ends(ids), untuned, comparison, winner.scores, ids
     )
 
 
@@ -141,20 +141,24 @@ def refit_by_fold(
     samples: Samples, settings: Settings, weights: np.ndarray, scores: Scores, split: Split
 ) -> TunedSettings:
     """Stands in for the tuning of scores that came with a copy, which would flatter their own samples."""
-    pool, folds, first_id, last_id = _deal(samples, len(weights), split)
+    pool, folds, ids = _deal(samples, len(weights), split)
     fitted = fit_label_scores(pool, split, folds, [weights] * (FOLDS + 1), balanced=settings.balanced)
     unseen = [with_total(each, scores.weights.sum()) for each in fitted or [NO_SCORES] * FOLDS]
     by_fold = tuple(FoldChoice(settings, weights, weights, each, each) for each in unseen[:FOLDS])
-    return TunedSettings(settings, weights, by_fold, first_id, last_id, scores=scores)
+    return TunedSettings(settings, weights, by_fold, *_ends(ids), scores=scores, ids=ids)
 
 
-def _deal(samples: Samples, width: int, split: Split) -> tuple[Samples, np.ndarray, int, int]:
-    """The samples to learn from, on the features' columns; their folds; and the first and last of all ids."""
+def _deal(samples: Samples, width: int, split: Split) -> tuple[Samples, np.ndarray, np.ndarray]:
+    """The samples to learn from, on the features' columns; their folds; and the ids of all samples."""
     ids = samples.pick(max(MIN_SAMPLES, min(MAX_POOL, MAX_POOL_CELLS // width)))
     values, labels = samples.take(ids)
     pool = Samples.from_arrays(values[:, :width], labels, ids, samples.nominal[:width])
-    first_id, last_id = samples.ids()[[0, -1]].tolist()
-    return pool, _spread(split.folds(ids, first_id, last_id), split), first_id, last_id
+    all_ids = samples.ids()
+    return pool, _spread(split.folds(ids, *_ends(all_ids), all_ids), split), all_ids
+
+
+def _ends(ids: np.ndarray) -> tuple[int, int]:
+    return int(ids[0]), int(ids[-1])
 
 
 def _spread(folds: np.ndarray, split: Split) -> np.ndarray:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from classifier.kinds.base import NUMBER, block
 from classifier.knn.quality import learner, tuning
 from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.metrics import Metrics
@@ -112,11 +113,12 @@ def test_a_large_dataset_with_many_labels_is_tuned_on_a_part(monkeypatch):
     assert chosen.untuned_accuracy is None
 
 
-def test_the_learners_slope_is_that_of_its_loss():
+@pytest.mark.parametrize("is_number", [False, True])
+def test_the_learners_slope_is_that_of_its_loss(is_number):
     random = np.random.default_rng(0)
     columns = np.vstack([random.normal(size=(2, 40)), random.integers(0, 3, 40)]).astype(np.float32)
     columns[:, 5:8][np.eye(3, dtype=bool)] = np.nan
-    labels, masses = random.integers(0, 3, 40).astype(np.int32), random.uniform(0.5, 1, 40).astype(np.float32)
+    labels, masses = np.float32([random.integers(0, 3, 40), random.uniform(0.5, 1, 40)])
     nominal, weights = np.array([False, False, True]), np.array([3, 1, 2], np.float32)
 
     def loss(weights, item):
@@ -125,17 +127,34 @@ def test_the_learners_slope_is_that_of_its_loss():
         gaps[2] = columns[2] != own[2]
         pulls = masses * (1 + weights @ np.where(np.isnan(own), 0, gaps) / 8) ** -8
         pulls[item] = 0
+        if is_number:
+            return np.hypot(pulls @ labels / pulls.sum() - labels[item], learner.ROUNDED)
         return -np.log(learner.HOPELESS_SHARE + pulls[labels == labels[item]].sum() / pulls.sum())
 
     expected = [
         np.mean([(loss(weights + step, item) - loss(weights - step, item)) / 2e-4 for item in range(10)])
         for step in 1e-4 * np.eye(3)
     ]
-    slope = learner._slope(
-        columns, labels, masses, nominal, weights, np.arange(10), np.zeros((10, 40), np.float32)
-    )
+    table = np.zeros((10, 40), np.float32)
+    slope = learner._slope(columns, labels, is_number, masses, nominal, weights, np.arange(10), table)
     assert slope == pytest.approx(expected, rel=1e-3)
 
 
 def test_of_equally_good_ks_a_small_one_is_taken():
     assert tuned(samples_of(*blobs([300, 300], apart=12))).settings.k == 5
+
+
+def test_the_learner_weighs_a_block_as_one_gap_whichever_way_it_is_turned():
+    random = np.random.default_rng(0)
+    telling, noise = random.normal(size=(2, 300, 6)) / 3
+    labels, turn = (telling[:, 0] > 0).astype(np.int32), np.linalg.qr(random.normal(size=(6, 6)))[0]
+    telling[:10] = np.nan
+    types, places = np.array([*block(6), NUMBER, *block(5)]), np.repeat([0, 1, 2], [6, 1, 5])
+    learned, turned = (
+        learner.learn_weights(
+            np.hstack([each, noise]), labels, types, places, np.empty(0), balanced=False, seed=0
+        )
+        for each in (telling, telling @ turn)
+    )
+    assert learned[0] > 5 * learned[1:].max()
+    assert turned == pytest.approx(learned, rel=0.02)
