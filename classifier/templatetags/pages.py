@@ -14,9 +14,9 @@ from django.utils.safestring import mark_safe
 from classifier.forms.features import rounded
 from classifier.forms.files import ClassifyFileForm
 from classifier.forms.importing import ImportForm
+from classifier.knn.reading.results import Part
 from classifier.models import Dataset, Job, Role
 from classifier.services.access import role_of
-from classifier.services.answering.results import Part
 from classifier.services.display.marks import marks_of
 from classifier.services.store.schema import schema_of
 from classifier.services.work.job_runs import JOB_KINDS

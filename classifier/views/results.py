@@ -5,9 +5,9 @@ from functools import cached_property
 
 from classifier.errors import BadInput
 from classifier.forms.items import ItemForm
+from classifier.knn.reading.results import Answer, Neighbour
 from classifier.knn.settings import MAX_SHOWN
 from classifier.services.answering.answers import AnswerOptions, classify_item
-from classifier.services.answering.results import Answer, Neighbour
 from classifier.services.display.plots import counted_features
 from classifier.services.display.salience import ranked_features
 

@@ -4,20 +4,24 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from typing import Annotated, Any
 
+import numpy as np
 import orjson
 from django.conf import settings as site_settings
 from msgspec import UNSET, Meta
 
 from classifier.errors import BadInput, TooLarge
 from classifier.kinds.base import Value
+from classifier.kinds.numeric import are_plain_numbers
+from classifier.knn.reading.explanations import MOST_SCORES, MOST_TERMS
+from classifier.knn.reading.results import AnyAnswer
+from classifier.knn.reading.verdicts import Stored, Verdicts
 from classifier.knn.settings import MAX_SHOWN, Settings
 from classifier.models import Dataset
-from classifier.services.answering.explanations import MOST_TERMS, explain
-from classifier.services.answering.results import Answer, Failure, Neighbour
-from classifier.services.answering.verdicts import NO_VALUES, Verdicts
+from classifier.services.answering.models import model_of
+from classifier.services.answering.results import Failure
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.inputs import flag_field, whole_field
@@ -54,7 +58,7 @@ class _Outdated(Exception):
     """A neighbour was edited between the search and the reading of its name."""
 
 
-def classify_item(*, dataset: Dataset, values: object, options: AnswerOptions) -> Answer:
+def classify_item(*, dataset: Dataset, values: object, options: AnswerOptions) -> AnyAnswer:
     """The caller has checked that the user may see the dataset."""
     (answer,) = _classify(dataset, [values], options, listing=True)
     if isinstance(answer, BadInput):
@@ -64,7 +68,7 @@ def classify_item(*, dataset: Dataset, values: object, options: AnswerOptions) -
 
 def classify_items(
     *, dataset: Dataset, items: Sequence[object], options: AnswerOptions
-) -> list[Answer | Failure]:
+) -> list[AnyAnswer | Failure]:
     """Neighbours are listed only if the options ask for them."""
     answers = _classify(dataset, items, options, listing=options.show is not None or options.explain)
     failures = count(1)
@@ -76,7 +80,7 @@ def classify_items(
 
 def _classify(
     dataset: Dataset, items: Sequence[object], options: AnswerOptions, *, listing: bool
-) -> list[Answer | BadInput]:
+) -> list[AnyAnswer | BadInput]:
     # A schema's dataset has none, and then it is looked up.
     evaluation_stamp = vars(dataset).get("evaluation_stamp")
     try:
@@ -92,22 +96,20 @@ class _Reply:
     def __init__(
         self, snapshot: Snapshot, options: AnswerOptions, listing: bool, evaluation_stamp: str | None
     ):
-        self.snapshot, self.schema, self.settings = (
-            snapshot,
-            snapshot.schema,
-            options.over(snapshot.schema.settings),
-        )
+        self.schema, self.model = snapshot.schema, model_of(snapshot, evaluation_stamp)
+        self.settings = options.over(self.schema.settings)
         self.show, self.explain, self.listing = options.show if listing else 0, options.explain, listing
-        self.evaluation_stamp, self.size = evaluation_stamp, 0
+        self.size = 0
 
-    def answer(self, items: Sequence[object]) -> list[Answer | BadInput]:
+    def answer(self, items: Sequence[object]) -> list[AnyAnswer | BadInput]:
         """In growing parts, so that a batch that would take too long is refused after a small one."""
-        shown = min(MAX_SHOWN if self.show is None else self.show, len(self.snapshot.samples))
-        width = len(self.schema.slots)
-        explained = 3 * width + len(self.schema.scores) * (6 + 2 * min(width, MOST_TERMS))
+        shown = min(MAX_SHOWN if self.show is None else self.show, len(self.model.samples))
+        width, features = self.schema.layout.stored.width, len(self.schema.names)
+        scores = min(len(self.schema.scores), MOST_SCORES)
+        explained = 3 * features + scores * (6 + 2 * min(features, MOST_TERMS))
         self._count(len(items) * shown * (5 + width + self.explain * explained))
         seconds = site_settings.LIMITS.batch_seconds
-        answers: list[Answer | BadInput] = []
+        answers: list[AnyAnswer | BadInput] = []
         began, size = time.monotonic(), 16
         while part := items[len(answers) : len(answers) + size]:
             part_began = time.monotonic()
@@ -130,52 +132,60 @@ class _Reply:
                 "Lower show, or send the items to classify-file."
             )
 
-    def _answer_part(self, items: Sequence[object]) -> list[Answer | BadInput]:
-        layout, parsed = self.schema.layout, [_parse_item(self.schema, item) for item in items]
-        rows = [[None] * len(layout.kinds) if isinstance(row, BadInput) else row for row in parsed]
-        encoded = layout.encode(rows)
+    def _answer_part(self, items: Sequence[object]) -> list[AnyAnswer | BadInput]:
+        layout = self.schema.layout
+        rows, errors = _parse_items(self.schema, items)
         verdicts = Verdicts(
-            self.snapshot,
-            self.settings,
-            encoded,
+            self.model,
+            layout.encode(rows),
+            layout.texts(rows),
+            settings=self.settings,
             show=self.show,
             text_of=lambda item, column: rows[item][layout.places[column]],
-            evaluation_stamp=self.evaluation_stamp,
         )
-        neighbours = self._neighbours(verdicts, len(rows)) if self.listing else None
-        answers: list[Answer | BadInput] = []
-        for item, row in enumerate(parsed):
-            if isinstance(row, BadInput) or not verdicts.answered(item):
-                answers.append(row if isinstance(row, BadInput) else BadInput(NO_VALUES, field="values"))
-                continue
-            answers.append(answer := verdicts.describe(item))
-            answer.neighbours = neighbours[item] if neighbours else UNSET
-            if self.explain:
-                explain(answer, self.snapshot, encoded[item], verdicts.answers.tie_rule[item])
-        return answers
-
-    def _neighbours(self, verdicts: Verdicts, item_count: int) -> list[list[Neighbour]]:
-        found = [verdicts.answers.neighbours(item).tolist() for item in range(item_count)]
-        ids = Counter(row[0] for each in found for row in each)
-        stored = sample_columns(list(ids), 'id, name, "key", extra_json, revision, packed')
-        if len(stored) < len(ids) or any(row[4] > self.schema.revision for row in stored):
-            raise _Outdated
-        self._count(sum(ids[row[0]] * len(row[3]) for row in stored) // _CHARACTERS_A_VALUE)
-        named, labels = self.schema.named_values([row[5] for row in stored]), self.schema.label_kind.texts
-        names = {row[0]: row[1] for row in stored}
-        rest = {
-            pk: (values, key or None, orjson.loads(extra or "{}"))
-            for (pk, _, key, extra, *_), values in zip(stored, named, strict=True)
-        }
+        stored = self._stored(verdicts) if self.listing else None
         return [
-            [Neighbour(pk, names[pk], labels[code], *rest[pk], *place) for pk, code, *place in each]
-            for each in found
+            answer or errors.get(item) or BadInput(verdicts.problem(item), field="values")
+            for item, answer in enumerate(
+                verdicts.describe(stored, listing=self.listing, explain=self.explain)
+            )
         ]
 
+    def _stored(self, verdicts: Verdicts) -> dict[int, Stored]:
+        found = (verdicts.answers.neighbours(item)["id"].tolist() for item in range(len(verdicts.items)))
+        ids = Counter(chain.from_iterable(found))
+        rows = sample_columns(list(ids), 'id, name, "key", extra_json, revision, packed')
+        if len(rows) < len(ids) or any(row[4] > self.schema.revision for row in rows):
+            raise _Outdated
+        self._count(sum(ids[row[0]] * len(row[3]) for row in rows) // _CHARACTERS_A_VALUE)
+        named = self.schema.named_values([row[5] for row in rows])
+        return {
+            pk: (name, values, key or None, orjson.loads(extra or "{}"))
+            for (pk, name, key, extra, *_), values in zip(rows, named, strict=True)
+        }
 
-def _parse_item(schema: Schema, given: object) -> list[Value] | BadInput:
-    try:
-        return parse_values(schema, given)
-    except BadInput as error:
-        # Its traceback would keep the whole request alive until the next full collection.
-        return error.with_traceback(None)
+
+def _parse_items(schema: Schema, items: Sequence[object]) -> tuple[Any, dict[int, BadInput]]:
+    """A row of values for each item, blank for one that has an error."""
+    if not schema.layout.converted and (numbers := _as_numbers(schema, items)) is not None:
+        return numbers, {}
+    rows: list[list[Value]] = []
+    errors = {}
+    for item, given in enumerate(items):
+        try:
+            rows.append(parse_values(schema, given))
+        except BadInput as error:
+            # Its traceback would keep the whole request alive until the next full collection.
+            errors[item] = error.with_traceback(None)
+            rows.append([None] * len(schema.names))
+    return rows, errors
+
+
+def _as_numbers(schema: Schema, items: Sequence[Any]) -> np.ndarray | None:
+    """Passes a whole batch of what scripts usually send with no Python call for each value."""
+    names = schema.names
+    rows = [list(item.values()) if type(item) is dict and list(item) == names else item for item in items]
+    if set(map(type, rows)) != {list} or set(map(len, rows)) != {len(names)}:
+        return None
+    cells = list(chain.from_iterable(rows))
+    return np.array(cells, np.float64).reshape(len(rows), -1) if are_plain_numbers(cells) else None
