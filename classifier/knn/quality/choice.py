@@ -55,7 +55,7 @@ def choose_tuning(
     )
     weights = _as_stored(data.layout, found.weights) if found.by_fold else found.weights
     found = replace(found, weights=weights, scores=found.scores.on(weights > 0))
-    better = found.comparison is None or found.comparison.after > found.comparison.before + 1e-9
+    better = found.comparison is None or found.comparison.gain > 1e-9 * abs(found.comparison.before)
     return Choice(found, found if better else present)
 
 

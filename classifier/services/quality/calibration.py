@@ -8,7 +8,7 @@ from msgspec import convert, to_builtins
 from classifier.knn.quality.trust import Trust
 from classifier.models import Dataset, Evaluation
 from classifier.models.datasets import new_stamp
-from classifier.services.answering.trust import _measure as measure_of
+from classifier.services.answering.models import measure_of
 from classifier.services.store.changes import locked
 from classifier.services.store.schema import Schema, current_schema
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from classifier.knn.quality.relatedness import COPIES, ORDER, RUNS
 from classifier.knn.quality.tuning import MIN_SAMPLES
-from classifier.services.answering.results import Note
+from classifier.knn.reading.results import Note
+from classifier.related_columns import EXTRA, FEATURE, STEM
 from classifier.services.quality.evaluation_findings import Findings
 from classifier.services.quality.results import EvaluationReport
-from classifier.services.quality.split_choice import EXTRA, FEATURE, KEY, NAME
-from classifier.services.quality.splits import STEM
+from classifier.services.quality.split_choice import KEY, NAME
 from classifier.values import counted, listed, quote
 
 TOO_FEW = Note(

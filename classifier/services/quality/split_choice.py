@@ -7,6 +7,7 @@ from msgspec import Struct
 from classifier.errors import BadInput
 from classifier.models import Dataset
 from classifier.models.quality import SplitChoice
+from classifier.related_columns import EXTRA, FEATURE
 from classifier.services.access import Actor
 from classifier.services.inputs import object_with, text_field
 from classifier.services.store.changes import Edit, editing
@@ -14,8 +15,6 @@ from classifier.values import fold, listed, quote
 
 # What users call the samples' own names and keys, when those are the column.
 NAME, KEY = "(name)", "(key)"
-# A column is stored as its *source*: NAME, KEY, or one of these and then a feature's id or a column's name.
-FEATURE, EXTRA = "feature:", "extra:"
 
 
 class SplitColumns(Struct):
