@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from classifier.errors import TooLarge
 
 MB = 1_000_000
+_WIDTHS = "a text takes 512, and a vector as many as its length"
 
 
 @dataclass(frozen=True)
@@ -12,7 +13,8 @@ class Limits:
     upload_bytes: int = 500 * MB
     workbook_bytes: int = 1000 * MB
     samples: int = 10_000_000
-    features: int = 4096
+    features: int = 32_768
+    columns: int = 65_536
     cells: int = 250_000_000
     labels: int = 10_000
     json_bytes: int = 32 * MB
@@ -27,11 +29,20 @@ class Limits:
     memory_cache_bytes: int = 2000 * MB
     disk_cache_bytes: int = 20_000 * MB
 
-    def check_dataset(self, *, samples: int = 0, features: int = 0, labels: int = 0) -> None:
+    def check_dataset(
+        self, *, samples: int = 0, features: int = 0, columns: int = 0, labels: int = 0
+    ) -> None:
+        """`columns` are those that the features take in the engine, where that is more than one each."""
+        wide = columns > features
         for what, count, limit in (
             ("samples", samples, self.samples),
             ("features", features, self.features),
-            ("cells (samples times features)", samples * features, self.cells),
+            (f"columns ({_WIDTHS})", columns * wide, self.columns),
+            (
+                f"cells (samples times columns; {_WIDTHS})" if wide else "cells (samples times features)",
+                samples * max(features, columns),
+                self.cells,
+            ),
             ("labels", labels, self.labels),
         ):
             if count > limit:

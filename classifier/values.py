@@ -52,11 +52,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
-def listed(parts: list[str], most: int = 8) -> str:
+def listed(parts: list[str], most: int = 8, last: str = "and") -> str:
     """`a, b and c`, cut short where a wide dataset would fill the page."""
     if len(parts) > most:
         parts = [*parts[:most], f"{len(parts) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def number_text(number: float) -> str:

@@ -32,7 +32,9 @@ class Copy(Struct):
 
 def _describe(dataset: Dataset) -> DatasetDefinition:
     described = DatasetDefinition.of(dataset)
-    described.labels = {label.text: label.sample_count for label in dataset.labels.all()}
+    labels = () if dataset.predicts_number else dataset.labels.all()
+    described.labels = {label.text: label.sample_count for label in labels}
+    described.extra_columns = dataset.extra_columns
     return described
 
 

@@ -26,7 +26,7 @@ _FILTERS = [
     OpenApiParameter(
         "search",
         str,
-        description="Words, in any order, of the title, key, label, extra columns or nominal values",
+        description="Words, in any order, of the title, key, label, texts, extra columns or nominal values",
     ),
 ]
 

@@ -47,6 +47,8 @@ class Kind(ABC):
     coded = False
     # Whether its values are kept as texts beside the numbers. The scores fill in its columns.
     textual = False
+    # The options that a stored feature may change, as they leave its stored values as they are.
+    changeable: tuple[str, ...] = ("keep_case", "shares")
     example: Value = None
 
     def __init__(self, options: Mapping[str, object], vocabulary: Vocabulary | None = None):
@@ -54,6 +56,15 @@ class Kind(ABC):
         self.vocabulary = vocabulary or Vocabulary()
         if (shares := getattr(self.options, "shares", None)) and len(shares) != self.parts[-1] + 1:
             raise msgspec.ValidationError(f"shares must be {self.parts[-1] + 1} numbers")
+
+    @property
+    def stored_options(self) -> dict[str, Any]:
+        return msgspec.json.decode(msgspec.json.encode(self.options))
+
+    @property
+    def settled(self) -> bool:
+        """False while an option waits for the first value, in `options_for`."""
+        return True
 
     @property
     def width(self) -> int:

@@ -14,7 +14,7 @@ class CategoryLabels(Vocabulary):
     encode = Vocabulary.code
 
     @staticmethod
-    def parse(given: object) -> str:
+    def parse(given: object) -> str | float:
         if (label := parse_nominal(given)) is None:
             raise BadInput("a sample needs a label")
         return label

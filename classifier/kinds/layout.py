@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -54,6 +53,7 @@ class Layout(Spans):
         self.textual = [place for place, kind in enumerate(kinds) if kind.textual]
         # Plain numbers are converted all at once, which on a wide dataset is twenty times as fast.
         self.converted = [place for place, kind in enumerate(kinds) if type(kind) is not Numeric]
+        self.unsettled = [place for place in self.converted if not kinds[place].settled]
         # Those that are not measured as they are stored.
         self.derived = [place for place in self.converted if type(kinds[place]).measure is not Kind.measure]
         self._parts = Spans([kind.parts[-1] + 1 for kind in kinds])
@@ -69,7 +69,7 @@ class Layout(Spans):
         """The reverse of `weights`: each feature's weight, which is its heaviest part's, and its options."""
         by_part = column_weights[np.searchsorted(self.parts, np.arange(self._parts.width))]
         weights = np.maximum.reduceat(by_part, self._parts.starts).tolist()
-        options = [msgspec.json.decode(msgspec.json.encode(kind.options)) for kind in self.kinds]
+        options = [kind.stored_options for kind in self.kinds]
         for place in self.converted:
             if self._parts.widths[place] > 1 and weights[place] > 0:
                 options[place]["shares"] = (by_part[self._parts.columns(place)] / weights[place]).tolist()
@@ -121,6 +121,14 @@ class Layout(Spans):
         """[column]: its stored column, for the features that are not derived."""
         shifts = self.stored.starts - self.starts
         return np.minimum(shifts[self.places] + np.arange(self.width), self.stored.width - 1)
+
+    def export(self, place: int, stored: np.ndarray, texts: Texts) -> Any:
+        """One feature as an Arrow array, which `read` reads back."""
+        import pyarrow as pa
+
+        if self.kinds[place].textual:
+            return pa.array(texts[self.starts[place]], pa.string())
+        return self.kinds[place].export(stored[:, self.stored.columns(place)])
 
     def decode(self, stored: np.ndarray, texts: Texts | None = None) -> list[list[Value]]:
         """The reverse of `store` and `texts`."""

@@ -19,7 +19,7 @@ class NumberLabels(CategoryLabels):
         super().__init__([SHARED_LABEL])
 
     @staticmethod
-    def parse(given: object) -> float:  # type: ignore[override]
+    def parse(given: object) -> float:
         if (number := parse_number(given)) is None:
             raise BadInput("a sample needs a label")
         return number

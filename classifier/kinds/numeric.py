@@ -39,6 +39,10 @@ def shown_numbers(numbers: np.ndarray) -> np.ndarray:
     return shown
 
 
+def shown_number(number: float) -> float:
+    return int(number) if number == int(number) and abs(number) < 1e15 else number
+
+
 def are_plain_numbers(values: Sequence[Any]) -> bool:
     """Passes what scripts usually send without a Python call for each value. NaN fails the comparison."""
     return set(map(type, values)) <= {int, float} and sum(map(abs, values)) <= MAX_MAGNITUDE

@@ -34,6 +34,10 @@ class Vector(Kind):
     def example(self) -> Value:  # type: ignore[override]
         return [1.0] * self.width
 
+    @property
+    def settled(self) -> bool:
+        return self.options.length is not None
+
     def parse(self, value: object) -> list[float] | None:
         if value is None or (isinstance(value, str) and value.strip() in BLANK_TEXTS):
             return None
@@ -50,7 +54,7 @@ class Vector(Kind):
         return numbers
 
     def options_for(self, values: Any) -> dict[str, Any]:
-        if self.options.length is None:
+        if not self.settled:
             for value in values:
                 with suppress(BadInput):
                     if vector := self.parse(value.as_py() if hasattr(value, "as_py") else value):
@@ -60,7 +64,7 @@ class Vector(Kind):
     def encode(self, values: Sequence[list[float] | None]) -> np.ndarray:
         numbers = np.full((len(values), self.width), np.nan)
         for row, vector in enumerate(values):
-            if vector and self.options.length:
+            if vector and self.settled:
                 numbers[row] = vector
         return numbers
 
@@ -79,7 +83,7 @@ class Vector(Kind):
         step = max(1, _NUMBERS_AT_ONCE // self.width)
         for start in range(0, len(column), step):
             part, numbers = column.slice(start, step), stored[start : start + step]
-            if self.options.length:
+            if self.settled:
                 _read_plain(part, numbers)
             largest = np.abs(numbers).max(axis=1)
             rest = np.flatnonzero(~((largest > 0) & (largest <= MAX_MAGNITUDE)))

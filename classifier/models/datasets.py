@@ -6,7 +6,8 @@ from django.conf import settings as site_settings
 from django.db import models
 from django.urls import reverse
 
-from classifier.kinds import KINDS
+from classifier.kinds import KINDS, LABEL_KINDS
+from classifier.kinds.base import Kind
 from classifier.knn.settings import METRICS, SCALINGS, VOTES, Settings
 from classifier.values import MAX_TEXT
 
@@ -34,6 +35,9 @@ class Dataset(models.Model):
     name = models.CharField(max_length=MAX_TEXT)
     description = models.TextField(blank=True)
     label_name = models.CharField(max_length=MAX_TEXT, default="label")
+    label_kind = models.CharField(
+        max_length=10, choices=_choices(tuple(LABEL_KINDS)), default="category", db_default="category"
+    )
     # Whether labels that differ only in case are different. A nominal feature has this in its options.
     label_keep_case = models.BooleanField(default=False, db_default=False)
     owner = models.ForeignKey(
@@ -84,8 +88,17 @@ class Dataset(models.Model):
         return Settings(self.k, self.metric, self.scaling, self.vote, self.balanced)
 
     @property
+    def predicts_number(self) -> bool:
+        return self.label_kind == "number"
+
+    def count_columns(self) -> int:
+        """Those that its features take in the engine."""
+        others = self.features.exclude(kind__in=["numeric", "nominal"])
+        return self.features.count() + sum(feature.new_kind().width - 1 for feature in others)
+
+    @property
     def cell_count(self) -> int:
-        return self.sample_count * self.features.count()
+        return self.sample_count * self.count_columns()
 
 
 class Formula(models.Model):
@@ -108,6 +121,8 @@ class Feature(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="features")
     # Where its numbers start in a sample's packed values, for good: adding a feature rewrites no sample.
     slot = models.PositiveIntegerField()
+    # Where they start instead, if it came to need more slots. `slot` still names and orders the feature.
+    moved_to = models.PositiveIntegerField(null=True, blank=True)
     name = models.CharField(max_length=MAX_TEXT)
     kind = models.CharField(max_length=10, default="numeric")
     options = models.JSONField(default=dict, db_default={})
@@ -133,9 +148,17 @@ class Feature(models.Model):
     def keep_case(self) -> bool:
         return self.options.get("keep_case", False)
 
+    def new_kind(self) -> Kind:
+        """Without its vocabulary."""
+        return KINDS[self.kind](self.options)
+
+    @property
+    def first_slot(self) -> int:
+        return self.slot if self.moved_to is None else self.moved_to
+
     @property
     def slots(self) -> range:
-        return range(self.slot, self.slot + KINDS[self.kind](self.options).stored_width)
+        return range(self.first_slot, self.first_slot + self.new_kind().stored_width)
 
 
 class Category(models.Model):

@@ -49,6 +49,10 @@ class Sample(models.Model):
     key = models.CharField(max_length=MAX_TEXT, blank=True)
     # Little-endian float64 by feature slot. NaN is a blank, as is any slot past the end.
     packed = models.BinaryField()
+    # The values of text features, by slot. Null for none, as that column was added without rewriting rows.
+    texts_json = models.TextField(null=True, blank=True)  # noqa: DJ001
+    # The label of a dataset that predicts a number. All its samples share one `label` row.
+    number = models.FloatField(null=True, blank=True)
     # Text, since PostgreSQL's JSON type would reorder the columns.
     extra_json = models.TextField(blank=True)
     # The revision that last edited it, or 0 if none has since its import.

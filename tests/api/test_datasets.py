@@ -22,6 +22,7 @@ def test_a_new_dataset_is_private_with_default_settings(api, owner, outsider):
         "description": "",
         "public": False,
         "label_name": "label",
+        "label_kind": "category",
         "label_keep_case": False,
         "features": [
             {"name": "acid", "kind": "numeric", "weight": 1},
@@ -37,6 +38,7 @@ def test_a_new_dataset_is_private_with_default_settings(api, owner, outsider):
         "revision": 1,
         "sample_count": 0,
         "labels": {},
+        "extra_columns": [],
     }
     assert api(outsider).get(f"{DATASETS}wine-tasting/").status_code == 404
     assert api().post(DATASETS, NEW).status_code == 401
@@ -59,7 +61,7 @@ def test_slugs_are_made_unique_but_a_chosen_one_must_be_free(api, owner):
         {"public": "yes"},
         {"features": []},
         {"features": [{"name": "acid"}, {"name": "acid "}]},
-        {"features": [{"name": "acid", "kind": "text"}]},
+        {"features": [{"name": "acid", "kind": "colour"}]},
         {"features": [{"name": "acid", "weight": -1}]},
         {"colour": "red"},
     ],

@@ -19,18 +19,24 @@ from classifier.services.store.schema import Schema, schema_of
 from classifier.services.store.staging import Staged
 
 
+def _columns(schema: Schema) -> list[str]:
+    """Those of a stored sample that its arrays are made from."""
+    texts, number = bool(schema.layout.textual), schema.dataset.predicts_number
+    return ["label_id", "packed", *["texts_json"] * texts, *["number"] * number]
+
+
 def _as_arrays(
     schema: Schema, rows: Sequence[tuple[Any, ...]]
 ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int32]]:
-    """Rows of (id, label id, packed values) as ids [n], values and scores [n, d], and label codes [n]."""
-    ids, label_ids, packed = as_columns(rows, 3)
-    different, places = np.unique(np.array(label_ids, np.int64), return_inverse=True)
-    codes = np.array([schema.labels_by_id[pk].code for pk in different.tolist()], np.int32)[places]
-    return (
-        np.array(ids, np.int64),
-        schema.scores.extend(schema.layout.measure(unpack(packed, schema.stored_slots))),
-        codes,
-    )
+    """Rows of an id and `_columns` as ids [n], all the engine's columns [n, d], and label codes [n]."""
+    names = ["id", *_columns(schema)]
+    stored = dict(zip(names, as_columns(rows, len(names)), strict=True))
+    different, places = np.unique(np.array(stored["label_id"], np.int64), return_inverse=True)
+    # The label that numbers share has another code in a dataset that once had categories.
+    codes = [0 if "number" in stored else schema.labels_by_id[pk].code for pk in different.tolist()]
+    values = schema.layout.measure(unpack(stored["packed"], schema.stored_slots))
+    values = schema.extend(values, schema.texts(stored.get("texts_json", ())), stored.get("number", np.nan))
+    return np.array(stored["id"], np.int64), values, np.array(codes, np.int32)[places]
 
 
 def load_samples(schema: Schema) -> Samples:
@@ -39,7 +45,7 @@ def load_samples(schema: Schema) -> Samples:
     ids, labels = np.empty(count, np.int64), np.empty(count, np.int32)
     values = np.empty((count, len(schema.all_weights)))
     done = 0
-    for rows in stream_samples(schema, "label_id", "packed"):
+    for rows in stream_samples(schema, *_columns(schema)):
         part = slice(done, done := done + len(rows))
         ids[part], values[part], labels[part] = _as_arrays(schema, rows)
     return Samples.from_arrays(values[:done], labels[:done], ids[:done], schema.all_types)
@@ -58,9 +64,14 @@ def cache_new_dataset(staged: Staged) -> None:
         if not consecutive or schema.revision != dataset.revision:
             return
         ids = np.arange(found["first"], found["last"] + 1)
-        samples = Samples.from_arrays(
-            schema.scores.extend(schema.layout.measure(values)), labels, ids, schema.all_types
+        layout, table = schema.layout, staged.table
+        texts = {
+            int(layout.starts[layout.stored.places[at]]): list(each[:]) for at, each in table.texts.items()
+        }
+        values = schema.extend(
+            layout.measure(values), texts, np.nan if table.numbers is None else table.numbers
         )
+        samples = Samples.from_arrays(values, labels, ids, schema.all_types)
         if samples.needs_rebuild(schema.settings, schema.all_weights):
             samples = samples.indexed(schema.settings, schema.all_weights)
         cache_files.write(dataset, samples)
@@ -87,7 +98,7 @@ def catch_up(schema: Schema, old: Version) -> Samples | None:
     if not touched:
         return old.samples
     queries = samples_by_id(schema.dataset, sorted(touched))
-    rows = [row for query in queries for row in query.values_list("pk", "label_id", "packed")]
+    rows = [row for query in queries for row in query.values_list("pk", *_columns(schema))]
     present, values, labels = _as_arrays(schema, rows)
     removed = np.array(sorted(touched.difference(present.tolist())), np.int64)
     return old.samples.edited(removed, present, values, labels)

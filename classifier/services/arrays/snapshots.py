@@ -17,6 +17,7 @@ from django.db import connection
 from numpy.typing import ArrayLike
 
 from classifier.errors import NotFound
+from classifier.kinds.base import Texts, Value
 from classifier.knn.answers import Answers, classify
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
@@ -26,6 +27,7 @@ from classifier.services.arrays.cache_files import Version
 from classifier.services.arrays.loading import catch_up, load_samples
 from classifier.services.database import consistent_read
 from classifier.services.recent import Recent
+from classifier.services.store.browsing import columns_by_id
 from classifier.services.store.schema import Schema, current_schema
 
 logger = logging.getLogger(__name__)
@@ -33,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """`samples` has the features' columns, and then those of the scores."""
+    """`samples` has the features' columns, then those of the scores, and last a label that is a number."""
 
     schema: Schema
     samples: Samples
@@ -43,18 +45,35 @@ class Snapshot:
         return Version(self.schema.revision, self.schema.dataset.stamp, self.samples)
 
     def take(self, ids: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """The features' values, without the scores, and the labels of these samples."""
+        """The features' engine columns, without the scores, and the label codes of these samples."""
         values, labels = self.samples.take(ids)
         return values[:, : len(self.schema.slots)], labels
 
-    def scored(self, items: np.ndarray) -> np.ndarray:
-        """Encoded items as the samples are held. They may have their scores already."""
-        return items if items.shape[1] > len(self.schema.slots) else self.schema.scores.extend(items)
+    def numbers(self, ids: ArrayLike) -> np.ndarray:
+        """The labels of these samples, in a dataset that predicts a number."""
+        return self.samples.take(ids)[0][:, -1].copy()
 
-    def classify(self, items: np.ndarray, settings: Settings, **options: Any) -> Answers:
+    def texts(self, ids: ArrayLike) -> Texts:
+        """From the database, so outside `pinned` they may be newer than the snapshot."""
+        if not self.schema.layout.textual:
+            return {}
+        return self.schema.texts(*columns_by_id(np.ravel(ids).tolist(), "texts_json"))
+
+    def values(self, ids: ArrayLike) -> list[list[Value]]:
+        """As users gave them, which `take` is not. From the database, like `texts`."""
+        packed, texts = columns_by_id(np.ravel(ids).tolist(), "packed", "texts_json")
+        return self.schema.stored_rows([row or b"" for row in packed], texts)
+
+    def scored(self, items: np.ndarray, texts: Texts | None = None) -> np.ndarray:
+        """Encoded items as the samples are held. They may have their scores already."""
+        return items if items.shape[1] > len(self.schema.slots) else self.schema.extend(items, texts)
+
+    def classify(
+        self, items: np.ndarray, settings: Settings, *, texts: Texts | None = None, **options: Any
+    ) -> Answers:
         """The engine's `classify`, under the dataset's weights and scores."""
         weights, rank = self.schema.all_weights, self.schema.label_kind.rank
-        return classify(self.samples, self.scored(items), settings, weights, rank, **options)
+        return classify(self.samples, self.scored(items, texts), settings, weights, rank, **options)
 
     @property
     def needs_rebuild(self) -> bool:

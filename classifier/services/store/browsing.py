@@ -14,8 +14,8 @@ from classifier.errors import NotFound
 from classifier.kinds.base import Value
 from classifier.models import Dataset, Sample
 from classifier.models.samples import sample_title
-from classifier.services.database import Likely, chunks, consistent_read, fetch_rows
-from classifier.services.inputs import text_field
+from classifier.services.database import Likely, as_columns, chunks, consistent_read, fetch_rows
+from classifier.services.inputs import about, text_field
 from classifier.services.store.schema import Schema, current_schema
 from classifier.services.store.search import matching
 
@@ -25,7 +25,7 @@ _CHUNK_CHARACTERS = 2_000_000
 class StoredSample(Struct):
     id: int
     name: str
-    label: str
+    label: str | float
     values: dict[str, Value]
     key: str | None
     extra: dict[str, str]
@@ -71,7 +71,10 @@ def get_sample(dataset: Dataset, sample_id: int) -> Sample:
 def find_samples(schema: Schema, *, label: str = "", search: str = "") -> QuerySet[Sample]:
     """In id order: those with this label, and with all the words of the search."""
     samples = samples_of(schema.dataset)
-    if label := text_field(label, "label"):
+    if (label := text_field(label, "label")) and schema.dataset.predicts_number:
+        with about("label"):
+            samples = samples.filter(number=schema.label_kind.parse(label))
+    elif label:
         found = schema.label(label)
         if found is None:
             return samples.none()
@@ -84,9 +87,16 @@ def find_samples(schema: Schema, *, label: str = "", search: str = "") -> QueryS
 
 def describe_samples(schema: Schema, samples: Sequence[Sample]) -> list[StoredSample]:
     """The schema must be no older than the samples."""
-    labels, named = schema.labels_by_id, schema.named_values([each.packed for each in samples])
+    named = schema.named_values([each.packed for each in samples], [each.texts_json for each in samples])
     return [
-        StoredSample(each.pk, each.name, labels[each.label_id].text, values, each.key or None, each.extra)
+        StoredSample(
+            each.pk,
+            each.name,
+            schema.label_of(each.label_id, each.number),
+            values,
+            each.key or None,
+            each.extra,
+        )
         for each, values in zip(samples, named, strict=True)
     ]
 
@@ -97,6 +107,12 @@ def sample_columns(ids: Sequence[int], columns: str) -> list[tuple[Any, ...]]:
     return [
         row for part in chunks(ids) for row in fetch_rows(f"{query}({', '.join(['%s'] * len(part))})", part)
     ]
+
+
+def columns_by_id(ids: Sequence[int], *columns: str) -> list[list[Any]]:
+    """[column, id], as `sample_columns` reads them. None for a sample that has been erased."""
+    rows = {row[0]: row[1:] for row in sample_columns(ids, ", ".join(["id", *columns]))}
+    return as_columns([rows.get(pk) or (None,) * len(columns) for pk in ids], len(columns))
 
 
 def sample_titles(ids: Sequence[int]) -> dict[int, str]:

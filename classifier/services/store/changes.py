@@ -35,7 +35,15 @@ _SWAP = """
 
 
 def _swap_sql(*, with_keys: bool) -> str:
-    columns = ["label_id", "name", "packed", "extra_json", *(['"key"'] if with_keys else [])]
+    columns = [
+        "label_id",
+        "name",
+        "packed",
+        "extra_json",
+        "number",
+        "texts_json",
+        *(['"key"'] if with_keys else []),
+    ]
     return _SWAP.format(
         table=Sample._meta.db_table,
         assignments=", ".join(f"{column} = other.{column}" for column in columns),
@@ -70,7 +78,7 @@ class Edit:
         if ids is None or len(self.touched or ()) > MOST_TOUCHED:
             self.touched = None
 
-    def set(self, row: Model, **fields: Any) -> dict[str, object]:
+    def set(self, row: Model, **fields: Any) -> dict[str, Any]:
         """Change a dataset, feature, label, value or batch. Returns the former values of what did change."""
         former = {name: getattr(row, name) for name, value in fields.items() if getattr(row, name) != value}
         if former:
@@ -122,6 +130,7 @@ class Edit:
         settings.LIMITS.check_dataset(
             samples=self.dataset.sample_count,
             features=self.dataset.features.count(),
+            columns=self.dataset.count_columns(),
             labels=self.dataset.labels.filter(sample_count__gt=0).count(),
         )
 
@@ -169,7 +178,7 @@ def editing(*, user: Actor, dataset: Dataset, role: Role = Role.EDITOR) -> Itera
 
 def sample_bytes(dataset: Dataset, count: int) -> int:
     """Roughly what so many samples take in the database."""
-    return count and count * (8 * dataset.features.count() + 64)
+    return count and count * (8 * dataset.count_columns() + 64)
 
 
 def release(dataset: Dataset, changes: QuerySet[Change], state: Change.State) -> None:

@@ -15,9 +15,10 @@ from classifier.models import Dataset, Label, Sample
 from classifier.services.access import Actor
 from classifier.services.store.browsing import find_samples, get_sample, samples_by_id, samples_of
 from classifier.services.store.changes import Edit, editing, locked
-from classifier.services.store.samples import parse_label
+from classifier.services.store.samples import parse_any_label, parse_label
+from classifier.services.store.versions import Version, replace_samples
 from classifier.services.store.vocabulary import store_labels
-from classifier.values import counted, quote
+from classifier.values import counted, number_text, quote
 
 # Ids, or a query for a whole filter. Samples of other datasets are passed over.
 Selection = Sequence[int] | QuerySet[Sample]
@@ -74,14 +75,14 @@ def _choose(dataset: Dataset, selection: Selection) -> list[_Chosen]:
     return [_Chosen(*row) for query in queries for row in query.values_list(*_Chosen._fields)]
 
 
-def _named(dataset: Dataset, chosen: Sequence[_Chosen]) -> str:
-    return quote(get_sample(dataset, chosen[0].id)) if len(chosen) == 1 else counted(len(chosen), "sample")
+def _named(dataset: Dataset, ids: Sequence[int]) -> str:
+    return quote(get_sample(dataset, ids[0])) if len(ids) == 1 else counted(len(ids), "sample")
 
 
 def delete_samples(*, user: Actor, dataset: Dataset, selection: Selection) -> None:
     with editing(user=user, dataset=dataset) as edit:
         if chosen := _choose(edit.dataset, selection):
-            edit.summary = f"Deleted {_named(edit.dataset, chosen)}"
+            edit.summary = f"Deleted {_named(edit.dataset, [each.id for each in chosen])}"
             kept = edit.kept_batch(first_id=chosen[0].id, size=len(chosen))
             edit.set_samples("batch_id", kept.pk, {each.id: each.batch_id for each in chosen})
             edit.count(lost=[each.label_id for each in chosen])
@@ -92,10 +93,23 @@ def delete_samples(*, user: Actor, dataset: Dataset, selection: Selection) -> No
 
 def relabel_samples(*, user: Actor, dataset: Dataset, selection: Selection, label: object) -> None:
     with editing(user=user, dataset=dataset) as edit:
+        if edit.dataset.predicts_number:
+            _set_numbers(edit, _choose(edit.dataset, selection), float(parse_any_label(edit.schema, label)))
+            return
         (target,) = store_labels(edit.dataset, [parse_label(label)])
         if chosen := [each for each in _choose(edit.dataset, selection) if each.label_id != target.pk]:
-            edit.summary = f"Relabelled {_named(edit.dataset, chosen)} as {quote(target)}"
+            named = _named(edit.dataset, [each.id for each in chosen])
+            edit.summary = f"Relabelled {named} as {quote(target)}"
             _relabel(edit, chosen, target)
+
+
+def _set_numbers(edit: Edit, chosen: Sequence[_Chosen], number: float) -> None:
+    queries = samples_by_id(edit.dataset, [each.id for each in chosen])
+    others = [Version.of(sample) for query in queries for sample in query.exclude(number=number)]
+    if others:
+        named = _named(edit.dataset, [each.version_of for each in others])
+        edit.summary = f"Relabelled {named} as {quote(number_text(number))}"
+        replace_samples(edit, [each._replace(number=number) for each in others])
 
 
 def _relabel(edit: Edit, chosen: Sequence[_Chosen], target: Label) -> None:

@@ -6,73 +6,35 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import chain, count
-from typing import Annotated
 
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
-from msgspec import UNSET, Meta, Struct, UnsetType
 
 from classifier.errors import BadInput, Conflict
-from classifier.knn.settings import K, Metric, Scaling, Settings, VoteRule
+from classifier.kinds import LABEL_KINDS
+from classifier.knn.definitions import SLUG, DatasetDefinition, SettingChanges
+from classifier.knn.settings import Settings
 from classifier.models import Change, Dataset, Job, Role
 from classifier.services.access import Actor, require_role, require_sign_in
-from classifier.services.inputs import Text, flag_field, object_with, text_field
+from classifier.services.inputs import flag_field, object_with, text_field
 from classifier.services.store.changes import Edit, editing, k_for_size, locked
-from classifier.services.store.features import FeatureDefinition, add_features, parse_features, set_features
+from classifier.services.store.features import add_features, parse_features, set_features
 from classifier.services.store.letter_case import set_label_case
 from classifier.values import MAX_EXTRA_TEXT, quote
 
 SETTING_NAMES = tuple(asdict(Settings()))
-_AS_STORED = (
-    "name",
-    "slug",
-    "description",
-    "label_name",
-    "label_keep_case",
-    "public",
-    "revision",
-    "sample_count",
-)
-_SLUG = re.compile(r"[-a-zA-Z0-9_]{1,80}")
-
-
-class SettingChanges(Struct):
-    k: K | UnsetType = UNSET
-    metric: Metric | UnsetType = UNSET
-    scaling: Scaling | UnsetType = UNSET
-    vote: VoteRule | UnsetType = UNSET
-    balanced: bool | UnsetType = UNSET
-
-
-class DatasetDefinition(Struct):
-    """A new one needs `name` and `features`. The last three are passed over, so a reply can be sent back."""
-
-    name: Text | UnsetType = UNSET
-    slug: Annotated[str, Meta(pattern=f"^{_SLUG.pattern}$")] | UnsetType = UNSET
-    description: str | UnsetType = UNSET
-    label_name: Text | UnsetType = UNSET
-    label_keep_case: bool | UnsetType = UNSET
-    public: bool | UnsetType = UNSET
-    features: list[FeatureDefinition] | UnsetType = UNSET
-    settings: SettingChanges | UnsetType = UNSET
-    revision: int | UnsetType = UNSET
-    sample_count: int | UnsetType = UNSET
-    labels: dict[str, int] | UnsetType = UNSET
-
-    @classmethod
-    def of(cls, dataset: Dataset) -> "DatasetDefinition":
-        """Without the labels."""
-        return cls(
-            **{key: getattr(dataset, key) for key in _AS_STORED},
-            features=[FeatureDefinition.of(each) for each in dataset.features.all()],
-            settings=SettingChanges(**asdict(dataset.settings)),
-        )
 
 
 def parse_settings(base: Settings, given: object) -> Settings:
     """`base` with the given keys changed."""
     changes = object_with(given, SettingChanges, what="settings")
     return replace(base, **changes) if changes else base
+
+
+def parse_label_kind(given: object) -> str:
+    if not isinstance(given, str) or given not in LABEL_KINDS:
+        raise BadInput(f"label_kind must be category or number, not {quote(given)}.", field="label_kind")
+    return given
 
 
 @transaction.atomic
@@ -99,6 +61,7 @@ def stage_dataset(*, user: Actor, data: object, k_follows_size: bool = False) ->
         state=Dataset.State.STAGING,
         owner_id=user.pk,
         public=flag_field(given.get("public", False), "public"),
+        label_kind=parse_label_kind(given.get("label_kind", "category")),
         label_keep_case=flag_field(given.get("label_keep_case", False), "label_keep_case"),
         settings_by_user=bool(given.get("settings"))
         or any(want.weight not in (None, 1) for want in features),
@@ -108,6 +71,7 @@ def stage_dataset(*, user: Actor, data: object, k_follows_size: bool = False) ->
     )
     with editing(user=user, dataset=dataset) as edit:
         add_features(edit, features)
+        edit.check_size()
         edit.summary, edit.state = "Created the dataset", Change.State.FINAL
     return dataset
 
@@ -128,7 +92,7 @@ def reveal_dataset(dataset: Dataset, *, slug: object = None) -> None:
 
 
 def _claim_slug(dataset: Dataset, slug: object) -> None:
-    if not isinstance(slug, str) or not _SLUG.fullmatch(slug):
+    if not isinstance(slug, str) or not re.fullmatch(SLUG, slug):
         raise BadInput("slug must be 1 to 80 letters, digits, hyphens and underscores.", field="slug")
     dataset.slug = slug
     try:

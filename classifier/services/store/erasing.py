@@ -5,17 +5,19 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from django.db import connection
-from django.db.models import Exists, Max, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q
 
 from classifier.models import Batch, Category, Change, Dataset, Evaluation, Feature, Job, Sample
 from classifier.models.datasets import new_stamp
 from classifier.services.database import as_columns, chunks, let_others_write
 from classifier.services.store.browsing import sample_titles
 from classifier.services.store.changes import locked
-from classifier.services.store.packing import unpack, with_cells
+from classifier.services.store.features import next_slot
+from classifier.services.store.packing import unpack, with_cells, with_texts
 from classifier.values import quote
 
 # From the first quotation mark to the last, as a quoted text may hold such marks itself.
@@ -36,6 +38,7 @@ def erase_unused(dataset: Dataset) -> bool:
     removed = list(Feature.every.filter(dataset=dataset, removed=True).exclude(name=""))
     removed = [feature for feature in removed if feature.pk not in needed["feature"]]
     _blank_cells(dataset, removed)
+    _blank_texts(dataset, removed)
     categories = _unused_categories(dataset)
     labels = list(set(_labels_without_samples(dataset)) - needed["label"])
     gone = {
@@ -71,33 +74,41 @@ def _named_by_undo(dataset: Dataset) -> dict[str, set[int]]:
     return named
 
 
-def _every_row(dataset: Dataset, last_slot: int) -> Iterator[list[tuple[int, bytes | memoryview]]]:
-    """Ids and packed values, of the samples kept for undo too."""
+def _every_row(dataset: Dataset, column: str = "packed") -> Iterator[list[tuple[int, Any]]]:
+    """Ids and that column, of the samples kept for undo too."""
     # The second value steers PostgreSQL to the index on (dataset, id), as in `samples_of`.
     rows = Sample.every.filter(dataset_id__in=[dataset.pk, 0]).order_by("dataset_id", "pk")
-    size, after = max(100, _CELLS_A_READ // (last_slot + 10)), 0
-    while chunk := list(rows.filter(pk__gt=after).values_list("pk", "packed")[:size]):
+    size, after = max(100, _CELLS_A_READ // (next_slot(dataset) + (10 if column == "packed" else 200))), 0
+    while chunk := list(rows.filter(pk__gt=after).values_list("pk", column)[:size]):
         yield chunk
         after = chunk[-1][0]
 
 
-def _last_slot(dataset: Dataset) -> int:
-    return Feature.every.filter(dataset=dataset).aggregate(last=Max("slot", default=0))["last"]
-
-
 def _blank_cells(dataset: Dataset, features: Sequence[Feature]) -> None:
     blanks = {slot: np.nan for feature in features for slot in feature.slots}
-    # A row that was edited since it was read is left alone.
-    update = f"UPDATE {Sample._meta.db_table} SET packed = %s WHERE id = %s AND packed = %s"
-    for rows in _every_row(dataset, _last_slot(dataset)) if blanks else ():
+    for rows in _every_row(dataset) if blanks else ():
         ids, packed = as_columns(rows, 2)
-        filled = ~np.isnan(unpack(packed, np.array(list(blanks)))).all(axis=1)
-        changes = [(with_cells(packed[at], blanks), ids[at], packed[at]) for at in np.flatnonzero(filled)]
-        if changes:
-            began = time.monotonic()
-            with locked(dataset), connection.cursor() as cursor:
-                cursor.executemany(update, changes)
-            let_others_write(began)
+        filled = np.flatnonzero(~np.isnan(unpack(packed, np.array(list(blanks)))).all(axis=1))
+        _overwrite(
+            dataset, "packed", [(with_cells(packed[at], blanks), ids[at], packed[at]) for at in filled]
+        )
+
+
+def _blank_texts(dataset: Dataset, features: Sequence[Feature]) -> None:
+    blanks = {feature.slot: None for feature in features if feature.new_kind().textual}
+    for rows in _every_row(dataset, "texts_json") if blanks else ():
+        changes = [(new, pk, old) for pk, old in rows if (new := with_texts(old, blanks)) != old]
+        _overwrite(dataset, "texts_json", changes)
+
+
+def _overwrite(dataset: Dataset, column: str, changes: list[tuple[Any, int, Any]]) -> None:
+    """Each is the new value, the id and the old value. A row that was edited since is left alone."""
+    if changes:
+        update = f"UPDATE {Sample._meta.db_table} SET {column} = %s WHERE id = %s AND {column} = %s"
+        began = time.monotonic()
+        with locked(dataset), connection.cursor() as cursor:
+            cursor.executemany(update, changes)
+        let_others_write(began)
 
 
 def _unused_categories(dataset: Dataset) -> list[int]:
@@ -106,7 +117,7 @@ def _unused_categories(dataset: Dataset) -> list[int]:
     stored = Category.objects.filter(feature__dataset=dataset)
     for slot, code, pk in stored.values_list("feature__slot", "code", "pk"):
         unmet[slot][code] = pk
-    for rows in _every_row(dataset, _last_slot(dataset)) if unmet else ():
+    for rows in _every_row(dataset) if unmet else ():
         slots = [slot for slot, codes in unmet.items() if codes]
         if not slots:
             break

@@ -2,42 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Any
 
 from django.conf import settings
-from msgspec import Meta, Struct, ValidationError, to_builtins
+from msgspec import ValidationError
 
 from classifier.errors import BadInput
 from classifier.kinds import KINDS
-from classifier.kinds.base import Kind
 from classifier.kinds.numeric import parse_number
-from classifier.knn.settings import MAX_WEIGHT, check_weight
-from classifier.models import Feature
-from classifier.services.inputs import Text, about, object_with, text_field
+from classifier.knn.definitions import FeatureDefinition
+from classifier.knn.settings import check_weight
+from classifier.models import Dataset, Feature
+from classifier.services.inputs import about, object_with, text_field
 from classifier.services.store.changes import Edit
 from classifier.services.store.letter_case import set_feature_case
 from classifier.services.store.schema import unambiguous
 from classifier.values import fold, listed, number_text, quote
-
-
-class FeatureDefinition(Struct, omit_defaults=True):
-    """`id` names a stored feature, which may then be renamed. It keeps whatever is left out.
-
-    A nominal feature has the option `keep_case`. Turning that off merges the values that then clash.
-    """
-
-    name: Text
-    kind: Annotated[str, Meta(extra_json_schema={"enum": list(KINDS)})] | None = None
-    weight: Annotated[float, Meta(ge=0, le=MAX_WEIGHT)] | None = None
-    options: dict[str, Any] | None = None
-    id: int | None = None
-
-    @classmethod
-    def of(cls, feature: Feature) -> "FeatureDefinition":
-        return cls(feature.name, feature.kind, feature.weight, feature.options or None)
-
-    def new_kind(self) -> Kind:
-        return KINDS[self.kind or "numeric"](self.options or {})
 
 
 def parse_features(given: object) -> list[FeatureDefinition]:
@@ -57,7 +37,7 @@ def _parse_feature(given: object) -> FeatureDefinition:
     name = text_field(data.get("name"), "name", required=True)
     with about(name):
         if (kind := data.get("kind")) not in (None, *KINDS):
-            raise BadInput(f"kind must be {' or '.join(KINDS)}, not {quote(kind)}")
+            raise BadInput(f"kind must be {listed(list(KINDS), last='or')}, not {quote(kind)}")
         return FeatureDefinition(
             name, kind, parse_weight(data.get("weight")), data.get("options"), data.get("id")
         )
@@ -69,7 +49,7 @@ def parse_weight(given: object) -> float | None:
 
 def _checked_options(want: FeatureDefinition, kind: str) -> dict[str, Any]:
     try:
-        return to_builtins(KINDS[kind]({} if want.options is None else want.options).options)
+        return KINDS[kind]({} if want.options is None else want.options).stored_options
     except ValidationError as error:
         raise BadInput(f"The options of {quote(want.name)}: {quote(error)}.", field="features") from None
 
@@ -84,7 +64,7 @@ def set_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[str]:
             continue
         del stored[feature.pk]
         if (options := _new_options(want, feature)) != feature.options:
-            recased.append(set_feature_case(edit, feature, options))
+            recased.append(_set_options(edit, feature, options))
         former = edit.set(
             feature, name=want.name, weight=feature.weight if want.weight is None else want.weight
         )
@@ -113,11 +93,21 @@ def set_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[str]:
     return [f"{verb} {listed(parts)}" for verb, parts in phrases.items() if parts] + recased
 
 
+def _set_options(edit: Edit, feature: Feature, options: dict[str, Any]) -> str:
+    if feature.coded:
+        return set_feature_case(edit, feature, options)
+    if edit.set(feature, options=options)["options"].get("shares") != options.get("shares"):
+        edit.set(edit.dataset, settings_by_user=True)
+        edit.touch(None)  # An ignored part has no term in the scores.
+    return f"changed the options of {quote(feature)}"
+
+
 def _new_options(want: FeatureDefinition, feature: Feature) -> dict[str, Any]:
-    """Of a stored feature's kind and options, only `keep_case` can change."""
+    """Of a stored feature's kind and options, only those that are `changeable` can change."""
     if want.kind in (None, feature.kind):
         options = feature.options if want.options is None else _checked_options(want, feature.kind)
-        if options | {"keep_case": None} == feature.options | {"keep_case": None}:
+        free = dict.fromkeys(KINDS[feature.kind].changeable)
+        if options | free == feature.options | free:
             return options
     advice = "to change its kind or options, remove it and add another"
     raise BadInput(f"{quote(feature.name)} is {feature.kind}; {advice}.", field="features")
@@ -141,13 +131,19 @@ def _match(
     ]
 
 
+def next_slot(dataset: Dataset) -> int:
+    last = Feature.every.filter(dataset=dataset).last()
+    return last.slots.stop if last else 0
+
+
 def add_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[Feature]:
-    features, last = [], Feature.every.filter(dataset=edit.dataset).last()
+    features, slot = [], next_slot(edit.dataset)
     for want in wanted:
-        kind, slot = want.kind or "numeric", last.slots.stop if last else 0
+        kind = want.kind or "numeric"
         last = Feature(dataset=edit.dataset, slot=slot, name=want.name, kind=kind)
         last.options, last.weight = _checked_options(want, kind), 1.0 if want.weight is None else want.weight
         features.append(last)
+        slot = last.slots.stop
     Feature.every.bulk_create(features)
     edit.undo_steps += [["set", "feature", feature.pk, {"removed": True}] for feature in features]
     return features

@@ -16,8 +16,8 @@ from classifier.services.database import chunks
 from classifier.services.store.browsing import samples_of
 from classifier.services.store.changes import Edit
 from classifier.services.store.packing import cell_number, with_cells
-from classifier.services.store.samples import replace_samples
 from classifier.services.store.spellings import samples_having
+from classifier.services.store.versions import Version, replace_samples
 from classifier.services.store.vocabulary import stored_vocabularies
 from classifier.values import listed, quote
 
@@ -72,11 +72,12 @@ def _having(edit: Edit, feature: Feature, codes: Sequence[int]) -> list[QuerySet
 
 def _recode(edit: Edit, feature: Feature, targets: Mapping[int, int]) -> None:
     rows = [row for query in _having(edit, feature, list(targets)) for row in query]
-    for row in rows:
-        row.packed = with_cells(row.packed, {feature.slot: targets[int(cell_number(row.cell))]})  # type: ignore[attr-defined]
-        row.version_of, row.pk = row.pk, None
+    cells = [{feature.slot: targets[int(cell_number(row.cell))]} for row in rows]  # type: ignore[attr-defined]
+    pairs = zip(rows, cells, strict=True)
+    replace_samples(
+        edit, [Version.of(row)._replace(packed=with_cells(row.packed, cell)) for row, cell in pairs]
+    )
     if rows:
-        replace_samples(edit, rows)
         edit.touch(None)
 
 

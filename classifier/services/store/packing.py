@@ -1,8 +1,9 @@
-"""A sample's values as stored: little-endian float64, one for each feature slot."""
+"""A sample's values as stored: little-endian float64, one for each feature slot, and texts as JSON."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 STORED = np.dtype("<f8")
@@ -24,6 +25,26 @@ def unpack(rows: Sequence[bytes | memoryview], slots: NDArray[np.intp]) -> NDArr
         rows = [bytes(row[:size]) + blanks[len(row) :] for row in rows]
     by_slot = np.frombuffer(b"".join(rows), STORED).reshape(len(rows), width)
     return by_slot.take(slots, axis=1).astype(np.float64, copy=False)
+
+
+def pack_texts(texts: Mapping[int, Sequence[str | None]], count: int) -> list[str | None]:
+    """`count` texts for each slot, to `count` stored rows."""
+    return [with_texts(None, {slot: each[row] for slot, each in texts.items()}) for row in range(count)]
+
+
+def unpack_texts(rows: Sequence[str | None], slots: Sequence[int]) -> list[list[str | None]]:
+    """The texts of n stored rows: [slot, n]."""
+    parsed = [orjson.loads(row or "{}") for row in rows] if slots else []
+    return [[texts.get(key) for texts in parsed] for key in map(str, slots)]
+
+
+def with_texts(row: str | None, texts: Mapping[int, str | None]) -> str | None:
+    """A stored row with other texts, by slot. The same texts always give the same row."""
+    if not texts:
+        return row
+    merged = (orjson.loads(row) if row else {}) | {str(slot): text for slot, text in texts.items()}
+    filled = {slot: text for slot, text in merged.items() if text}
+    return orjson.dumps(filled, option=orjson.OPT_SORT_KEYS).decode() if filled else None
 
 
 def cell_bytes(number: float) -> bytes:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from classifier.kinds.number_label import SHARED_LABEL
 from classifier.models import Dataset, Feature, Sample
 from classifier.services.store.browsing import samples_by_id, samples_by_key
 
@@ -42,15 +43,22 @@ class SampleTable:
     """
 
     features: list[Feature]  # the dataset's features that `values` has, in that order
-    values: NDArray[np.float64]  # [n, column]; NaN is a blank; a nominal value indexes `categories`
+    values: NDArray[np.float64]  # [n, stored column]; NaN is a blank; a nominal value indexes `categories`
     categories: Mapping[int, Sequence[str]]  # by column of `values`
-    labels: NDArray[np.integer]  # [n], indexing `label_texts`; -1 keeps that of the sample updated
-    label_texts: Sequence[str]
+    # [n], indexing `label_texts`; -1 keeps that of the sample updated. `numbers` take the place of both.
+    labels: NDArray[np.integer] = field(default_factory=lambda: np.empty(0, np.int8))
+    label_texts: Sequence[str] = ()
     names: Sequence[str] | None = None
     keys: Sequence[str] | None = None  # no two alike, but "" is no key
     extras: Sequence[Mapping[str, str]] | None = None
     extra_columns: Sequence[str] = ()
     new_keys: NewKeys = field(default_factory=NewKeys)
+    texts: Mapping[int, Sequence[str | None]] = field(default_factory=dict)  # by column of `values`
+    numbers: NDArray[np.float64] | None = None  # [n]; NaN keeps that of the sample updated
+
+    def __post_init__(self) -> None:
+        if self.numbers is not None:
+            self.labels, self.label_texts = -np.isnan(self.numbers).astype(np.int8), [SHARED_LABEL]
 
     @cached_property
     def owners(self) -> list[Feature]:
@@ -58,8 +66,11 @@ class SampleTable:
         return [feature for feature in self.features for _ in feature.slots]
 
     @property
-    def texts(self) -> dict[Feature, Sequence[str]]:
+    def nominal_texts(self) -> dict[Feature, Sequence[str]]:
         return {self.owners[column]: texts for column, texts in self.categories.items()}
+
+    def texts_by_slot(self, part: slice) -> dict[int, Sequence[str | None]]:
+        return {self.owners[column].slot: texts[part] for column, texts in self.texts.items()}
 
     @cached_property
     def slots(self) -> NDArray[np.intp]:
@@ -67,7 +78,9 @@ class SampleTable:
 
     def parts(self) -> list[slice]:
         """Runs of rows that each take about a tenth of a second to write."""
-        size = max(50, 1_000_000 // (len(self.slots) + 4 * len(self.extra_columns) + 16))
+        size = max(
+            50, 1_000_000 // (len(self.slots) + 4 * len(self.extra_columns) + 200 * len(self.texts) + 16)
+        )
         return [slice(start, start + size) for start in range(0, len(self.labels), size)]
 
     def recoded(self, part: slice, codes: Mapping[int, NDArray]) -> NDArray[np.float64]:

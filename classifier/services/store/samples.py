@@ -1,15 +1,17 @@
 """Adding and editing samples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 import orjson
 from django.conf import settings
+from django.db import transaction
 from msgspec import UNSET, Struct, UnsetType
 
-from classifier.errors import BadInput, Conflict
+from classifier.errors import BadInput, Conflict, TooLarge
 from classifier.kinds.base import Value
 from classifier.kinds.category import CategoryLabels
 from classifier.models import Batch, Dataset, Sample
@@ -18,11 +20,13 @@ from classifier.services.inputs import Text, about, object_with, text_field
 from classifier.services.store.browsing import StoredSample, describe_samples, get_sample, samples_by_key
 from classifier.services.store.cells import GivenValues, parse_values
 from classifier.services.store.changes import Edit, editing, next_sample_id
+from classifier.services.store.open_options import settle_options
 from classifier.services.store.packing import pack, unpack
 from classifier.services.store.schema import Schema, schema_of
 from classifier.services.store.spellings import correct_spellings, encode_rows
+from classifier.services.store.versions import Version, replace_samples
 from classifier.services.store.vocabulary import store_labels
-from classifier.values import MAX_EXTRA_TEXT, counted, listed, quote
+from classifier.values import MAX_EXTRA_TEXT, counted, listed, number_text, quote
 
 _LABEL = "the label"
 
@@ -30,7 +34,7 @@ _LABEL = "the label"
 class SampleInput(Struct):
     """A new sample needs `label` and `values`. `id` is passed over, so a reply can be sent back."""
 
-    label: Text | UnsetType = UNSET
+    label: Text | float | UnsetType = UNSET
     values: GivenValues | UnsetType = UNSET
     name: Text | UnsetType = UNSET
     key: Text | UnsetType | None = UNSET
@@ -42,7 +46,7 @@ class SampleInput(Struct):
 class CheckedSample:
     """A checked sample. A `name` or `extra` of None leaves that of the sample it updates."""
 
-    label: str
+    label: str | float
     values: list[Value]
     key: str
     name: str | None
@@ -51,8 +55,14 @@ class CheckedSample:
 
 
 def parse_label(value: object) -> str:
+    """One of a dataset of categories."""
     with about("label"):
-        return CategoryLabels.parse(value)
+        return str(CategoryLabels.parse(value))
+
+
+def parse_any_label(schema: Schema, value: object) -> str | float:
+    with about("label"):
+        return schema.label_kind.parse(value)
 
 
 def extra_json(extra: Mapping[str, str]) -> str:
@@ -75,18 +85,38 @@ def _parse_sample(schema: Schema, given: object, stored: StoredSample | None = N
     base = list(stored.values.values()) if stored else None
     return CheckedSample(
         values=parse_values(schema, data.get("values", {} if stored else None), base=base),
-        label=parse_label(data.get("label", stored and stored.label)),
+        label=parse_any_label(schema, data.get("label", stored and stored.label)),
         key=text_field(data.get("key", stored and stored.key), "key"),
         name=text_field(data["name"], "name") if "name" in data else None,
         extra=_parse_extra(data["extra"] or {}) if "extra" in data else None,
     )
 
 
+@contextmanager
+def _editing_samples(user: Actor, dataset: Dataset, samples: Sequence[object]) -> Iterator[Edit]:
+    """An edit, after the samples have settled the options that waited for a first value."""
+    with ExitStack() as stack:
+        if (schema := schema_of(dataset)).layout.unsettled:
+            stack.enter_context(transaction.atomic())
+            settle_options(user=user, dataset=dataset, values=_first_values(schema, samples))
+        yield stack.enter_context(editing(user=user, dataset=dataset))
+
+
+def _first_values(schema: Schema, samples: Sequence[object]) -> dict[int, list[Value]]:
+    """By feature id, for the unsettled features. A bad sample is refused later, with its number."""
+    firsts: dict[int, list[Value]] = {}
+    for sample in samples:
+        with suppress(BadInput):
+            row = parse_values(schema, sample.get("values") if isinstance(sample, Mapping) else None)
+            firsts = {schema.features[at].pk: [row[at]] for at in schema.layout.unsettled if row[at]} | firsts
+    return firsts
+
+
 def add_samples(
     *, user: Actor, dataset: Dataset, samples: Sequence[object], may_update: bool = True
 ) -> list[StoredSample]:
     """Store all or none, and describe them. One whose key exists updates that sample, if it may."""
-    with editing(user=user, dataset=dataset) as edit:
+    with _editing_samples(user, dataset, samples) as edit:
         checked = _parse_samples(edit.schema, samples)
         stored = samples_by_key(edit.dataset, [each.key for each in checked if each.key])
         if stored and not may_update:
@@ -99,6 +129,9 @@ def add_samples(
 
 def _parse_samples(schema: Schema, samples: Sequence[object]) -> list[CheckedSample]:
     checked, numbers = [], dict[str, int]()
+    # Blanks take no room in a request, but do once they are stored.
+    if len(samples) > (most := max(1, settings.LIMITS.json_bytes // schema.layout.width)):
+        raise TooLarge(f"A dataset this wide takes at most {most:,} samples at a time.")
     for number, given in enumerate(samples, 1):
         try:
             checked.append(each := _parse_sample(schema, given))
@@ -117,7 +150,7 @@ def update_sample(
     *, user: Actor, dataset: Dataset, sample_id: int, data: object, seen_revision: int | None = None
 ) -> StoredSample:
     """Change the keys given. `seen_revision` is the sample's `revision` when the user began editing."""
-    with editing(user=user, dataset=dataset) as edit:
+    with _editing_samples(user, dataset, [data]) as edit:
         sample = get_sample(edit.dataset, sample_id)
         if seen_revision not in (None, sample.revision):
             raise Conflict("Someone changed this sample since you opened it. Reload it and try again.")
@@ -142,10 +175,7 @@ def _write(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
     ]
     if added:
         _insert(edit, added)
-    if changed:
-        replace_samples(edit, [row for row, _ in changed])
-    for row, stored in pairs:
-        row.pk = stored.pk if stored else row.pk
+    replace_samples(edit, [Version.of(row) for row, _ in changed])
     if added or changed:
         gained = [row.label_id for row in added] + [row.label_id for row, _ in changed]
         edit.count(gained, lost=[stored.label_id for _, stored in changed])
@@ -155,27 +185,28 @@ def _write(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
     return rows
 
 
-def content(sample: Sample) -> tuple[object, ...]:
-    return sample.label_id, sample.name, sample.key, bytes(sample.packed), sample.extra_json
-
-
 def _as_rows(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
-    labels = store_labels(edit.dataset, [each.label for each in checked])
-    packed = pack(encode_rows(edit, [each.values for each in checked]), edit.schema.stored_slots)
+    schema, parsed = edit.schema, [each.values for each in checked]
+    if any(row[place] for place in schema.layout.unsettled for row in parsed):
+        raise Conflict("Someone changed the features just now. Nothing was stored; try again.")
+    labels = store_labels(edit.dataset, [str(each.label) for each in checked])
+    packed = pack(encode_rows(edit, parsed), schema.stored_slots)
     rows = []
-    for each, label, values in zip(checked, labels, packed, strict=True):
+    for each, label, values, texts in zip(checked, labels, packed, schema.texts_json(parsed), strict=True):
         former = each.updates or Sample()
         rows.append(
             Sample(
+                pk=former.pk,
                 dataset=edit.dataset,
                 label=label,
                 key=each.key,
                 name=former.name if each.name is None else each.name,
                 # Slots of removed features are not carried over: undoing the removal undoes this edit first.
                 packed=values,
+                texts_json=texts,
+                number=None if isinstance(each.label, str) else each.label,
                 extra_json=former.extra_json if each.extra is None else extra_json(each.extra),
                 revision=edit.revision,
-                version_of=former.pk,
             )
         )
     return rows
@@ -193,24 +224,17 @@ def _insert(edit: Edit, rows: list[Sample]) -> None:
     edit.touch(ids)
 
 
-def replace_samples(edit: Edit, rows: list[Sample]) -> None:
-    batch = edit.kept_batch(first_id=next_sample_id(), size=len(rows))
-    for row in rows:
-        row.batch = batch
-    Sample.every.bulk_create(rows)
-    edit.swap_versions(batch, with_keys=True)
-    edit.touch(row.version_of for row in rows if row.version_of)
-
-
 def _differences(schema: Schema, row: Sample, stored: Sample) -> list[str]:
     """The fields that differ, as history names them. It keeps no values, which must be erasable."""
-    if content(row) == content(stored):
+    if Version.of(row) == Version.of(stored):
         return []
-    own = {_LABEL: "label_id", "the name": "name", "the key": "key"}
+    own = {_LABEL: "label_id" if row.number is None else "number", "the name": "name", "the key": "key"}
     names = [name for name, column in own.items() if getattr(row, column) != getattr(stored, column)]
     new, old = unpack([row.packed, stored.packed], schema.stored_slots)
     columns = np.flatnonzero((new != old) & ~(np.isnan(new) & np.isnan(old)))
-    features = dict.fromkeys(schema.names[place] for place in schema.layout.stored.places[columns].tolist())
+    texts = schema.texts([row.texts_json, stored.texts_json])
+    retyped = [schema.layout.places[column] for column, (one, other) in texts.items() if one != other]
+    features = [schema.names[place] for place in sorted({*schema.layout.stored.places[columns], *retyped})]
     now, before = row.extra, stored.extra
     extras = [column for column in before | now if now.get(column) != before.get(column)]
     return [*names, *map(quote, [*features, *extras])]
@@ -223,9 +247,14 @@ def _summary(added: list[Sample], changed: list[tuple[Sample, Sample]], fields: 
         text = " and ".join(phrases)
         return text[0].upper() + text[1:]
     if added:
-        return f"Added {quote(added[0])} as {quote(added[0].label)}"
+        return f"Added {quote(added[0])} as {_label(added[0])}"
     row, stored = changed[0]
     if _LABEL not in fields:
         return f"Changed {listed(fields)} of {quote(row)}"
     others = f", and also {listed(fields[1:])}" if fields[1:] else ""
-    return f"Changed {quote(row)} from {quote(stored.label)} to {quote(row.label)}{others}"
+    return f"Changed {quote(row)} from {_label(stored)} to {_label(row)}{others}"
+
+
+def _label(sample: Sample) -> str:
+    """Quoted, so that it is erased from the history along with the sample."""
+    return quote(sample.label if sample.number is None else number_text(sample.number))

@@ -7,12 +7,13 @@ from functools import cached_property
 from itertools import chain, count
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from classifier.kinds import KINDS
-from classifier.kinds.base import CODE, NUMBER, Kind, Value
+from classifier.kinds.base import CODE, NUMBER, Kind, Texts, Value
 from classifier.kinds.category import CategoryLabels
 from classifier.kinds.layout import Layout
+from classifier.kinds.numeric import shown_number
 from classifier.kinds.vocabulary import Vocabulary
 from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.settings import Settings
@@ -20,7 +21,7 @@ from classifier.models import Change, Dataset, Feature, Label
 from classifier.services.access import no_such_dataset
 from classifier.services.database import consistent_read
 from classifier.services.recent import Recent
-from classifier.services.store.packing import unpack
+from classifier.services.store.packing import pack_texts, unpack, unpack_texts
 from classifier.services.store.stored_scores import load_scores
 from classifier.services.store.stored_texts import StoredLabels, load_labels, load_vocabularies
 from classifier.values import fold, tidy
@@ -36,7 +37,8 @@ class Schema:
     """Shared between threads: nothing reached from here may be changed.
 
     `features`, `names` and `kinds` go by a feature's place; the arrays go by the engine's column.
-    The scores' columns follow the features' own, and only `all_weights` and `all_types` include them.
+    The features' columns are followed by the scores', and then by the label if it is a number. Only
+    `all_weights` and `all_types` include those.
     """
 
     dataset: Dataset
@@ -71,17 +73,13 @@ class Schema:
         layout = self.layout
         within = np.arange(layout.width) - layout.starts[layout.places]
         within[np.isin(layout.places, layout.derived)] *= _PAST_ALL_SLOTS
-        return self._first_slots[layout.places] + within
+        return np.array([feature.slot for feature in self.features], np.intp)[layout.places] + within
 
     @cached_property
     def stored_slots(self) -> NDArray[np.intp]:
         """[stored column]: where it lies in a sample's packed numbers."""
-        stored = self.layout.stored
-        return (self._first_slots - stored.starts)[stored.places] + np.arange(stored.width)
-
-    @property
-    def _first_slots(self) -> NDArray[np.intp]:
-        return np.array([feature.slot for feature in self.features], np.intp)
+        stored, firsts = self.layout.stored, np.array([each.first_slot for each in self.features], np.intp)
+        return (firsts - stored.starts)[stored.places] + np.arange(stored.width)
 
     @cached_property
     def weights(self) -> NDArray[np.float64]:
@@ -99,7 +97,16 @@ class Schema:
 
     @cached_property
     def all_weights(self) -> NDArray[np.float64]:
-        return self.scores.extend_weights(self.weights)
+        return np.append(self.scores.extend_weights(self.weights), [0.0] * self.dataset.predicts_number)
+
+    def extend(
+        self, values: np.ndarray, texts: Texts | None = None, numbers: ArrayLike = np.nan
+    ) -> np.ndarray:
+        """All the engine's columns, from the features' own. `numbers` are the labels, which items lack."""
+        scored = self.scores.extend(values, texts) if texts else self.scores.extend(values)
+        if not self.dataset.predicts_number:
+            return scored
+        return np.column_stack([scored, np.broadcast_to(np.asarray(numbers, np.float64), len(scored))])
 
     @cached_property
     def all_types(self) -> NDArray[np.int8]:
@@ -134,8 +141,10 @@ class Schema:
         return scores.moved(dict(enumerate(self.slots.tolist())))
 
     def column_name(self, column: int) -> str:
-        """That of its feature or score."""
+        """That of its feature, score or label."""
         score = column - len(self.slots)
+        if score >= len(self.scores) and self.dataset.predicts_number:
+            return self.dataset.label_name
         return self.score_names[score] if score >= 0 else self.feature_at(column).name
 
     def feature_at(self, column: int) -> Feature:
@@ -156,7 +165,9 @@ class Schema:
 
     @cached_property
     def used_labels(self) -> list[Label]:
-        """The labels that have samples, in alphabetical order."""
+        """The labels that have samples, in alphabetical order. Numbers are not listed."""
+        if self.dataset.predicts_number:
+            return []
         order = np.argsort(self.label_kind.rank)[: len(self.label_kind.in_use)]
         return [self.labels[code] for code in order.tolist()]
 
@@ -175,12 +186,35 @@ class Schema:
         return self._places.get(name)
 
     def label(self, text: str) -> Label | None:
-        return self.labels[code] if (code := self.label_kind.encode(text)) >= 0 else None
+        code = -1 if self.dataset.predicts_number else self.label_kind.encode(text)
+        return self.labels[code] if code >= 0 else None
 
-    def named_values(self, packed: Sequence[bytes | memoryview]) -> list[dict[str, Value]]:
+    def label_of(self, label_id: int, number: float | None) -> str | float:
+        """A stored sample's label, as users see it."""
+        return self.labels_by_id[label_id].text if number is None else shown_number(number)
+
+    def texts(self, texts_json: Sequence[str | None]) -> Texts:
+        """Those of stored rows."""
+        places = self.layout.textual
+        texts = unpack_texts(texts_json, [self.features[place].slot for place in places])
+        return dict(zip(self.layout.starts[places].tolist(), texts, strict=True))
+
+    def texts_json(self, rows: Sequence[Sequence[Value]]) -> list[str | None]:
+        """The texts of parsed rows, as they are stored."""
+        by_slot = {self.feature_at(column).slot: each for column, each in self.layout.texts(rows).items()}
+        return pack_texts(by_slot, len(rows))
+
+    def stored_rows(
+        self, packed: Sequence[bytes | memoryview], texts_json: Sequence[str | None]
+    ) -> list[list[Value]]:
+        """Stored rows as parsed ones."""
+        return self.layout.decode(unpack(packed, self.stored_slots), self.texts(texts_json))
+
+    def named_values(
+        self, packed: Sequence[bytes | memoryview], texts_json: Sequence[str | None] = ()
+    ) -> list[dict[str, Value]]:
         """Stored rows as {feature name: value}."""
-        rows = self.layout.decode(unpack(packed, self.stored_slots))
-        return [dict(zip(self.names, row, strict=True)) for row in rows]
+        return [dict(zip(self.names, row, strict=True)) for row in self.stored_rows(packed, texts_json)]
 
 
 def unambiguous(names: Collection[str]) -> dict[str, str]:

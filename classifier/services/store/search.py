@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import orjson
@@ -19,7 +20,7 @@ _UNTITLED = Q(name="", key="")
 
 
 def matching(schema: Schema, search: str) -> Q:
-    """Each word must be in the title, key, label or an extra column, or begin a word of a nominal value."""
+    """Each word must be in the title, key, label, texts or extras, or begin a word of a nominal value."""
     # The longest word is likely the rarest, and a row that lacks it is not tested for the others.
     words = sorted(dict.fromkeys(search.split()), key=len, reverse=True)
     ids = {word: int(word) for word in words if re.fullmatch("[0-9]{1,18}", word)}
@@ -35,7 +36,7 @@ def matching(schema: Schema, search: str) -> Q:
             found |= _UNTITLED & Q(pk=ids[word])
         elif word.casefold() == "sample":
             found |= _UNTITLED & Q(pk__in=ids.values()) if ids else _UNTITLED
-        condition &= found | _has_code(codes) | _in_extras(word)
+        condition &= found | _has_code(codes) | _in_json("extra_json", word) | _in_texts(schema, word)
     return condition
 
 
@@ -44,6 +45,9 @@ def _sql(condition: str, *params: str) -> Q:
 
 
 def _in_label(schema: Schema, word: str) -> Q:
+    if schema.dataset.predicts_number:
+        with suppress(BadInput):
+            return Q(number=schema.label_kind.parse(word))
     ids = [str(each.pk) for each in schema.used_labels if word.casefold() in each.text.casefold()]
     return _sql(f"label_id IN ({', '.join(ids)})") if ids else Q()
 
@@ -66,12 +70,18 @@ def _cases(char: str) -> str:
     return "".join(sorted(form for form in forms if len(form) == 1))
 
 
-def _in_extras(word: str) -> Q:
+def _in_texts(schema: Schema, word: str) -> Q:
+    """A removed feature's texts stay for undo, and must not be found."""
+    slots = ", ".join(f"'{schema.features[place].slot}'" for place in schema.layout.textual)
+    return _in_json("texts_json", word, f" AND key IN ({slots})") if slots else Q()
+
+
+def _in_json(column: str, word: str, condition: str = "") -> Q:
     """The stored JSON also holds the columns' names, so it is parsed, but only where it has the word."""
-    in_json, escaped = _contains("extra_json", orjson.dumps(word).decode()[1:-1])
+    in_json, escaped = _contains(column, orjson.dumps(word).decode()[1:-1])
     in_value, pattern = _contains("value", word)
-    cells = "json_each(extra_json)" if connection.vendor == "sqlite" else "json_each_text(extra_json::json)"
-    in_a_cell = f"EXISTS (SELECT 1 FROM {cells} WHERE {in_value})"
+    cells = f"json_each({column})" if connection.vendor == "sqlite" else f"json_each_text({column}::json)"
+    in_a_cell = f"EXISTS (SELECT 1 FROM {cells} WHERE {in_value}{condition})"
     return _sql(f"CASE WHEN {in_json} THEN {in_a_cell} ELSE false END", escaped, pattern)
 
 

@@ -79,10 +79,10 @@ def _unused(dataset: Dataset, feature: Feature, codes: Collection[int]) -> set[i
     return unused
 
 
-def correct_spellings(edit: Edit, sample: StoredSample, label: str, values: Sequence[Value]) -> None:
+def correct_spellings(edit: Edit, sample: StoredSample, label: str | float, values: Sequence[Value]) -> None:
     """A sample was given its own label or value in other capitals, which corrects it for all samples."""
     schema, corrected = edit.schema, []
-    if _recased(schema.label_kind, sample.label, label):
+    if isinstance(label, str) and _recased(schema.label_kind, str(sample.label), label):
         edit.set(Label.objects.get(dataset=edit.dataset, code=schema.label_kind.code(label)), text=label)
         corrected.append(f"{quote(sample.label)} as {quote(label)}")
     for place in schema.layout.coded:

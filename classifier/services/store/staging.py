@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -16,16 +17,17 @@ from numpy.typing import NDArray
 from classifier.errors import Conflict
 from classifier.models import Batch, Dataset, Label, Role, Sample
 from classifier.services.access import Actor, require_role
-from classifier.services.database import chunks, insert_rows, let_others_write
+from classifier.services.database import chunks, let_others_write
 from classifier.services.store.browsing import samples_by_id
 from classifier.services.store.bulk import insert_samples
 from classifier.services.store.changes import Edit, editing, locked, next_sample_id
 from classifier.services.store.datasets import reveal_dataset
-from classifier.services.store.packing import pack
+from classifier.services.store.packing import pack, pack_texts
 from classifier.services.store.sample_table import SampleTable
 from classifier.services.store.samples import extra_json
 from classifier.services.store.spellings import respell_unused_labels, respell_unused_values
-from classifier.services.store.updates import KEEP_LABEL, Version, find_updates, rekeyed
+from classifier.services.store.updates import KEEP_LABEL, find_updates, rekeyed
+from classifier.services.store.versions import Version, insert_versions
 from classifier.services.store.vocabulary import store_categories, store_labels
 from classifier.values import counted, listed
 
@@ -68,7 +70,7 @@ class Staged:
             yield edit
 
     def arrays(self) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-        """The table's values and labels in the dataset's own codes."""
+        """The table's stored numbers and labels in the dataset's own codes."""
         labels = np.array([label.code for label in self.labels], np.int32)[self.table.labels]
         return self.table.recoded(slice(None), self.codes), labels
 
@@ -91,11 +93,12 @@ def staging(
     try:
         with locked(dataset) as fresh:
             _check_size(fresh, table, replace)
+            _check_label_kind(fresh, table)
             if table.new_keys.ids and table.new_keys.revision != fresh.revision:
                 raise Conflict(_CLASH)
             dataset.revision, dataset.sample_count = fresh.revision, fresh.sample_count
             labels = store_labels(fresh, table.label_texts, distinct=True)
-            vocabularies = store_categories(fresh, table.texts, distinct=True)
+            vocabularies = store_categories(fresh, table.nominal_texts, distinct=True)
         codes = {
             column: np.array([vocabularies[table.owners[column].pk].code(text) for text in given])
             for column, given in table.categories.items()
@@ -113,11 +116,18 @@ def staging(
             )
 
 
+def _check_label_kind(dataset: Dataset, table: SampleTable) -> None:
+    if dataset.predicts_number != (table.numbers is not None):
+        raise Conflict(_CLASH)
+
+
 def _check_size(dataset: Dataset, table: SampleTable, replace: bool) -> None:
     """Refuse before writing what is sure to be refused after."""
     may_replace = replace or table.keys is not None
     samples = len(table.labels) + (0 if may_replace else dataset.sample_count)
-    settings.LIMITS.check_dataset(samples=samples, features=dataset.features.count())
+    settings.LIMITS.check_dataset(
+        samples=samples, features=dataset.features.count(), columns=dataset.count_columns()
+    )
 
 
 def _write(staged: Staged, report: Callable[[float], None]) -> None:
@@ -153,10 +163,17 @@ def _short_transaction(staged: Staged) -> Iterator[None]:
     let_others_write(began)
 
 
-def _texts(table: SampleTable, part: slice) -> dict[str, Sequence[str]]:
-    texts = {column: each[part] for column, each in (("name", table.names), ("key", table.keys)) if each}
+def _texts(table: SampleTable, part: slice) -> dict[str, Sequence[Any]]:
+    """The filled columns besides `packed` and `label_id`."""
+    texts: dict[str, Sequence[Any]] = {
+        column: each[part] for column, each in (("name", table.names), ("key", table.keys)) if each
+    }
     if table.extras:
         texts["extra_json"] = list(map(extra_json, table.extras[part]))
+    if table.texts:
+        texts["texts_json"] = pack_texts(table.texts_by_slot(part), len(table.labels[part]))
+    if table.numbers is not None:
+        texts["number"] = table.numbers[part].tolist()
     return texts
 
 
@@ -189,8 +206,7 @@ def _insert_versions(staged: Staged, versions: list[Version]) -> None:
     if not staged.table.new_keys.ids:
         versions = [version._replace(key="") for version in versions]
     if versions:
-        rows = [(staged.dataset.pk, staged.versions.pk, 0, *version) for version in versions]
-        insert_rows(Sample._meta.db_table, ("dataset_id", "batch_id", "revision", *Version._fields), rows)
+        insert_versions(staged.versions, versions)
         staged.changed_ids += [version.version_of for version in versions]
 
 
@@ -202,6 +218,7 @@ def _keep_alive(staged: Staged) -> None:
 
 def _check_no_clash(staged: Staged, dataset: Dataset, began_at: int) -> None:
     """Others may edit during an import, but not the labels or keyed samples that it was matched against."""
+    _check_label_kind(dataset, staged.table)
     clash = store_labels(dataset, staged.table.label_texts, distinct=True) != staged.labels
     if staged.table.keys is not None and not staged.replace and not clash:
         touched = list(dataset.changes.filter(revision__gt=began_at).values_list("touched", flat=True))
@@ -231,7 +248,7 @@ def _hide_all(edit: Edit, new: Batch) -> None:
 
 def _show(edit: Edit, staged: Staged) -> None:
     if edit.dataset.state == Dataset.State.LIVE:
-        respell_unused_values(edit, staged.table.texts)
+        respell_unused_values(edit, staged.table.nominal_texts)
         respell_unused_labels(edit, staged.table.label_texts)
     # What undo will put back: an undone import is erased, not staged again.
     staged.new.state = Batch.State.DISCARDED

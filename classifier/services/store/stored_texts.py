@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from classifier.kinds.category import CategoryLabels
+from classifier.kinds.number_label import NumberLabels
 from classifier.kinds.vocabulary import Vocabulary
 from classifier.models import Category, Dataset, Feature, Label
 from classifier.services.database import fetch_rows
@@ -36,7 +37,9 @@ def load_labels(dataset: Dataset, held: StoredLabels | None) -> StoredLabels:
         if (former.text, former.sample_count > 0) != (label.text, label.sample_count > 0):
             kind = None
         by_code[label.code] = by_id[label.pk] = label
-    if kind is None:
+    if dataset.predicts_number:
+        kind = NumberLabels()
+    elif kind is None or isinstance(kind, NumberLabels):
         in_use = [label.code for label in by_code if label.sample_count]
         kind = CategoryLabels([label.text for label in by_code], in_use, keep_case=dataset.label_keep_case)
     return StoredLabels(dataset.revision, by_code, by_id, kind)

@@ -8,24 +8,14 @@ import orjson
 from numpy.typing import NDArray
 
 from classifier.models import Dataset, Sample
-from classifier.services.store.packing import pack, unpack
+from classifier.services.store.packing import pack, unpack, with_texts
 from classifier.services.store.sample_table import NewKeys, SampleTable
 from classifier.services.store.samples import extra_json
 from classifier.services.store.schema import Schema
+from classifier.services.store.versions import Version
 
 # In place of a label's id.
 KEEP_LABEL, UNSTORED_LABEL = 0, -1
-
-
-class Version(NamedTuple):
-    """What a stored sample is to become, under the names of its columns."""
-
-    version_of: int
-    label_id: int
-    name: str
-    key: str
-    packed: bytes
-    extra_json: str
 
 
 class Update(NamedTuple):
@@ -41,7 +31,7 @@ def rekeyed(sample: Sample, key: str, new_keys: NewKeys) -> Version:
     extra = sample.extra_json
     if new_keys.former_column and sample.key not in ("", key):
         extra = extra_json(sample.extra | {new_keys.former_column: sample.key})
-    return Version(sample.pk, sample.label_id, sample.name, key, bytes(sample.packed), extra)
+    return Version.of(sample)._replace(key=key, extra_json=extra)
 
 
 def find_updates(
@@ -50,6 +40,7 @@ def find_updates(
     """`label_ids` and `values` are those of the table's `part`, in the dataset's own codes."""
     keys, names = (each[part] if each else [] for each in (table.keys, table.names))
     extras = table.extras[part] if table.extras else []
+    texts, numbers = table.texts_by_slot(part), [] if table.numbers is None else table.numbers[part].tolist()
     stored = table.new_keys.find(dataset, keys)
     rows = [row for row, key in enumerate(keys) if key in stored]
     samples = [stored[keys[row]] for row in rows]
@@ -67,6 +58,8 @@ def find_updates(
             name=names[row] if names else old.name,
             packed=old.packed if same else packed,
             extra_json=_with_extras(old.extra_json, extras[row]) if extras else old.extra_json,
+            number=numbers[row] if numbers and label_ids[row] != KEEP_LABEL else old.number,
+            texts_json=with_texts(old.texts_json, {slot: each[row] for slot, each in texts.items()}),
         )
         yield Update(row, sample, new, new != old)
 
@@ -78,6 +71,8 @@ def _with_extras(stored: str, given: Mapping[str, str]) -> str:
 def count_updates(schema: Schema, table: SampleTable) -> tuple[int, int]:
     """How many samples the table would change, and how many it would leave as they are. Stores nothing."""
     labels = [label.pk if (label := schema.label(text)) else UNSTORED_LABEL for text in table.label_texts]
+    if schema.dataset.predicts_number:
+        labels = [label.pk for label in schema.labels if label.sample_count] or labels
     label_ids = np.array([*labels, KEEP_LABEL])
     kinds = dict(zip(schema.features, schema.kinds, strict=True))
     codes = {

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from django.conf import settings
 from django.db.models import Max
 
+from classifier.kinds.number_label import SHARED_LABEL
 from classifier.kinds.vocabulary import UNSEEN, Vocabulary
 from classifier.models import Category, Dataset, Feature, Label
 from classifier.services.database import chunks, insert_rows
@@ -40,16 +41,19 @@ def store_labels(dataset: Dataset, texts: Sequence[str], *, distinct: bool = Fal
     A label that has no samples gives way to a new spelling, so that a corrected file shows as corrected.
     """
     schema = schema_of(dataset)
+    if dataset.predicts_number:
+        shared = [label for label in schema.labels if label.sample_count]
+        return (shared or unused_or_new(dataset, [SHARED_LABEL])) * len(texts)
     labels, vocabulary = schema.labels, schema.label_kind
     if any(vocabulary.code(text) == UNSEEN for text in dict.fromkeys(texts)):
         vocabulary = vocabulary.copy()
         added = vocabulary.add(texts, distinct=distinct)
         settings.LIMITS.check_dataset(labels=len(added))
-        labels = labels + _unused_or_new(dataset, added)
+        labels = labels + unused_or_new(dataset, added)
     return [labels[vocabulary.code(text)] for text in texts]
 
 
-def _unused_or_new(dataset: Dataset, texts: Sequence[str]) -> list[Label]:
+def unused_or_new(dataset: Dataset, texts: Sequence[str]) -> list[Label]:
     unused = dataset.labels.filter(sample_count=0)
     labels = {label.text: label for chunk in chunks(texts) for label in unused.filter(text__in=chunk)}
     first_code = dataset.labels.aggregate(last=Max("code", default=-1))["last"] + 1
