@@ -64,6 +64,10 @@ def number_text(number: float) -> str:
     return str(int(number)) if number == int(number) and abs(number) < 1e16 else repr(float(number))
 
 
+def sample_title(sample_id: int, name: str, key: str | None) -> str:
+    return name or key or f"Sample {sample_id}"
+
+
 def check_length(text: str, limit: int = MAX_TEXT) -> str:
     if len(text) > limit:
         raise BadInput(f"{quote(text)} is longer than {limit:,} characters")

@@ -4,11 +4,7 @@ import orjson
 from django.db import models
 
 from classifier.models.datasets import Dataset, Label
-from classifier.values import MAX_TEXT
-
-
-def sample_title(sample_id: int, name: str, key: str | None) -> str:
-    return name or key or f"Sample {sample_id}"
+from classifier.values import MAX_TEXT, sample_title
 
 
 class Batch(models.Model):

@@ -13,11 +13,11 @@ from msgspec import Struct
 from classifier.errors import NotFound
 from classifier.kinds.base import Value
 from classifier.models import Dataset, Sample
-from classifier.models.samples import sample_title
 from classifier.services.database import Likely, as_columns, chunks, consistent_read, fetch_rows
 from classifier.services.inputs import about, text_field
 from classifier.services.store.schema import Schema, current_schema
 from classifier.services.store.search import matching
+from classifier.values import sample_title
 
 _CHUNK_CHARACTERS = 2_000_000
 

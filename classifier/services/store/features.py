@@ -9,6 +9,7 @@ from msgspec import ValidationError
 
 from classifier.errors import BadInput
 from classifier.kinds import KINDS
+from classifier.kinds.names import unambiguous
 from classifier.kinds.numeric import parse_number
 from classifier.knn.definitions import FeatureDefinition
 from classifier.knn.settings import check_weight
@@ -16,7 +17,6 @@ from classifier.models import Dataset, Feature
 from classifier.services.inputs import about, object_with, text_field
 from classifier.services.store.changes import Edit
 from classifier.services.store.letter_case import set_feature_case
-from classifier.services.store.schema import unambiguous
 from classifier.values import fold, listed, number_text, quote
 
 

@@ -1,7 +1,6 @@
 """All that a dataset is at one revision, apart from its samples."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
@@ -13,6 +12,7 @@ from classifier.kinds import KINDS
 from classifier.kinds.base import CODE, NUMBER, Kind, Texts, Value
 from classifier.kinds.category import CategoryLabels
 from classifier.kinds.layout import Layout
+from classifier.kinds.names import Names
 from classifier.kinds.numeric import shown_number
 from classifier.kinds.vocabulary import Vocabulary
 from classifier.knn.scores import NO_SCORES, Scores
@@ -24,7 +24,6 @@ from classifier.services.recent import Recent
 from classifier.services.store.packing import pack_texts, unpack, unpack_texts
 from classifier.services.store.stored_scores import load_scores
 from classifier.services.store.stored_texts import StoredLabels, load_labels, load_vocabularies
-from classifier.values import fold, tidy
 
 # Rough bytes held for each feature, label and nominal value.
 _BYTES_A_TEXT = 400
@@ -56,8 +55,8 @@ class Schema:
         return self.dataset.settings
 
     @cached_property
-    def names(self) -> list[str]:
-        return [feature.name for feature in self.features]
+    def names(self) -> Names:
+        return Names(feature.name for feature in self.features)
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -131,7 +130,7 @@ class Schema:
         for label in self.score_labels:
             stem = f"leans to {label or 'a former label'}"
             tried = chain([stem], (f"{stem} ({number})" for number in count(2)))
-            names.append(next(name for name in tried if name not in names and name not in self._places))
+            names.append(next(name for name in tried if name not in names and name not in self.names))
         return names
 
     def by_column(self, by_slot: Scores) -> Scores:
@@ -171,19 +170,8 @@ class Schema:
         order = np.argsort(self.label_kind.rank)[: len(self.label_kind.in_use)]
         return [self.labels[code] for code in order.tolist()]
 
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        return {name: place for place, name in enumerate(self.names)}
-
-    @cached_property
-    def _names_by_fold(self) -> dict[str, str]:
-        return unambiguous(self.names)
-
     def place(self, name: str) -> int | None:
-        """Of the feature with this name, or else of the only one that has it in another case."""
-        if name not in self._places and (name := tidy(name)) not in self._places:
-            name = self._names_by_fold.get(fold(name), name)
-        return self._places.get(name)
+        return self.names.place(name)
 
     def label(self, text: str) -> Label | None:
         code = -1 if self.dataset.predicts_number else self.label_kind.encode(text)
@@ -215,12 +203,6 @@ class Schema:
     ) -> list[dict[str, Value]]:
         """Stored rows as {feature name: value}."""
         return [dict(zip(self.names, row, strict=True)) for row in self.stored_rows(packed, texts_json)]
-
-
-def unambiguous(names: Collection[str]) -> dict[str, str]:
-    """By their folded form: the names that share it with no other."""
-    counts = Counter(map(fold, names))
-    return {fold(name): name for name in names if counts[fold(name)] == 1}
 
 
 def schema_of(dataset: Dataset) -> Schema:
