@@ -40,7 +40,7 @@ def with_reference_scores(scores, values):
                     nominal,
                     spreads[at],
                 )
-                for column, nominal, points, amounts, spreads in scores.terms
+                for column, nominal, points, amounts, spreads, *_ in scores.terms
             ]
         )
 
@@ -54,7 +54,7 @@ def test_answers_with_scores_are_the_references_when_indexed_and_edited(seed):
     settings = Settings(
         int(random.integers(1, 9)), *(str(random.choice(each)) for each in (METRICS, SCALINGS, VOTES))
     )
-    nominal, weights = scores.extend_nominal(nominal), scores.extend_weights(np.ones(len(nominal)))
+    nominal, weights = scores.extend_types(nominal) > 0, scores.extend_weights(np.ones(len(nominal)))
     items, values = values[:6][~np.isnan(values[:6]).all(axis=1)], values[4:]
     labels, ids = random.integers(5, size=len(values)), np.arange(len(values))
     samples = Samples.from_arrays(scores.extend(values[:-5]), labels[:-5], ids[:-5], nominal)

@@ -9,6 +9,7 @@ from classifier.knn.kernels.compiler import kernel, step
 
 
 class TermArrays(NamedTuple):
+    places: np.ndarray  # [term], among all the terms
     columns: np.ndarray  # [term]
     nominal: np.ndarray  # [term]
     starts: np.ndarray  # [term + 1], into `points` and `amounts`
@@ -31,7 +32,7 @@ def _last_not_above(points: np.ndarray, low: int, high: int, value: float) -> in
 
 @kernel
 def add_terms(terms: TermArrays, values: np.ndarray, sums: np.ndarray, missing: np.ndarray) -> None:
-    """Add the terms to `sums[row, term or 0, score]`, and the stakes of blanks to `missing[row, score]`."""
+    """Add the terms to `sums[row, place or 0, score]`, and the stakes of blanks to `missing[row, score]`."""
     points, amounts = terms.points, terms.amounts
     for row in range(len(values)):
         for term in range(len(terms.columns)):
@@ -46,7 +47,7 @@ def add_terms(terms: TermArrays, values: np.ndarray, sums: np.ndarray, missing: 
             after, share = at, 0.0
             if value > points[at] and at + 1 < stop:
                 after, share = at + 1, (value - points[at]) / (points[at + 1] - points[at])
-            slot = min(term, sums.shape[1] - 1)
+            slot = min(terms.places[term], sums.shape[1] - 1)
             for score in range(sums.shape[2]):
                 rise = amounts[after, score] - amounts[at, score]
                 sums[row, slot, score] += amounts[at, score] + share * rise

@@ -3,23 +3,27 @@
 import numpy as np
 from msgspec import Struct, json
 
+from classifier.knn.score_definitions import BlockDefinition, nominal_term
 from classifier.knn.scores import GONE, NO_SCORES, Scores, Term
 from classifier.models import Category, Dataset, Label
 from classifier.models.datasets import Formula
 
 
-class _StoredTerm(Struct):
+class _StoredTerm(Struct, omit_defaults=True):
     slot: int
     nominal: bool
     points: list[float]  # numbers, or the ids of nominal values
     amounts: list[list[float]]
     spreads: list[float]
+    block: BlockDefinition | None = None
 
 
-class _StoredScores(Struct):
+class _StoredScores(Struct, omit_defaults=True):
     terms: list[_StoredTerm]
     weights: list[float]
     labels: list[int | None]
+    unit: float = 0.0
+    logarithmic: bool = False
 
 
 class ScoreCodec:
@@ -33,13 +37,11 @@ class ScoreCodec:
         if not scores:
             return ""
         ids = {(slot, code): pk for pk, slot, code in self._values}
-        terms = []
-        for slot, nominal, points, amounts, spreads in scores.terms:
-            listed = [ids.get((slot, code), 0) for code in points.tolist()] if nominal else points.tolist()
-            terms.append(_StoredTerm(slot, nominal, listed, amounts.tolist(), spreads.tolist()))
+        terms = [_encode_term(term, ids) for term in scores.terms]
         label_ids = {code: pk for pk, code in self._labels}
         labels = [label_ids.get(code) for code in scores.labels.tolist()]
-        return json.encode(_StoredScores(terms, scores.weights.tolist(), labels)).decode()
+        stored = _StoredScores(terms, scores.weights.tolist(), labels, scores.unit, scores.logarithmic)
+        return json.encode(stored).decode()
 
     def decode(self, stored: str) -> Scores:
         if not stored:
@@ -49,21 +51,26 @@ class ScoreCodec:
         label_codes: dict[int | None, int] = dict(self._labels)
         labels = [label_codes.get(pk, GONE) for pk in scores.labels]
         terms = tuple(_decode_term(each, codes) for each in scores.terms)
-        return Scores(terms, np.array(scores.weights), np.array(labels))
+        return Scores(
+            terms, np.array(scores.weights), np.array(labels, np.int64), scores.unit, scores.logarithmic
+        )
+
+
+def _encode_term(term: Term, ids: dict[tuple[int, int], int]) -> _StoredTerm:
+    if block := BlockDefinition.of(term):
+        return _StoredTerm(term.column, False, [], [], term.spreads.tolist(), block)
+    points = term.points.tolist()
+    listed = [ids.get((term.column, code), 0) for code in points] if term.nominal else points
+    return _StoredTerm(term.column, term.nominal, listed, term.amounts.tolist(), term.spreads.tolist())
 
 
 def _decode_term(term: _StoredTerm, codes: dict[int, int]) -> Term:
     amounts, spreads = np.array(term.amounts), np.array(term.spreads)
+    if term.block:
+        return term.block.term(term.slot, spreads)
     if term.nominal:
         return nominal_term(term.slot, [codes.get(int(pk), GONE) for pk in term.points], amounts, spreads)
     return Term(term.slot, False, np.array(term.points), amounts, spreads)
-
-
-def nominal_term(column: int, codes: list[int], amounts: np.ndarray, spreads: np.ndarray) -> Term:
-    """Negative codes are of values that the dataset lacks, and are passed over."""
-    points, places = np.unique(np.array(codes, np.float64), return_index=True)
-    known = points >= 0
-    return Term(column, True, points[known], amounts[places[known]], spreads)
 
 
 def load_scores(dataset: Dataset) -> Scores:
