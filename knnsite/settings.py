@@ -115,7 +115,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "classifier.web.traffic.RequestLog",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "classifier.web.static_files.StaticFiles",
     "classifier.web.policy.content_security_policy",
     "classifier.web.memory.release_after_large_requests",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -179,6 +179,10 @@ STATICFILES_DIRS = [
 ]
 # Serving straight from the packages leaves no collectstatic step to forget.
 WHITENOISE_USE_FINDERS = True
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "classifier.web.static_files.VersionedStorage"},
+}
 
 # The widest dataset's forms have several fields for each feature.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 8 * LIMITS.features + 1000
