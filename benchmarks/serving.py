@@ -21,7 +21,8 @@ from tests.server import Client
 
 _ITEMS = 500
 _CHECKED = 25
-_SECONDS = 4
+_SECONDS = 3
+_CONNECTIONS = (4, 8, 4, 8, 4)
 _SCRIPT = """
 local requests, at = {}, 0
 function init(args)
@@ -41,19 +42,23 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
 }
 
 
-def requests_a_second(url: str, workload: Workload, folder: Path, authorization: object = "none") -> float:
-    """The better of two runs of wrk, with eight connections going through the items in turn."""
+def requests_a_second(
+    url: str, workload: Workload, folder: Path, authorization: object = "none"
+) -> list[float]:
+    """For several runs of wrk after a warm-up, each with kept connections going through the items in turn."""
     script, bodies = folder / "items.lua", folder / "items.json"
     script.write_text(_SCRIPT)
     bodies.write_text("\n".join(json.dumps({"values": item}) for item in workload.items[:_ITEMS].tolist()))
     headers = ["-H", "Content-Type: application/json", "-H", f"Authorization: {authorization}"]
-    command = ["wrk", "-t1", "-c8", f"-d{_SECONDS}s", "-s", str(script), *headers, url, "--", str(bodies)]
+    command = ["wrk", "-t1", f"-d{_SECONDS}s", "-s", str(script), *headers, url, "--", str(bodies)]
     rates = []
-    for _ in range(2):
-        printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    for connections in (8, *_CONNECTIONS):
+        printed = subprocess.run(
+            [*command[:2], f"-c{connections}", *command[2:]], capture_output=True, text=True, check=True
+        ).stdout
         check("Non-2xx" not in printed, printed)
         rates += re.findall(r"Requests/sec: *([\d.]+)", printed)
-    return max(map(float, rates))
+    return [float(rate) for rate in rates[1:]]
 
 
 @contextmanager
@@ -100,12 +105,14 @@ def row(name: str) -> list[str]:
         server.stop()
         with flask_peer(workload, server.folder) as url:
             peer = requests_a_second(url, workload, server.folder)
-    return [name, workload.shape, f"{peer:,.0f}", f"{ours:,.0f}", f"{ours / peer:.2f}"]
+    spans = [f"{min(rates):,.0f} to {max(rates):,.0f}" for rates in (peer, ours)]
+    return [name, workload.shape, *spans, f"{min(ours) / np.median(peer):.2f}"]
 
 
 def main() -> None:
     if not shutil.which("wrk"):
         raise SystemExit("wrk is missing. On Debian or Ubuntu: sudo apt-get install wrk")
     print_table(
-        ["Workload", "Samples x features", "Flask + scikit-learn", "knnsite", "Ratio"], map(row, WORKLOADS)
+        ["Workload", "Samples x features", "Flask + scikit-learn", "knnsite", "Our worst over its median"],
+        map(row, WORKLOADS),
     )

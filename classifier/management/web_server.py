@@ -22,11 +22,12 @@ from gunicorn.arbiter import Arbiter
 from gunicorn.http import message
 
 from classifier.errors import BadInput, Conflict
+from classifier.management.balanced_worker import balancing_options
 from classifier.management.job_worker import SHUTDOWN_SECONDS, exit_after_worker
 
 logger = logging.getLogger(__name__)
 
-# A link to an answer holds a value for each of up to 4,096 features, and comes back in Referer.
+# A link to an answer holds a value for each of thousands of features, and comes back in Referer.
 _LONGEST_LINE = 500_000
 # gunicorn would give a thread for good to a client that went silent in mid-upload.
 _SILENT_SECONDS = 90
@@ -84,8 +85,7 @@ class WebServer(BaseApplication):
         self.lifeline = Lifeline()
         self._options = {
             "bind": f"fd://{listener.detach()}",
-            "workers": workers,
-            "worker_class": "gthread",
+            **balancing_options(workers),
             "threads": threads,
             "preload_app": True,
             "control_socket_disable": True,

@@ -166,3 +166,21 @@ def test_a_low_default_limit_on_open_files_does_not_turn_clients_away(tmp_path):
         for _ in range(80):
             assert clients.enter_context(server.client()).get("datasets/movies/").status_code == 200
         assert "Too many open files" not in server.log
+
+
+def test_connections_opened_together_are_shared_among_the_workers(tmp_path):
+    def held():
+        connections = (worker.net_connections() for worker in server.web_workers())
+        return [sum(each.status == psutil.CONN_ESTABLISHED for each in found) for found in connections]
+
+    with Server(tmp_path) as server, ExitStack() as stack:
+        all_children(server)
+        # A worker takes part once its loop has begun.
+        wait_for(
+            lambda: stack.enter_context(socket.create_connection(("127.0.0.1", server.port))) and min(held())
+        )
+        before = sum(held())
+        for _ in range(40):
+            stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+        wait_for(lambda: sum(held()) >= before + 40)
+        assert min(held()) >= 15
