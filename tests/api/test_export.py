@@ -60,7 +60,7 @@ def datasets(draw):
     )
 
 
-@pytest.mark.parametrize(("kind", "examples"), [("csv", 60), ("xlsx", 15)])
+@pytest.mark.parametrize(("kind", "examples"), [("csv", 60), ("xlsx", 15), ("parquet", 30)])
 def test_an_export_imports_as_the_same_samples(api, owner, make_dataset, kind, examples):
     client = api(owner)
 
@@ -105,7 +105,8 @@ some_settings = st.fixed_dictionaries(
 )
 
 
-def test_a_workbook_imports_as_a_dataset_with_the_same_samples_and_answers(api, owner, make_dataset):
+@pytest.mark.parametrize("kind", ["xlsx", "parquet"])
+def test_an_export_imports_as_a_dataset_with_the_same_samples_and_answers(api, owner, make_dataset, kind):
     client = api(owner)
 
     @settings(max_examples=20, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
@@ -117,7 +118,7 @@ def test_a_workbook_imports_as_a_dataset_with_the_same_samples_and_answers(api, 
         assert client.patch(f"/api/v1/datasets/{source}/", changes).status_code == 200
         assert client.post(f"/api/v1/datasets/{source}/samples/", samples).status_code == 201
 
-        copy = send(client, "imports/", export(client, source))["result"]["dataset"]
+        copy = send(client, "imports/", export(client, source, f"type={kind}"))["result"]["dataset"]
 
         assert stored(client, copy) == stored(client, source)
         assert definition(client, copy) == definition(client, source)
@@ -191,7 +192,7 @@ def test_an_export_of_long_notes_is_never_held_whole(api, owner):
     assert peak < size / 2 and size > 39_000_000
 
 
-@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])
 def test_every_awkward_text_survives(api, owner, make_dataset, kind):
     source = make_dataset({"x": "nominal"}, [(text, text) for text in AWKWARD]).slug
     copy, client = make_dataset({"x": "nominal"}).slug, api(owner)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from classifier.errors import BadInput
 from classifier.kinds import KINDS
+from classifier.knn.quality.trust import Trust
 from classifier.models import Dataset
 from classifier.services.arrays.scores import shown_scores
 from classifier.services.quality.split_choice import SplitColumns, chosen_columns
@@ -51,6 +52,7 @@ class DatasetDescription(_Versioned, kw_only=True):
     split: SplitColumns = msgspec.field(default_factory=SplitColumns)
     profile: Profile = msgspec.field(default_factory=Profile)
     scores: ScoresDefinition = msgspec.field(default_factory=ScoresDefinition)
+    trust: Trust[str] | None = None
 
     @property
     def features(self) -> list[FeatureDefinition]:

@@ -9,13 +9,14 @@ import orjson
 import pyarrow as pa
 from django.db.models import QuerySet
 
+from classifier.kinds.base import Texts
 from classifier.models import Sample
 from classifier.services.database import as_columns
 from classifier.services.store.browsing import stream_samples
 from classifier.services.store.packing import unpack
 from classifier.services.store.schema import Schema
 
-_FIELDS = ("packed", "label_id", "extra_json", "name", "key")
+_FIELDS = ("packed", "label_id", "extra_json", "name", "key", "number", "texts_json")
 
 
 class SampleColumns:
@@ -25,7 +26,11 @@ class SampleColumns:
 
     @cached_property
     def _values(self) -> np.ndarray:
-        return unpack(self._fields["packed"], self._schema.slots)
+        return unpack(self._fields["packed"], self._schema.stored_slots)
+
+    @cached_property
+    def _texts(self) -> Texts:
+        return self._schema.texts(self._fields["texts_json"])
 
     @cached_property
     def _extras(self) -> list[dict[str, str]]:
@@ -36,9 +41,11 @@ class SampleColumns:
         return pa.array(self._fields[field], pa.string())
 
     def feature(self, place: int) -> pa.Array:
-        return self._schema.kinds[place].export(self._values[:, self._schema.layout.span(place)])
+        return self._schema.layout.export(place, self._values, self._texts)
 
     def label(self) -> pa.Array:
+        if self._schema.dataset.predicts_number:
+            return pa.array(self._fields["number"], pa.float64())
         labels = self._schema.labels_by_id
         return self._schema.label_kind.export(
             np.array([labels[pk].code for pk in self._fields["label_id"]], np.int32)

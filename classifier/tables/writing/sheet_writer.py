@@ -24,7 +24,7 @@ from classifier.errors import TooLarge
 GENERAL, TRUTH_VALUE = -1, -2
 XLSX_ROWS = 1_048_576
 XLSX_COLUMNS = 16_384
-_LONGEST_TEXT = 32_767
+LONGEST_TEXT = 32_767
 _NARROWEST, _WIDEST = 10, 40
 _SHEET = "xl/worksheets/sheet1.xml"
 # What XML cannot hold is written as _x000D_, and so a text that already looks like that needs it too.
@@ -36,7 +36,7 @@ def check_fits_xlsx(*, rows: int, columns: int) -> None:
     if rows >= XLSX_ROWS or columns > XLSX_COLUMNS:
         raise TooLarge(
             f"An xlsx sheet holds {XLSX_ROWS - 1:,} rows of {XLSX_COLUMNS:,} columns, "
-            f"and this is {rows:,} of {columns:,}. Choose CSV.",
+            f"and this is {rows:,} of {columns:,}. Choose CSV or Parquet.",
             field="type",
         )
 
@@ -147,7 +147,7 @@ def _cells(values: pa.Array, column: str, rows: pa.Array, attributes: pa.Array) 
 
 
 def _escaped(texts: pa.Array) -> pa.Array:
-    texts = pc.utf8_slice_codeunits(pc.if_else(pc.equal(texts, ""), None, texts), 0, _LONGEST_TEXT)
+    texts = pc.utf8_slice_codeunits(pc.if_else(pc.equal(texts, ""), None, texts), 0, LONGEST_TEXT)
     if not pc.any(pc.match_substring_regex(texts, f"[&<>{_CONTROLS}]|_x")).as_py():
         return texts
     coded = (
