@@ -9,17 +9,19 @@ import numpy as np
 
 from classifier.kinds.base import Texts
 from classifier.kinds.category import CategoryLabels
+from classifier.kinds.date import Date
 from classifier.kinds.layout import Layout
 from classifier.kinds.names import Names
 from classifier.kinds.number_label import NumberLabels
 from classifier.knn.answers import Answers, classify
+from classifier.knn.ngrams import TextsOf, no_texts
 from classifier.knn.quality.conformal import PlausibleLabels
-from classifier.knn.quality.labelled import no_texts
 from classifier.knn.quality.trust import Trust
 from classifier.knn.quality.unusual import UnusualThreshold
 from classifier.knn.samples import Samples
 from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.settings import Settings
+from classifier.knn.words import Lexicon
 
 
 class Calibrated(NamedTuple):
@@ -51,11 +53,12 @@ class Model:
     scores: Scores = NO_SCORES
     score_names: Sequence[str] = ()
     label_name: str = "label"
-    texts: Callable[[np.ndarray], Texts] = no_texts  # of the samples with these ids
+    texts: TextsOf = no_texts
     calibrated: Calibrated = field(default_factory=Calibrated)
     revision: int = 0
-    # For a holder that keeps thresholds from one revision to the next.
+    # These two are for a holder that keeps them from one revision to the next. Lexicons go by column.
     thresholds: Callable[["Model", Settings], UnusualThreshold] | None = None
+    lexicons: dict[int, Lexicon] = field(default_factory=dict)
 
     @property
     def predicts_number(self) -> bool:
@@ -71,6 +74,14 @@ class Model:
         weights = self.scores.extend_weights(self.weights)
         return np.append(weights, 0.0) if self.predicts_number else weights
 
+    @property
+    def dates(self) -> np.ndarray:
+        """The columns that hold a date's time elapsed."""
+        kinds = self.layout.kinds
+        return self.layout.starts[
+            [place for place in self.layout.converted if isinstance(kinds[place], Date)]
+        ]
+
     def column_name(self, column: int) -> str:
         """That of its feature or score."""
         score = column - self.width
@@ -78,7 +89,7 @@ class Model:
 
     def extend(self, values: np.ndarray, texts: Texts | None = None) -> np.ndarray:
         """Items' values [item, column] with all the samples' columns."""
-        items = self.scores.extend(values)
+        items = self.scores.extend(values, texts)
         return np.column_stack([items, np.full(len(items), np.nan)]) if self.predicts_number else items
 
     def classify(self, items: np.ndarray, settings: Settings | None = None, **options: Any) -> Answers:
@@ -101,6 +112,10 @@ class Model:
     def _own_threshold(self) -> UnusualThreshold:
         return self.new_threshold(self.settings)
 
+    def strangers(self, column: int, texts: Sequence[str | None]) -> np.ndarray:
+        """Which of these texts, for the feature at this column, share no word with any sample."""
+        return self.lexicons.setdefault(column, Lexicon(column)).strangers(self.samples, self.texts, texts)
+
     def __getstate__(self) -> dict[str, Any]:
         """The index is not pickled: it would come back writable, and so unlike what the kernels expect."""
         state, ids = {each.name: getattr(self, each.name) for each in fields(self)}, self.samples.ids()
@@ -108,6 +123,7 @@ class Model:
             "samples": (*self.samples.take(ids), ids, self.samples.nominal),
             "texts": partial(held_texts, ids, self.texts(ids)),
             "thresholds": None,
+            "lexicons": {},
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -4,6 +4,7 @@ from math import isnan
 
 import numpy as np
 
+from classifier.kinds.base import Texts
 from classifier.knn.answers import TieRule, feature_gaps, gaps
 from classifier.knn.kernels.distance import FACTOR
 from classifier.knn.model import Model
@@ -26,7 +27,9 @@ TIE_RULES = {
 }
 
 
-def distance_parts(model: Model, settings: Settings, item: np.ndarray, ids: np.ndarray) -> list[list[Part]]:
+def distance_parts(
+    model: Model, settings: Settings, item: np.ndarray, texts: Texts, ids: np.ndarray
+) -> list[list[Part]]:
     """For each of these samples, what its distance from the item [column] is made of, largest first."""
     values, _ = model.samples.take(ids)
     # A score is explained as one more feature.
@@ -38,7 +41,7 @@ def distance_parts(model: Model, settings: Settings, item: np.ndarray, ids: np.n
     names, scales = [*model.names, *model.score_names], _scales(model, settings, starts)
     about = [(names[at], scales[at], float(weights[at])) for at in counted.tolist()]
     scores = (counted[counted >= len(model.names)] - len(model.names)).tolist()
-    terms = _terms(model, np.vstack([item, values])) if scores else None
+    terms = _terms(model, np.vstack([item, values]), texts, ids) if scores else None
     explained = []
     for number, row in enumerate(by_feature):
         shares = _shares(row, settings.metric).tolist()
@@ -56,10 +59,12 @@ def distance_parts(model: Model, settings: Settings, item: np.ndarray, ids: np.n
     return explained
 
 
-def _terms(model: Model, rows: np.ndarray) -> np.ndarray:
-    """[row, place, score]: what each feature adds to each score."""
+def _terms(model: Model, rows: np.ndarray, own: Texts, ids: np.ndarray) -> np.ndarray:
+    """[row, place, score]: what each feature adds to each score, for the item and then for these samples."""
+    texts = {column: own[column] + theirs for column, theirs in model.texts(ids).items()}
     terms = np.zeros((len(rows), len(model.names), len(model.scores)))
-    np.add.at(terms, (slice(None), model.layout.places[model.scores.columns]), model.scores.by_term(rows))
+    by_term = model.scores.by_term(rows, texts)
+    np.add.at(terms, (slice(None), model.layout.places[model.scores.columns]), by_term)
     return terms
 
 

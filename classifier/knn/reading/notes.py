@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from classifier.kinds.base import Texts
 from classifier.knn.answers import Answers, left_out_as_constant
 from classifier.knn.model import Model
 from classifier.knn.quality.unusual import odd_features
@@ -19,7 +20,13 @@ class Notes:
     """Found for a whole batch at once; worded only for the items that have any, which `noted` marks."""
 
     def __init__(
-        self, model: Model, settings: Settings, items: np.ndarray, answers: Answers, text_of: TextOf
+        self,
+        model: Model,
+        settings: Settings,
+        items: np.ndarray,
+        texts: Texts,
+        answers: Answers,
+        text_of: TextOf,
     ):
         """`items` have all the samples' columns."""
         self._model, self._settings, self._items = model, settings, items
@@ -30,9 +37,14 @@ class Notes:
         self._constant[:, model.width :] = False
         self._few_samples = len(model.samples) <= settings.k
         self._far = self._far_items()
+        self._strangers = {
+            column: model.strangers(column, each) for column, each in texts.items() if model.weights[column]
+        }
         of_features = (self._blank | self._unseen | self._constant).any(axis=1)
         self.noted: np.ndarray = of_features | answers.many_tied | self._few_samples
         self.noted[list(self._far)] = True
+        for strange in self._strangers.values():
+            self.noted |= strange
 
     def of(self, item: int) -> list[Note]:
         if not self.noted[item]:
@@ -43,7 +55,7 @@ class Notes:
             "constant_feature": self._constant_feature(item),
             "few_samples": self._few_samples and self._all_vote(),
             "many_tied": self._answers.many_tied[item] and self._many_tied(item),
-            "unusual": item in self._far and self._unusual(item),
+            "unusual": self._strange_text(item) or (item in self._far and self._unusual(item)),
         }
         return [Note(code, message) for code, message in sentences.items() if message]
 
@@ -101,13 +113,22 @@ class Notes:
             "because the item's values do not tell them apart."
         )
 
+    def _strange_text(self, item: int) -> str:
+        names = listed([self._name(column) for column, strange in self._strangers.items() if strange[item]])
+        return names and f"The text for {names} has no word in common with any sample."
+
     def _far_items(self) -> dict[int, list[int]]:
         """The items that are far from their neighbours, each with the columns that are most to blame."""
-        model = self._model
-        (far,) = model.threshold(self._settings).unusual(model.samples, self._answers.reach).nonzero()
+        model, threshold = self._model, self._model.threshold(self._settings)
+        (far,) = threshold.unusual(model.samples, self._answers.reach).nonzero()
         if not len(far):
             return {}
-        items = self._items[far]
+        items, dates = self._items[far], model.dates
+        # New items are usually later than every sample, so they are judged as if as late as the last.
+        if (items[:, dates] > (latest := model.samples.stats.high[dates])).any():
+            items[:, dates] = np.minimum(items[:, dates], latest)
+            still = threshold.unusual(model.samples, model.classify(items, self._settings, show=0).reach)
+            far, items = far[still], items[still]
         items[:, model.width :] = np.nan  # The note names features, never scores.
         odd = odd_features(model.samples, items, self._settings, model.all_weights)
         return dict(zip(far.tolist(), odd, strict=True))

@@ -4,6 +4,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from classifier.kinds.base import Value
 from classifier.knn.settings import Settings
+from classifier.values import sample_title
 
 
 class Note(Struct):
@@ -109,7 +110,3 @@ class NumberAnswer(_Answer):
 
 
 AnyAnswer = Answer
-
-
-def sample_title(pk: int, name: str, key: str | None) -> str:
-    return name or key or f"Sample {pk}"

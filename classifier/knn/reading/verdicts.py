@@ -50,7 +50,7 @@ class Verdicts:
 
     @cached_property
     def _notes(self) -> Notes:
-        return Notes(self.model, self.settings, self.items, self.answers, self._text_of)
+        return Notes(self.model, self.settings, self.items, self._texts, self.answers, self._text_of)
 
     def notes(self, item: int) -> list[Note]:
         return self._notes.of(item)
@@ -89,12 +89,12 @@ class Verdicts:
     def _read_vote(self, vote: tuple[tuple[int, float], ...]) -> tuple[list[Vote], list[str] | None]:
         texts, among = self.model.label_kind.texts, self.model.calibrated.plausible
         plausible = among(*zip(*vote, strict=True)) if among and vote and self._calibrated else None
-        return [Vote(texts[code], share) for code, share in vote], plausible and [
-            texts[at] for at in plausible
-        ]
+        named = None if plausible is None else [texts[code] for code in plausible]
+        return [Vote(texts[code], share) for code, share in vote], named
 
     def parts(self, item: int, ids: np.ndarray) -> list[list[Part]]:
-        return distance_parts(self.model, self.settings, self.items[item], ids)
+        texts = {column: [each[item]] for column, each in self._texts.items()}
+        return distance_parts(self.model, self.settings, self.items[item], texts, ids)
 
     def neighbours(
         self, item: int, stored: Mapping[int, Stored] | None = None, *, explain: bool = False

@@ -135,7 +135,9 @@ def _ends(given: Any) -> dict[str, object]:
 
 def _choice(subject: _Subject, given: Any) -> Range | Choice:
     """A value that no sample has is no error: it lets none pass."""
-    bounds = [_bounds(subject.kind, value) for value in (given if isinstance(given, list | tuple) else [given])]
+    bounds = [
+        _bounds(subject.kind, value) for value in (given if isinstance(given, list | tuple) else [given])
+    ]
     if not bounds:
         raise BadInput("the list of values is empty")
     if all(low == high for low, high in bounds):

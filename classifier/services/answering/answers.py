@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, count
 from typing import Annotated, Any
@@ -33,6 +34,7 @@ from classifier.services.store.schema import Schema
 # Extra text counts toward the limit on a reply's values at this many characters a value.
 _CHARACTERS_A_VALUE = 20
 _FULL_FAILURES = 10
+_CELLS_AT_ONCE = 2_000_000
 _DEFAULTS = Settings()
 
 
@@ -83,11 +85,13 @@ def _classify(
 ) -> list[AnyAnswer | BadInput]:
     # A schema's dataset has none, and then it is looked up.
     evaluation_stamp = vars(dataset).get("evaluation_stamp")
-    try:
-        return _Reply(snapshots.current(dataset), options, listing, evaluation_stamp).answer(items)
-    except _Outdated:
-        with snapshots.pinned(dataset) as snapshot:
+    snapshot = snapshots.current(dataset)
+    # Explaining and adjusting read the neighbours' texts, which must be those of the snapshot's revision.
+    if not (snapshot.schema.layout.textual and (options.explain or snapshot.schema.dataset.predicts_number)):
+        with suppress(_Outdated):
             return _Reply(snapshot, options, listing, evaluation_stamp).answer(items)
+    with snapshots.pinned(dataset) as snapshot:
+        return _Reply(snapshot, options, listing, evaluation_stamp).answer(items)
 
 
 class _Reply:
@@ -121,7 +125,7 @@ class _Reply:
                 raise TooLarge(
                     f"This batch would take more than {seconds} s. Send it to classify-file instead."
                 )
-            size = min(size * 4, 2048)
+            size = min(size * 16, max(16, _CELLS_AT_ONCE // len(self.model.all_weights)), 8192)
         return answers
 
     def _count(self, values: int) -> None:
@@ -154,11 +158,11 @@ class _Reply:
     def _stored(self, verdicts: Verdicts) -> dict[int, Stored]:
         found = (verdicts.answers.neighbours(item)["id"].tolist() for item in range(len(verdicts.items)))
         ids = Counter(chain.from_iterable(found))
-        rows = sample_columns(list(ids), 'id, name, "key", extra_json, revision, packed')
+        rows = sample_columns(list(ids), 'id, name, "key", extra_json, revision, packed, texts_json')
         if len(rows) < len(ids) or any(row[4] > self.schema.revision for row in rows):
             raise _Outdated
-        self._count(sum(ids[row[0]] * len(row[3]) for row in rows) // _CHARACTERS_A_VALUE)
-        named = self.schema.named_values([row[5] for row in rows])
+        self._count(sum(ids[row[0]] * len(row[3] + (row[6] or "")) for row in rows) // _CHARACTERS_A_VALUE)
+        named = self.schema.named_values([row[5] for row in rows], [row[6] for row in rows])
         return {
             pk: (name, values, key or None, orjson.loads(extra or "{}"))
             for (pk, name, key, extra, *_), values in zip(rows, named, strict=True)

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 from msgspec import convert
 
 from classifier.kinds.category import CategoryLabels
-from classifier.kinds.names import Names
 from classifier.knn.model import Calibrated, Model
-from classifier.knn.quality.labelled import no_texts
 from classifier.knn.quality.trust import Trust
 from classifier.knn.quality.unusual import UnusualThreshold
 from classifier.knn.settings import Settings
+from classifier.knn.words import Lexicon
 from classifier.models import Dataset, Evaluation
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.recent import Recent
@@ -40,6 +39,7 @@ class _HeldCalibration(NamedTuple):
 
 
 _thresholds: Recent[_HeldThreshold] = Recent(share=0.01)
+_lexicons: Recent[dict[int, Lexicon]] = Recent(share=0.01)
 _calibrations: Recent[_HeldCalibration] = Recent(share=0.01)
 
 
@@ -50,7 +50,7 @@ def model_of(snapshot: Snapshot, evaluation_stamp: str | None = None) -> Model:
     """
     schema = snapshot.schema
     return Model(
-        Names(schema.names),
+        schema.names,
         schema.layout,
         schema.label_kind,
         snapshot.samples,
@@ -59,10 +59,11 @@ def model_of(snapshot: Snapshot, evaluation_stamp: str | None = None) -> Model:
         schema.scores,
         schema.score_names,
         schema.dataset.label_name,
-        no_texts,
+        snapshot.texts,
         _calibrated(schema, evaluation_stamp),
         schema.revision,
         partial(_threshold, schema.dataset),
+        _lexicons_of(schema) if schema.layout.textual else {},
     )
 
 
@@ -73,6 +74,14 @@ def measure_of(schema: Schema) -> list[Any]:
     ]
     fitted = schema.scores or schema.layout.textual
     return [asdict(schema.settings), weights, *([schema.dataset.scores_stamp] if fitted else [])]
+
+
+def _lexicons_of(schema: Schema) -> dict[int, Lexicon]:
+    """A lexicon follows edits by itself, and starts again when the samples are loaded again."""
+    if (lexicons := _lexicons.get(schema.dataset.pk)) is None:
+        lexicons = {}
+        _lexicons.put(schema.dataset.pk, lexicons, 24 * schema.dataset.sample_count)
+    return lexicons
 
 
 def _threshold(dataset: Dataset, model: Model, settings: Settings) -> UnusualThreshold:

@@ -1,3 +1,0 @@
-from classifier.services.answering.models import measure_of as _measure
-
-__all__ = ["_measure"]
