@@ -1,17 +1,25 @@
 """Classify items: the label, the vote and the neighbours."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from classifier.knn import columns
+from classifier.knn.arrays import frozen
+from classifier.knn.filters import NO_FILTER, Filter
 from classifier.knn.kernels import distance, vote
+from classifier.knn.kernels.seats import NEIGHBOUR
 from classifier.knn.samples import Samples
 from classifier.knn.search import Search, checked_items
 from classifier.knn.settings import MAX_SHOWN, Settings
 from classifier.knn.split import ROWS, Split
 from classifier.knn.stats import is_constant
+
+_WITHOUT_ROW = NEIGHBOUR[["id", "label", "distance", "seat", "vote"]]
 
 
 class TieRule(IntEnum):
@@ -23,18 +31,44 @@ class TieRule(IntEnum):
     ALPHABET = vote.BY_ALPHABET
 
 
+@dataclass(frozen=True)
+class Voters:
+    """The voters of each item in turn, nearest first. Those level with the k-th are in no order."""
+
+    starts: np.ndarray  # [item + 1]
+    rows: np.ndarray  # for `Samples.at` and `Samples.column`
+    ids: np.ndarray
+    distances: np.ndarray
+    seats: np.ndarray
+    votes: np.ndarray  # an item's add up to 1
+
+    @cached_property
+    def items(self) -> np.ndarray:
+        """The item of each voter."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+
 class Answers:
-    """Arrays by item. One that gives no value of positive weight has label -1, no votes and no neighbours.
+    """Arrays by item.
+
+    An item has label -1, no votes and no neighbours if it gives no value of positive weight, or if no sample
+    qualifies for it.
 
     Ties can bring any number of labels and voters into a vote. To bound memory, only the usual number is
     kept for each item, and the rare item with more is searched again when it is asked for.
     """
 
     def __init__(
-        self, search: Search, items: np.ndarray, leave_out: np.ndarray | None, k: int, show: int | None
+        self,
+        search: Search,
+        items: np.ndarray,
+        leave_out: np.ndarray | None,
+        settings: Settings,
+        show: int | None,
     ):
-        self._search, self._items, self._leave_out, self._k, self._show = search, items, leave_out, k, show
-        usual = MAX_SHOWN if len(items) <= 100 else 2 * k
+        self._search, self._items, self._leave_out = search, items, leave_out
+        self.settings, self._show = settings, show
+        usual = MAX_SHOWN if len(items) <= 100 else 2 * settings.k
         self._results = search.run(
             items,
             leave_out,
@@ -50,16 +84,21 @@ class Answers:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @cached_property
+    def qualified(self) -> np.ndarray:
+        """How many samples pass the filter."""
+        return self._search.qualified(self._items)
+
     @property
     def many_tied(self) -> np.ndarray:
-        return (self.voter_count > 10 * self._k) & (self.reach > 0)
+        return (self.voter_count > 10 * self.settings.k) & (self.reach > 0)
 
     def votes(self, item: int) -> tuple[np.ndarray, np.ndarray]:
         """Label codes and their shares: the winner, then by share, then by the alphabet."""
         count = self._outcomes["label_count"][item]
         votes = self._results.votes[item, :count]
         if len(votes) < count:
-            votes = self._again(item, votes=count).votes[0]
+            votes = self._again([item], votes=count).votes[0]
         labels, shares = votes["label"], votes["share"]
         if count == 1:
             return labels, shares
@@ -67,21 +106,46 @@ class Answers:
         return labels[order], shares[order]
 
     def neighbours(self, item: int) -> np.ndarray:
-        """NEIGHBOUR records, by distance and then id."""
+        """Records of id, label, distance, seat and vote, by distance and then id."""
         shown = self._results.neighbours.shape[1]
         count = min(self.voter_count[item], MAX_SHOWN) if self._show is None else shown
         listed = self._results.neighbours[item, :count]
         if len(listed) < count:
-            listed = self._again(item, neighbours=count).neighbours[0]
-        if self.labels[item] < 0:
-            listed = listed[:0]
-        elif self._leave_out is not None:
-            listed = listed[: self._outcomes["found_count"][item]]
-        return listed
+            listed = self._again([item], neighbours=count).neighbours[0]
+        return listed[: self._outcomes["found_count"][item]].view(_WITHOUT_ROW)
 
     def nearest(self) -> tuple[np.ndarray, np.ndarray]:
-        """Ids and distances [item, show] at once. Every item must have that many neighbours."""
-        return self._results.neighbours["id"].copy(), self._results.neighbours["distance"].copy()
+        """Ids and distances [item, show] at once. Where an item has fewer, the rest are -1 and NaN."""
+        listed = self._results.neighbours
+        found = np.arange(listed.shape[1]) < self._outcomes["found_count"][:, None]
+        return np.where(found, listed["id"], -1), np.where(found, listed["distance"], np.nan)
+
+    def voters(self, start: int = 0, stop: int | None = None) -> Voters:
+        """All the voters of the items from `start` to `stop`."""
+        starts, listed = self._all_found(slice(start, stop))
+        voting = listed["vote"] > 0
+        if not voting.all():
+            starts, listed = np.append(0, voting.cumsum())[starts], listed[voting]
+        return Voters(starts, *(listed[name].copy() for name in ("row", "id", "distance", "seat", "vote")))
+
+    def _all_found(self, items: slice) -> tuple[np.ndarray, np.ndarray]:
+        """Starts [item + 1], and the NEIGHBOUR records of each item in turn, with every tie."""
+        counts, kept = self._outcomes["found_count"][items], self._results.neighbours[items]
+        starts = np.append(0, counts.cumsum(dtype=np.int64))
+        flat = np.empty(starts[-1], NEIGHBOUR)
+        # Items with about as many ties are searched again together.
+        sizes = np.where(counts > kept.shape[1], np.frexp(counts)[1], 0)
+        for size in np.flatnonzero(np.bincount(sizes)):
+            chosen = np.flatnonzero(sizes == size)
+            own, listed, lines = counts[chosen], kept, chosen
+            if size:
+                again = np.arange(len(self))[items][chosen]
+                listed, lines = self._again(again, neighbours=own.max()).neighbours, np.arange(len(chosen))
+            taken = listed.reshape(-1).take(_spans(lines * listed.shape[1], own))
+            if len(chosen) == len(counts):
+                return starts, taken
+            flat.put(_spans(starts[chosen], own), taken)
+        return starts, flat
 
     def flat_votes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Starts [item + 1], label codes and shares: each item's votes in turn, in no order within it."""
@@ -91,7 +155,7 @@ class Answers:
         items, places = np.nonzero(np.arange(votes.shape[1]) < counts[:, None])
         flat[starts[items] + places] = votes[items, places]
         for item in np.flatnonzero(counts > votes.shape[1]).tolist():
-            flat[starts[item] : starts[item + 1]] = self._again(item, votes=counts[item]).votes[0]
+            flat[starts[item] : starts[item + 1]] = self._again([item], votes=counts[item]).votes[0]
         return starts, flat["label"], flat["share"]
 
     def shares(self, label_count: int) -> np.ndarray:
@@ -101,10 +165,15 @@ class Answers:
         dense[np.repeat(np.arange(len(self)), np.diff(starts)), labels] = shares
         return dense
 
-    def _again(self, item: int, *, votes: int = 0, neighbours: int = 0) -> vote.Results:
-        leave_out = None if self._leave_out is None else self._leave_out[[item]]
-        items = checked_items(self._search.samples, self._items[[item]])
-        return self._search.run(items, leave_out, votes=votes, neighbours=neighbours)
+    def _again(self, items: list[int] | np.ndarray, *, votes: int = 0, neighbours: int = 0) -> vote.Results:
+        leave_out = None if self._leave_out is None else self._leave_out[items]
+        values = frozen(self._items[items], np.float64)
+        return self._search.run(values, leave_out, votes=votes, neighbours=neighbours)
+
+
+def _spans(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """That many numbers from each start in turn."""
+    return np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
 
 
 def classify(
@@ -117,17 +186,18 @@ def classify(
     show: int | None = None,
     leave_out: ArrayLike | None = None,
     split: Split = ROWS,
+    where: Filter = NO_FILTER,
 ) -> Answers:
     """Answer items[m, d], in which NaN is a blank and -1 a nominal value never seen.
 
     `label_rank` gives each label code its place in the alphabet. `show` lists that many of the nearest
     samples instead of the voters. `leave_out` gives each item the id of a sample that neither votes nor
     counts towards the size of its label; the scales stay those of all the samples. Nor do the samples
-    vote that `split` relates to it.
+    vote that `split` relates to it, nor those that fail the filter `where`.
     """
-    search = Search(samples, (settings,), weights, label_rank, show or 0, split)
+    search = Search(samples, (settings,), weights, label_rank, show or 0, split, where)
     ids = None if leave_out is None else np.array(leave_out, np.int64)
-    return Answers(search, checked_items(samples, items), ids, settings.k, show)
+    return Answers(search, checked_items(samples, items), ids, settings, show)
 
 
 def classify_variants(
@@ -155,7 +225,7 @@ def left_out_as_constant(
     items, stats = checked_items(samples, items), samples.stats
     if settings.scaling == "none" or not stats.constant.any():
         return np.zeros(items.shape, np.bool_)
-    left_out = stats.constant & (stats.count > 0) & ~samples.nominal & (np.asarray(weights) > 0)
+    left_out = stats.constant & (stats.count > 0) & samples.numeric & (np.asarray(weights) > 0)
     outside = (items < stats.low) | (items > stats.high)
     return left_out & outside & ~is_constant(np.minimum(items, stats.low), np.maximum(items, stats.high))
 
@@ -163,14 +233,21 @@ def left_out_as_constant(
 def gaps(
     samples: Samples, item: ArrayLike, values: ArrayLike, settings: Settings, weights: ArrayLike
 ) -> np.ndarray:
-    """The weighted gaps [row, column] from one item to rows of values: what their distances are made of."""
-    params, values = samples.gap_params(settings, weights), checked_items(samples, values)
-    padded = np.empty((len(values), params.shape[1]))
-    distance.measure_gaps(params, checked_items(samples, np.reshape(item, (1, -1)))[0], values, padded)
+    """The weighted gaps [row, column] from one item to rows of values: what their distances are made of.
+
+    A block's gap is in its first column, and the others are 0.
+    """
+    measure, values = samples.measure(settings, weights), checked_items(samples, values)
+    padded = np.empty((len(values), measure.params.shape[1]))
+    distance.measure_gaps(measure.rules, checked_items(samples, np.reshape(item, (1, -1)))[0], values, padded)
+    for block in columns.blocks(samples.types):
+        gap = np.linalg.norm(padded[:, block], axis=1)
+        padded[:, block] = 0
+        padded[:, block.start] = gap
     return padded[:, : values.shape[1]]
 
 
 def feature_gaps(by_column: np.ndarray, metric: str, starts: np.ndarray) -> np.ndarray:
     """Combine gaps [row, column] into one for each feature. `starts` has each feature's first column."""
-    combine = {"euclidean": np.hypot, "manhattan": np.add, "chebyshev": np.maximum}[metric]
+    combine = {"euclidean": np.hypot, "manhattan": np.add, "chebyshev": np.maximum, "cosine": np.add}[metric]
     return combine.reduceat(by_column, starts, axis=1)

@@ -1,11 +1,16 @@
 """Small array helpers."""
 
 import math
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 CACHE_LINE = 64
+_REMEMBERED = 8
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 def frozen(array: ArrayLike, dtype: DTypeLike) -> np.ndarray:
@@ -33,6 +38,16 @@ def aligned(array: np.ndarray) -> np.ndarray:
     copy = aligned_empty(array.shape, array.dtype)
     copy[...] = array
     return copy
+
+
+def remembered(kept: dict[Key, Value], key: Key, make: Callable[[], Value]) -> Value:
+    """What `kept` holds for the key, made if need be. It holds only a few, and threads may share it."""
+    value = kept.get(key)
+    if value is None:
+        if len(kept) >= _REMEMBERED:
+            kept.clear()
+        value = kept[key] = make()
+    return value
 
 
 def round_up(count: int, multiple: int) -> int:

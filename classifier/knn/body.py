@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from classifier.knn.arrays import frozen
+from classifier.knn.arrays import frozen, remembered
+from classifier.knn.filters import Filter
 from classifier.knn.index import Index
 from classifier.knn.stats import summarise
+from classifier.knn.subsets import Subsets
 
-_ARRAYS = ("values", "labels", "ids", "by_id", "nominal", "moments", "label_counts")
+_ARRAYS = ("values", "labels", "ids", "by_id", "types", "moments", "label_counts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +23,13 @@ class Body:
     labels: np.ndarray  # [row]
     ids: np.ndarray  # [row]
     by_id: np.ndarray  # the rows in ascending order of id
-    nominal: np.ndarray  # [feature]
+    types: np.ndarray  # [feature]
     moments: np.ndarray  # [block, moment, padded feature]
     label_counts: np.ndarray  # [label]
     index: Index | None
     intact: Callable[[], bool] | None = None  # for arrays mapped from a file
     _code_counts: dict[int, np.ndarray] = field(default_factory=dict)
+    _subsets: dict[Filter, Subsets] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -35,7 +38,7 @@ class Body:
         labels: np.ndarray,
         ids: np.ndarray,
         by_id: np.ndarray,
-        nominal: np.ndarray,
+        types: np.ndarray,
         index: Index | None = None,
     ) -> "Body":
         return cls(
@@ -43,7 +46,7 @@ class Body:
             labels=frozen(labels, np.int32),
             ids=frozen(ids, np.int64),
             by_id=frozen(by_id, np.int64),
-            nominal=frozen(nominal, np.bool_),
+            types=frozen(types, np.int8),
             moments=frozen(summarise(values), np.float64),
             label_counts=frozen(np.bincount(labels), np.int64),
             index=index,
@@ -73,6 +76,9 @@ class Body:
         if column not in self._code_counts:
             self._code_counts[column] = np.bincount(codes_in(self.values[:, column]))
         return self._code_counts[column]
+
+    def subsets(self, where: Filter) -> Subsets:
+        return remembered(self._subsets, where, lambda: Subsets(where, self.values, self.labels))
 
 
 def codes_in(column: np.ndarray) -> np.ndarray:

@@ -4,11 +4,12 @@ There is always a sketch on the features' own axes, which serves any metric, sca
 features are correlated, one on their principal axes bounds Euclidean distances with fewer of them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from classifier.kinds.base import CODE
 from classifier.knn import sketches
 from classifier.knn.arrays import aligned, frozen, round_up
 from classifier.knn.kernels.distance import CAP, EUCLIDEAN, FACTOR
@@ -25,6 +26,7 @@ _MAX_ROTATED_FEATURES = 2048
 _SMALL_TABLE_CELLS = 4_000_000
 # Coarse leaves took 10% off the time on 16 axes of Letter, and 40% on 64 of noise.
 _COARSE_AXES = 12
+_ARRAYS = ("factors", "cosine_params", "shortest")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,16 @@ class Index:
     rotated: Sketch  # NO_SKETCH if it would not pay
     factors: np.ndarray  # [feature], when it was built; 0 for those that told no samples apart
     euclidean: bool
+    # Under cosine, the sketches are of the samples' directions: see `knn.cosine`. Otherwise these are empty.
+    cosine_params: np.ndarray = field(default_factory=lambda: np.empty(0))
+    shortest: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def of_directions(self) -> bool:
+        return len(self.shortest) > 0
+
+    def for_cosine(self, params: np.ndarray, shortest: np.ndarray) -> "Index":
+        return replace(self, cosine_params=params, shortest=shortest)
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Index":
@@ -42,10 +54,11 @@ class Index:
             parts: list[Any] = [arrays[f"{name}.{part}"] for part in Sketch._fields]
             return Sketch(*(part if part.ndim else part.item() for part in parts))
 
-        return cls(sketch("direct"), sketch("rotated"), arrays["factors"], bool(arrays["euclidean"]))
+        own = {name: arrays[name] for name in _ARRAYS}
+        return cls(sketch("direct"), sketch("rotated"), euclidean=bool(arrays["euclidean"]), **own)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        arrays = {"factors": self.factors, "euclidean": np.array(self.euclidean)}
+        arrays = {name: getattr(self, name) for name in _ARRAYS} | {"euclidean": np.array(self.euclidean)}
         for name, sketch in (("direct", self.direct), ("rotated", self.rotated)):
             arrays |= {f"{name}.{part}": np.asarray(value) for part, value in sketch._asdict().items()}
         return arrays
@@ -68,10 +81,10 @@ class Index:
 
 
 def build_index(
-    values: np.ndarray, nominal: np.ndarray, stats: Stats, metric: int, params: np.ndarray
+    values: np.ndarray, types: np.ndarray, stats: Stats, metric: int, params: np.ndarray
 ) -> tuple[Index, np.ndarray]:
     """The index, and the order in which it needs the rows stored."""
-    factors = _telling_factors(params, stats)
+    factors, nominal = _telling_factors(params, stats), types == CODE
     rows = np.random.default_rng(0).choice(len(values), min(len(values), _SURVEYED_ROWS), replace=False)
     values, survey = frozen(values, np.float64), values[rows]
     plain = ~nominal & (stats.count == len(values))

@@ -4,46 +4,111 @@ from functools import cached_property
 
 import numpy as np
 
+from classifier.kinds.base import CODE, NUMBER
+from classifier.knn import columns, cosine
 from classifier.knn.arrays import aligned, frozen, round_up
-from classifier.knn.index import Index
+from classifier.knn.index import Index, build_index
 from classifier.knn.kernels import distance
-from classifier.knn.settings import METRICS, Settings
+from classifier.knn.kernels.distance import COSINE, EUCLIDEAN, FACTOR, MANHATTAN, GapRules
+from classifier.knn.settings import METRICS, Settings, check_metric
 from classifier.knn.sketches import NO_SKETCH
-from classifier.knn.stats import Stats
+from classifier.knn.stats import Stats, merge, summarise
+
+# Of the directions under cosine. Past the first the index is no help; past the second a new one would pay.
+_USELESS_DRIFT, _COSTLY_DRIFT = 1.0, 0.02
 
 
 class Measure:
+    """`rules` give the distances. The index bounds them under `bounding`, to within `drift`."""
+
     def __init__(
-        self, stats: Stats, nominal: np.ndarray, index: Index | None, settings: Settings, weights: np.ndarray
+        self, stats: Stats, types: np.ndarray, index: Index | None, settings: Settings, weights: np.ndarray
     ):
-        self._stats, self._index = stats, index
+        check_metric(settings.metric, types, weights)
+        self._stats, self._types, self._index = stats, types, index
         self.metric = METRICS.index(settings.metric)
-        self.params = _gap_params(stats, nominal, settings.scaling, weights)
-        self.direct = index.direct if index else NO_SKETCH
-        self.best = index.sketch_for(self.metric, self.params) if index else NO_SKETCH
+        self.params = _gap_params(stats, types, settings.scaling, weights)
+        runs = columns.runs(types, weights, blocks_apart=self.metric != EUCLIDEAN)
+        self.rules = GapRules(self.metric, self.params, runs)
+        self.bounding = _bounding(self.rules)
+        self.drift, self.direct, self.best = 0.0, NO_SKETCH, NO_SKETCH
+        if index and index.of_directions == (self.metric == COSINE):
+            if self.metric == COSINE:
+                self.drift = cosine.drift(index.cosine_params, self.params, index.shortest)
+            if self.drift < _USELESS_DRIFT:
+                self.direct = index.direct
+                self.best = index.sketch_for(self.bounding.metric, self.bounding.params)
 
     @cached_property
     def index_suits(self) -> bool:
-        return self._index is not None and self._index.suits(self.metric, self.params, self._stats)
+        index = self._index
+        if index is None or index.of_directions != (self.metric == COSINE):
+            return False
+        if self.metric != COSINE:
+            return index.suits(self.metric, self.params, self._stats)
+        # A row next to the centre is unsteady in any index, so it is no reason to build another.
+        least = np.maximum(index.shortest, max(0.01 * index.shortest[-1], 1e-90))
+        return (
+            self.drift < _COSTLY_DRIFT
+            or cosine.drift(index.cosine_params, self.params, least) < _COSTLY_DRIFT
+        )
+
+    def indexed_form(self, values: np.ndarray) -> np.ndarray:
+        """The rows as the index takes them."""
+        return cosine.directions(self.params, values)[0] if self.metric == COSINE else values
+
+    def build_index(self, values: np.ndarray) -> tuple[Index, np.ndarray]:
+        """The index that suits these rows, and the order in which it needs them stored."""
+        if self.metric != COSINE:
+            return build_index(values, self._types, self._stats, self.metric, self.params)
+        units, lengths = cosine.directions(self.params, values)
+        stats = merge(summarise(units), len(self._types))
+        index, order = build_index(units, self._types, stats, EUCLIDEAN, self.bounding.params)
+        return index.for_cosine(self.params, cosine.shortest(values[:, self._weighted], lengths)), order
+
+    @property
+    def _weighted(self) -> np.ndarray | slice:
+        weighted = self.params[FACTOR, : len(self._types)] > 0
+        return slice(None) if weighted.all() else weighted
 
 
-def _gap_params(stats: Stats, nominal: np.ndarray, scaling: str, weights: np.ndarray) -> np.ndarray:
+def _gap_params(stats: Stats, types: np.ndarray, scaling: str, weights: np.ndarray) -> np.ndarray:
     """[row, padded feature], with the rows that `kernels.distance` names."""
-    width = len(nominal)
-    params = np.zeros((distance.PARAM_ROWS, round_up(width, distance.LANES)))
+    width, nominal = len(types), types == CODE
+    params = np.zeros((distance.PARAM_ROWS, round_up(width, distance.LANES) + distance.LANES))
     rows = params[:, :width]
-    rows[distance.FACTOR] = weights / np.where(nominal, 1.0, _scales(stats, scaling))
+    rows[FACTOR] = weights / np.where(nominal, 1.0, _scales(stats, types, scaling))
     rows[distance.CAP] = np.where(nominal, weights, np.inf)
     rows[distance.LOW] = stats.low
     rows[distance.MEAN_ABOVE_LOW] = stats.mean_above_low
     rows[distance.VARIANCE] = np.where(nominal, 1.0, stats.variance)
     rows[distance.WEIGHT] = weights
+    if scaling != "none":
+        rows[distance.ORIGIN] = stats.low
+    if scaling == "standard":
+        rows[distance.CENTRE] = stats.mean_above_low
     return frozen(aligned(params), np.float64)
 
 
-def _scales(stats: Stats, scaling: str) -> np.ndarray:
+def _scales(stats: Stats, types: np.ndarray, scaling: str) -> np.ndarray:
     """Infinite for a feature that is left out."""
+    unscaled = np.where(stats.count > 0, 1.0, np.inf)
     if scaling == "none":
-        return np.where(stats.count > 0, 1.0, np.inf)
+        return unscaled
     spread = np.sqrt(stats.variance) if scaling == "standard" else stats.high - stats.low
-    return np.where(stats.constant, np.inf, spread)
+    return np.where(types == NUMBER, np.where(stats.constant, np.inf, spread), unscaled)
+
+
+def _bounding(rules: GapRules) -> GapRules:
+    """Rules that take each column alone, and give no greater distance than these do."""
+    blocks = rules.runs[rules.runs[:, distance.IS_BLOCK] > 0].tolist() if rules.metric == MANHATTAN else []
+    if rules.metric != COSINE and not blocks:
+        return rules
+    params = aligned(rules.params)
+    if rules.metric == COSINE:
+        params[FACTOR] = params[FACTOR] > 0
+        return GapRules(EUCLIDEAN, frozen(params, np.float64), rules.runs)
+    # The sum of m numbers is at most √m times the root of the sum of their squares.
+    for start, stop, _ in blocks:
+        params[FACTOR, start:stop] /= np.sqrt(stop - start)
+    return rules._replace(params=frozen(params, np.float64))

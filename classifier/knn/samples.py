@@ -5,15 +5,16 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from classifier.knn.arrays import aligned_empty, frozen
+from classifier.kinds.base import CODE, NUMBER
+from classifier.knn.arrays import aligned_empty, frozen, remembered
 from classifier.knn.body import Body, codes_in
-from classifier.knn.index import MIN_INDEXED, build_index
+from classifier.knn.filters import Filter
+from classifier.knn.index import MIN_INDEXED
 from classifier.knn.kernels.nearest import SampleArrays
 from classifier.knn.measure import Measure
 from classifier.knn.settings import Settings
 from classifier.knn.stats import Stats, block_rows, merge, summarise
-
-_KEPT_MEASURES = 8
+from classifier.knn.subsets import Subsets
 
 
 class Samples:
@@ -25,24 +26,23 @@ class Samples:
 
     def __init__(self, body: Body, rows: SampleArrays | None = None, moments: np.ndarray | None = None):
         self.body = body
-        self.nominal = body.nominal
+        self.types = body.types
         self.rows = rows or SampleArrays(
             body.values, body.labels, body.ids, body.ids[:0], body.values[:0], body.labels[:0], body.ids[:0]
         )
         self._moments = body.moments if moments is None else moments
         self._measures: dict[tuple[str, str, bytes], Measure] = {}
         self._code_counts: dict[int, np.ndarray] = {}
+        self._subsets: dict[Filter, Subsets] = {}
 
     @classmethod
-    def from_arrays(
-        cls, values: ArrayLike, labels: ArrayLike, ids: ArrayLike, nominal: ArrayLike
-    ) -> "Samples":
-        """From values[n, d], labels[n], ascending ids[n] and nominal[d], which must not change afterwards."""
-        nominal = frozen(nominal, np.bool_)
-        ids, values, labels = _checked(ids, values, labels, len(nominal))
+    def from_arrays(cls, values: ArrayLike, labels: ArrayLike, ids: ArrayLike, types: ArrayLike) -> "Samples":
+        """From values[n, d], labels[n], ascending ids[n] and types[d], which must not change afterwards."""
+        types = frozen(types, np.int8)
+        ids, values, labels = _checked(ids, values, labels, len(types))
         if (ids[1:] <= ids[:-1]).any():
             raise ValueError("ids must ascend")
-        return cls(Body.of(values, labels, ids, np.arange(len(ids)), nominal))
+        return cls(Body.of(values, labels, ids, np.arange(len(ids)), types))
 
     def __len__(self) -> int:
         return len(self.rows.ids) - len(self.rows.dead) + len(self.rows.tail_ids)
@@ -53,8 +53,17 @@ class Samples:
         return sum(array.nbytes for array in (*self.body.arrays().values(), *edits))
 
     @cached_property
+    def nominal(self) -> np.ndarray:
+        return frozen(self.types == CODE, np.bool_)
+
+    @cached_property
+    def numeric(self) -> np.ndarray:
+        """The columns that are scaled: neither nominal nor part of a block."""
+        return frozen(self.types == NUMBER, np.bool_)
+
+    @cached_property
     def stats(self) -> Stats:
-        return merge(np.concatenate([self._moments, summarise(self.rows.tail_values)]), len(self.nominal))
+        return merge(np.concatenate([self._moments, summarise(self.rows.tail_values)]), len(self.types))
 
     @cached_property
     def label_counts(self) -> np.ndarray:
@@ -74,18 +83,21 @@ class Samples:
         return self.body.intact is None or self.body.intact()
 
     def measure(self, settings: Settings, weights: ArrayLike) -> Measure:
-        weights = np.asarray(weights, np.float64)
-        key = (settings.metric, settings.scaling, weights.tobytes())
-        measure = self._measures.get(key)
-        if measure is None:
-            if weights.shape != self.nominal.shape:
-                raise ValueError(f"{weights.size} weights were given for {len(self.nominal)} features")
-            if len(self._measures) >= _KEPT_MEASURES:
-                self._measures.clear()
-            measure = self._measures[key] = Measure(
-                self.stats, self.nominal, self.body.index, settings, weights
-            )
-        return measure
+        given = np.asarray(weights, np.float64)
+        if given.shape != self.types.shape:
+            raise ValueError(f"{given.size} weights were given for {len(self.types)} features")
+        return remembered(
+            self._measures,
+            (settings.metric, settings.scaling, given.tobytes()),
+            lambda: Measure(self.stats, self.types, self.body.index, settings, given),
+        )
+
+    def subsets(self, where: Filter) -> tuple[Subsets, Subsets]:
+        """Those of the body, which outlast edits, and those of the tail."""
+        values, labels = self.rows.tail_values, self.rows.tail_labels
+        return self.body.subsets(where), remembered(
+            self._subsets, where, lambda: Subsets(where, values, labels)
+        )
 
     def gap_params(self, settings: Settings, weights: ArrayLike) -> np.ndarray:
         """[row, padded feature], with the rows that `kernels.distance` names."""
@@ -95,7 +107,7 @@ class Samples:
         self, removed_ids: ArrayLike, ids: ArrayLike, values: ArrayLike, labels: ArrayLike
     ) -> "Samples":
         """Remove some samples, then add or replace others. Of two with the same id, the later counts."""
-        ids, values, labels = _checked(ids, values, labels, len(self.nominal))
+        ids, values, labels = _checked(ids, values, labels, len(self.types))
         gone = np.concatenate([np.asarray(removed_ids, np.int64), ids])
         old = self.rows
         hit = self.body.rows_of(gone)
@@ -121,7 +133,7 @@ class Samples:
         if not len(newly_dead):
             return self._moments
         moments = self._moments.copy()
-        size = block_rows(len(self.nominal))
+        size = block_rows(len(self.types))
         for block in set((newly_dead // size).tolist()):
             start = block * size
             values = self.body.values[start : start + size].copy()
@@ -135,14 +147,13 @@ class Samples:
         ids = self.ids()
         in_order = not self.body.index and not len(self.rows.dead) and not len(self.rows.tail_ids)
         if len(ids) < MIN_INDEXED:
-            return Samples.from_arrays(*self.take(ids), ids, self.nominal)
+            return Samples.from_arrays(*self.take(ids), ids, self.types)
         values, labels = (self.body.values, self.body.labels) if in_order else self.take(ids)
-        measure = self.measure(settings, weights)
-        index, order = build_index(values, self.nominal, self.stats, measure.metric, measure.params)
+        index, order = self.measure(settings, weights).build_index(values)
         by_id = np.empty_like(order)
         by_id[order] = np.arange(len(order))
         ordered = values.take(order, axis=0, out=aligned_empty(values.shape, np.float64), mode="clip")
-        return Samples(Body.of(ordered, labels[order], ids[order], by_id, self.nominal, index))
+        return Samples(Body.of(ordered, labels[order], ids[order], by_id, self.types, index))
 
     def needs_rebuild(self, settings: Settings, weights: ArrayLike) -> bool:
         """Whether `indexed` would pay. Answers are exact either way."""
@@ -170,10 +181,15 @@ class Samples:
         rows = self.rows_of(ids)
         if (rows < 0).any():
             raise KeyError(int(np.asarray(ids)[rows.argmin()]))
-        return (
-            _gather(self.rows.values, self.rows.tail_values, rows),
-            _gather(self.rows.labels, self.rows.tail_labels, rows),
-        )
+        return self.at(rows), _gather(self.rows.labels, self.rows.tail_labels, rows)
+
+    def at(self, rows: np.ndarray) -> np.ndarray:
+        """The values [row, column] of the samples in these rows."""
+        return _gather(self.rows.values, self.rows.tail_values, rows)
+
+    def column(self, rows: np.ndarray, column: int) -> np.ndarray:
+        """One value of each of the samples in these rows."""
+        return _gather(self.rows.values[:, column], self.rows.tail_values[:, column], rows)
 
     def ids(self) -> np.ndarray:
         """Every sample's id, ascending."""
@@ -221,7 +237,9 @@ def _places(ascending: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 def _gather(body: np.ndarray, tail: np.ndarray, rows: np.ndarray) -> np.ndarray:
     if not len(body):
         return tail[rows]
-    taken = body.take(rows, axis=0, mode="clip")
+    if not len(tail):
+        return body[rows]
+    taken = body[np.minimum(rows, len(body) - 1)]
     in_tail = rows >= len(body)
     taken[in_tail] = tail[rows[in_tail] - len(body)]
     return taken

@@ -8,20 +8,30 @@ from numpy.typing import ArrayLike
 
 from classifier.errors import BadInput
 from classifier.knn.arrays import aligned_empty, frozen, round_up
+from classifier.knn.filters import NO_FILTER, Filter
 from classifier.knn.kernels import vote
+from classifier.knn.kernels.distance import COSINE, FACTOR
 from classifier.knn.kernels.nearest import Found
 from classifier.knn.kernels.search import MAX_LEVELS, Group, ItemBatch, answer_items, locate_places
 from classifier.knn.kernels.seats import NEIGHBOUR
 from classifier.knn.kernels.sketch import CUTOFF, FAN, QUERY_ROWS, Sketch
 from classifier.knn.kernels.split import ROW_BITS
+from classifier.knn.kernels.subsets import BODY, Selection
 from classifier.knn.samples import Samples
-from classifier.knn.settings import Settings
-from classifier.knn.sketches import coarsen, place
+from classifier.knn.settings import VOTES, Settings
+from classifier.knn.sketches import NO_SKETCH, coarsen, place
 from classifier.knn.split import ROWS, Split
 from classifier.knn.threads import CORES, in_chunks
 
 _NO_ROWS = frozen([], np.int64)
 _NOT_COARSE = np.empty((0, 0), np.uint32)
+_NO_SELECTION = Selection(
+    frozen(np.empty((0, 2)), np.int64),
+    frozen([], np.int32),
+    frozen([], np.int32),
+    frozen([], np.uint64),
+    _NO_ROWS,
+)
 _ROOM_FOR_TIES = 1000
 _SMALLEST_CHUNKS_PER_CORE = 20
 _CELLS_WORTH_A_THREAD = 20_000_000
@@ -29,14 +39,14 @@ _CELLS_WORTH_A_THREAD = 20_000_000
 
 def checked_items(samples: Samples, items: ArrayLike) -> np.ndarray:
     items = frozen(items, np.float64)
-    if items.shape[1:] != samples.nominal.shape:
-        raise ValueError(f"items of shape {items.shape} were given for {len(samples.nominal)} features")
+    if items.shape[1:] != samples.types.shape:
+        raise ValueError(f"items of shape {items.shape} were given for {len(samples.types)} features")
     return items
 
 
 @lru_cache(maxsize=256)
 def _rules(variants: tuple[Settings, ...]) -> np.ndarray:
-    return frozen(np.array([(v.k, v.vote == "distance", v.balanced) for v in variants], vote.RULE), vote.RULE)
+    return frozen(np.array([(v.k, VOTES.index(v.vote), v.balanced) for v in variants], vote.RULE), vote.RULE)
 
 
 class Search:
@@ -50,11 +60,12 @@ class Search:
         label_rank: ArrayLike,
         nearest: int = 0,
         split: Split = ROWS,
+        where: Filter = NO_FILTER,
     ):
         if not len(samples):
             raise BadInput("This dataset has no samples yet, so there is nothing to compare the item with.")
         self.samples, self.relations = samples, split.relations_by_row(samples)
-        self.measure = samples.measure(variants[0], weights)
+        self.measure, self.where = samples.measure(variants[0], weights), where
         self.wanted = max(nearest, *[variant.k for variant in variants])
         counts = samples.label_counts
         self.poll = vote.Poll(_rules(tuple(variants)), counts, frozen(label_rank, np.int32))
@@ -74,20 +85,41 @@ class Search:
             np.empty((count, votes), vote.VOTE),
             np.empty((count, neighbours), NEIGHBOUR),
         )
+        measure, selection = self.measure, self._selection(items)
         for sketch, chosen in self._routes(items):
-            places = place(sketch, items)
+            places = place(sketch, measure.indexed_form(items) if len(sketch.leaves) else items)
             coarse = coarsen(places, sketch.steps_per_unit) if len(sketch.coarse) else _NOT_COARSE
-            batch = ItemBatch(self.measure.metric, self.measure.params, items, places, coarse, left_out)
-            self._answer(sketch, batch, _by_leaf(sketch, batch.places, chosen), results)
+            batch = ItemBatch(
+                measure.rules, measure.bounding, measure.drift, items, places, coarse, left_out, selection
+            )
+            self._answer(sketch, batch, _by_subset(selection, _by_leaf(sketch, places, chosen)), results)
         return results
 
+    def qualified(self, items: np.ndarray) -> np.ndarray:
+        """How many samples pass the filter for each item, counting any that it leaves out."""
+        if not self.where:
+            return np.full(len(items), len(self.samples))
+        body, tail = self.samples.subsets(self.where)
+        in_body = body.count(body.of_items(items), self.samples.rows.dead)
+        return in_body + tail.count(tail.of_items(items), _NO_ROWS)
+
+    def _selection(self, items: np.ndarray) -> Selection:
+        if not self.where:
+            return _NO_SELECTION
+        body, tail = self.samples.subsets(self.where)
+        wanted = frozen(np.stack([body.of_items(items), tail.of_items(items)], axis=1), np.int64)
+        return Selection(wanted, body.by_row, tail.by_row, *body.tree)
+
     def _routes(self, items: np.ndarray) -> list[tuple[Sketch, np.ndarray]]:
-        """Which items go by which sketch. A rotated one mixes the features, so it cannot leave one out."""
-        best, direct = self.measure.best, self.measure.direct
-        if best is direct or not np.isnan(items.sum()):
+        """Which items go by which sketch. Rotating, and unit length, mix features and can leave none out."""
+        best, cosine = self.measure.best, self.measure.metric == COSINE
+        fallback = NO_SKETCH if cosine else self.measure.direct
+        if best is fallback or not np.isnan(items.sum()):
             return [(best, np.arange(len(items)))]
-        partial = np.isnan(items[:, best.columns]).any(axis=1)
-        return [(best, np.flatnonzero(~partial)), (direct, np.flatnonzero(partial))]
+        mixed = np.flatnonzero(self.measure.params[FACTOR]) if cosine else best.columns
+        partial = np.isnan(items)[:, mixed].any(axis=1)
+        routes = [(best, np.flatnonzero(~partial)), (fallback, np.flatnonzero(partial))]
+        return [(sketch, chosen) for sketch, chosen in routes if len(chosen)]
 
     def _answer(self, sketch: Sketch, batch: ItemBatch, order: np.ndarray, results: vote.Results) -> None:
         slots = max(1, min(len(order) // CORES, _group_size(sketch)))
@@ -105,7 +137,7 @@ class Search:
             if answer(part, slots, self.wanted + _ROOM_FOR_TIES):
                 answer(part[results.outcomes["label"][part, 0] == vote.UNFINISHED], 1, len(self.samples))
 
-        cells = len(self.samples) * (len(self.samples.nominal) + 8)
+        cells = len(self.samples) * (len(self.samples.types) + 8)
         chunk = max(1, len(order) // (_SMALLEST_CHUNKS_PER_CORE * CORES), _CELLS_WORTH_A_THREAD // cells)
         in_chunks(work, len(order), round_up(chunk, slots))
 
@@ -121,9 +153,15 @@ def _group(slots: int, axes: int) -> Group:
         np.empty((slots, QUERY_ROWS, axes), np.float32),
         np.empty(slots, CUTOFF),
         aligned_empty((MAX_LEVELS, slots + 1, FAN), np.float32),
-        np.empty((MAX_LEVELS, 2), np.int64),
+        np.empty((MAX_LEVELS, 3), np.int64),
         np.empty(slots, np.uint32),
     )
+
+
+def _by_subset(selection: Selection, order: np.ndarray) -> np.ndarray:
+    if not len(selection.wanted):
+        return order
+    return order[np.argsort(selection.wanted[order, BODY], kind="stable")]
 
 
 def _by_leaf(sketch: Sketch, places: np.ndarray, chosen: np.ndarray) -> np.ndarray:

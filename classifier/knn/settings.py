@@ -4,14 +4,17 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Annotated
 
+import numpy as np
 from msgspec import Meta
+from numpy.typing import ArrayLike
 
 from classifier.errors import BadInput
+from classifier.kinds.base import NUMBER
 from classifier.values import check_count, quote
 
-METRICS = ("euclidean", "manhattan", "chebyshev")
+METRICS = ("euclidean", "manhattan", "chebyshev", "cosine")
 SCALINGS = ("standard", "range", "none")
-VOTES = ("uniform", "distance")
+VOTES = ("uniform", "distance", "steep")
 MAX_K = 100
 MAX_SHOWN = 100
 MIN_WEIGHT = 1e-6
@@ -40,6 +43,16 @@ class Settings:
                 raise BadInput(f"{name} must be one of {', '.join(choices)}, not {quote(value)}", field=name)
         if not isinstance(self.balanced, bool):
             raise BadInput(f"balanced must be true or false, not {quote(self.balanced)}", field="balanced")
+
+
+def check_metric(metric: str, types: ArrayLike, weights: ArrayLike) -> None:
+    """Raise BadInput unless the metric can measure columns of these types and weights."""
+    if metric == "cosine" and ((np.asarray(types) != NUMBER) & (np.asarray(weights) > 0)).any():
+        raise BadInput(
+            "The metric cosine needs every feature to be numeric. Choose another metric, or give the other"
+            " features a weight of 0. Texts and vectors are compared by angle under the other metrics.",
+            field="metric",
+        )
 
 
 def check_weight(weight: float) -> float:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from classifier.knn.answers import classify, gaps
+from classifier.knn.cosine import directions
 from classifier.knn.index import MIN_INDEXED
 from classifier.knn.samples import Samples
 from classifier.knn.scores import Scores, Term
@@ -15,6 +16,7 @@ def warm_up() -> None:
     values, weights, settings = np.eye(MIN_INDEXED), np.ones(MIN_INDEXED), Settings()
     samples = Samples.from_arrays(values, ids * 0, ids, weights == 0).indexed(settings, weights)
     classify(samples, values[:20], settings, weights, [0])
+    directions(samples.gap_params(settings, weights), values)
     gaps(samples, values[0], values[:1], settings, weights)
     one = np.ones(1)
     Scores((Term(0, False, one, np.ones((1, 1)), one),), one, ids[:1]).of(values)

@@ -7,36 +7,23 @@ import pytest
 
 from classifier.knn import index
 from classifier.knn.answers import classify
-from classifier.knn.samples import Samples
-from classifier.knn.settings import METRICS, SCALINGS, Settings
+from classifier.knn.settings import SCALINGS, Settings
 from tests.knn.tables import (
+    GAP_METRICS,
     LABEL_RANK,
-    SHAPES,
     Table,
     assert_as_reference,
+    assert_as_scan,
     correlated,
+    edit_at_random,
+    every_shape,
     extreme_size,
+    generator,
     grid,
     mixed,
     random_items,
     random_settings,
 )
-
-every_shape = pytest.mark.parametrize("shape", SHAPES)
-
-
-def generator(shape, *more):
-    return np.random.default_rng([SHAPES.index(shape), *more])
-
-
-def assert_as_scan(samples, table, items, settings):
-    """To the last bit, and quick enough to try hundreds of items."""
-    unindexed = Samples(replace(samples.body, index=None), samples.rows, samples._moments)
-    found, scanned = (
-        classify(s, items, settings, table.weights, LABEL_RANK, show=0) for s in (samples, unindexed)
-    )
-    for name in ("labels", "voter_count", "reach"):
-        np.testing.assert_array_equal(getattr(found, name), getattr(scanned, name))
 
 
 @every_shape
@@ -51,11 +38,11 @@ def test_scan_of_small_mixed_tables(shape, seed):
 
 
 @every_shape
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", GAP_METRICS)
 @pytest.mark.parametrize(("count", "width"), [(70, 1), (1100, 5), (300, 37)])
 @pytest.mark.parametrize("is_mixed", [False, True])
 def test_index_with_its_own_settings_and_one_off_ones(shape, metric, count, width, is_mixed):
-    random = generator(shape, METRICS.index(metric), width, is_mixed)
+    random = generator(shape, GAP_METRICS.index(metric), width, is_mixed)
     table = Table.of(random, shape(random, count, width))
     table = mixed(random, table) if is_mixed else table
     own = random_settings(random, metric=metric)
@@ -92,7 +79,7 @@ def test_euclidean_shortcuts(shape, scaling, part, width, monkeypatch):
         assert_as_scan(samples, table, random_items(random, table, 100), settings)
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", GAP_METRICS)
 def test_tree_of_three_levels(metric):
     random = np.random.default_rng(1)
     table = Table.of(random, correlated(random, 17_000, 4))
@@ -100,26 +87,6 @@ def test_tree_of_three_levels(metric):
     samples = table.samples().indexed(settings, table.weights)
     assert len(samples.body.index.direct.level_starts) == 3
     assert_as_scan(samples, table, random_items(random, table, 500), settings)
-
-
-def edit_at_random(random, samples, table):
-    """Remove, change and add a few samples, now and then with a value that moves the scales."""
-    removed = random.choice(table.ids, random.integers(4))
-    ids = np.unique(
-        [*random.choice(table.ids, random.integers(3)), *random.integers(table.ids[-1] + 5, size=3)]
-    )
-    values = random_items(random, table, len(ids))
-    values[:, table.nominal] = np.abs(values[:, table.nominal])
-    if random.random() < 0.7:
-        values = table.values[random.integers(len(table.ids), size=len(ids))] * np.where(
-            table.nominal, 1, 0.9
-        )
-    labels = random.integers(5, size=len(ids))
-    kept = ~np.isin(table.ids, [*removed, *ids])
-    order = np.argsort([*table.ids[kept], *ids])
-    parts = {"ids": ids, "values": values, "labels": labels}
-    after = {name: np.concatenate([getattr(table, name)[kept], part])[order] for name, part in parts.items()}
-    return samples.edited(removed, ids, values, labels), replace(table, **after)
 
 
 @every_shape

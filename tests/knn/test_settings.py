@@ -11,7 +11,7 @@ from classifier.knn.settings import Settings, check_weight
     ("name", "value"),
     [
         *(("k", k) for k in (0, 101, True, 2.5, "3", None)),
-        ("metric", "cosine"),
+        ("metric", "hamming"),
         ("metric", []),
         ("scaling", None),
         ("vote", ""),

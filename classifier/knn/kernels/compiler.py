@@ -77,3 +77,8 @@ def kernel(function: Callable[..., Any]) -> Any:
 def step(function: Callable[..., Any]) -> Any:
     """Compile a function into the kernels that call it."""
     return numba.njit(**_STEP_OPTIONS)(function)
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
+    """As `step`, for a long function with several callers, which need not each have a copy."""
+    return numba.njit(**_STEP_OPTIONS | {"forceinline": False})(function)

@@ -116,3 +116,14 @@ def offer(samples: SampleArrays, found: Found, slot: int, distance: float, row: 
         # The entry just pushed out is the nearest of the extras: if it is out of reach, they all are.
         if count >= wanted and found.distances[slot, count] > found.reach[slot]:
             found.entries[slot] = wanted
+
+
+@step
+def drop_out_of_reach(found: Found, slot: int) -> None:
+    """Some extras were level only with an earlier last entry. Which ones depends on the order of search."""
+    count = min(found.wanted, found.entries[slot])
+    for place in range(found.wanted, found.entries[slot]):
+        distance, row = found.distances[slot, place], found.rows[slot, place]
+        found.distances[slot, count], found.rows[slot, count] = distance, row
+        count += distance <= found.reach[slot]
+    found.entries[slot] = count

@@ -3,19 +3,22 @@
 Items that lie close together go down the tree as a group, so that a leaf is fetched once for them all.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from classifier.knn.kernels.bounds import box_bounds, coarse_bounds, leaf_bounds, outside
-from classifier.knn.kernels.compiler import kernel, step
-from classifier.knn.kernels.distance import distance_to, gives_a_value
-from classifier.knn.kernels.nearest import Found, SampleArrays, offer
+from classifier.knn.kernels.compiler import Record, kernel, step
+from classifier.knn.kernels.distance import COSINE, GapRules, distance_to, gives_a_value
+from classifier.knn.kernels.nearest import Found, SampleArrays, drop_out_of_reach, offer
 from classifier.knn.kernels.sketch import FAN, LEAF, NO_LIMIT, Sketch, prepare_query, set_limit
+from classifier.knn.kernels.subsets import BODY, EVERY_LANE, TAIL, Selection, child_entry, mask_of, subset_of
 from classifier.knn.kernels.vectors import (
     LANE_BITS,
     any_within,
     beyond,
+    bit_count,
     filled,
     if_blank,
     last_key,
@@ -23,24 +26,29 @@ from classifier.knn.kernels.vectors import (
     load,
     multiply_add,
     next_key,
+    only,
     prefetch,
     store,
 )
 from classifier.knn.kernels.vote import Poll, Results, decide
 
 MAX_LEVELS = 8
-NODE, FLOOR = range(2)
+NODE, FLOOR, ENTRY = range(3)
 _NARROW = 6
+# If no more of a leaf's samples qualify, measuring them is quicker than bounding them all.
+_FEW_LANES = 2
 _LOCATING_AXES = 32
 
 
 class ItemBatch(NamedTuple):
-    metric: int
-    params: np.ndarray
+    rules: GapRules
+    bounding: GapRules  # under which the sketch bounds distances
+    drift: float  # how far a direction may be from that in the sketch, under cosine
     items: np.ndarray  # [item, feature]
     places: np.ndarray  # [item, axis]
     coarse: np.ndarray  # [item, pair of axes], or empty
     left_out: np.ndarray  # [item] rows to ignore, or empty
+    selection: Selection
 
 
 class Group(NamedTuple):
@@ -49,7 +57,7 @@ class Group(NamedTuple):
     queries: np.ndarray  # [slot, row, axis]
     cutoffs: np.ndarray  # CUTOFF[slot]
     bounds: np.ndarray  # [level, slot, child]; one slot more than there are, for the least of them
-    path: np.ndarray  # [level, NODE or FLOOR]
+    path: np.ndarray  # [level, NODE or FLOOR or ENTRY]
     interested: np.ndarray  # the slots for which the child being visited is within the limit
 
 
@@ -60,7 +68,9 @@ def _children(sketch: Sketch, level: int) -> int:
 
 
 @step
-def _open_node(sketch: Sketch, group: Group, slots: int, interested: int, level: int, node: int) -> None:
+def _open_node(
+    sketch: Sketch, group: Group, slots: int, interested: int, level: int, node: int, mask: np.uint64
+) -> None:
     least = filled(np.float32(np.inf), FAN)
     for slot in range(slots):
         store(group.bounds, (level, slot, 0), least)
@@ -70,7 +80,7 @@ def _open_node(sketch: Sketch, group: Group, slots: int, interested: int, level:
         bounds = box_bounds(cutoff.form, sketch, sketch.level_starts[level] + node, group.queries[slot])
         store(group.bounds, (level, slot, 0), bounds)
         least = lesser(beyond(bounds, cutoff.limit), least)
-    store(group.bounds, (level, slots, 0), least)
+    store(group.bounds, (level, slots, 0), least if mask == EVERY_LANE else only(least, mask))
     group.path[level, NODE], group.path[level, FLOOR] = node, 0
 
 
@@ -95,6 +105,13 @@ def _prefetch_leaf(samples: SampleArrays, leaf: int) -> None:
 
 
 @step
+def _set_limit(sketch: Sketch, batch: ItemBatch, cutoff: Record, reach: float) -> None:
+    if batch.rules.metric == COSINE and reach >= 0:
+        reach = math.sqrt(2 * reach) + batch.drift
+    set_limit(sketch, cutoff, reach)
+
+
+@step
 def _search_leaf(
     samples: SampleArrays,
     sketch: Sketch,
@@ -104,17 +121,23 @@ def _search_leaf(
     found: Found,
     slot: int,
     leaf: int,
+    mask: np.uint64,
 ) -> None:
     """Measure the samples that pass the filter, most promising first, since each tightens the limit."""
     cutoff = group.cutoffs[slot]
-    if cutoff.coarse_limit:
+    if bit_count(mask) <= _FEW_LANES:
+        any_pass, bounds = True, filled(np.float32(0), LEAF)
+    elif cutoff.coarse_limit:
         any_pass, bounds = coarse_bounds(sketch, leaf, batch.coarse[members[slot]], cutoff.coarse_limit)
     else:
         bounds = leaf_bounds(cutoff.form, sketch, leaf, group.queries[slot], cutoff.limit)
         any_pass = any_within(bounds, cutoff.limit)
     if not any_pass:
         return
-    _prefetch_leaf(samples, leaf)
+    if mask != EVERY_LANE:
+        bounds = only(bounds, mask)
+    if bit_count(mask) > _FEW_LANES:
+        _prefetch_leaf(samples, leaf)
     item = batch.items[members[slot]]
     key = next_key(bounds, 0)
     while key <= last_key(cutoff.limit):
@@ -122,10 +145,8 @@ def _search_leaf(
         key = next_key(bounds, key + 1)
         prefetch(samples.values, (leaf * LEAF + (key & LANE_BITS), 0))
         if row < len(samples.ids):
-            offer(
-                samples, found, slot, distance_to(batch.metric, batch.params, item, samples.values, row), row
-            )
-            set_limit(sketch, cutoff, found.reach[slot])
+            offer(samples, found, slot, distance_to(batch.rules, item, samples.values[row]), row)
+            _set_limit(sketch, batch, cutoff, found.reach[slot])
 
 
 @step
@@ -135,14 +156,16 @@ def _search_tree(
     """Depth first, and nearest child first."""
     slots = interested = len(members)
     levels = level = len(sketch.level_starts)
-    child = 0
-    while True:
+    child, entry = 0, subset_of(batch.selection, members[0], BODY)
+    while entry >= 0:
         if interested and level > 0:
             level -= 1
-            _open_node(sketch, group, slots, interested, level, child)
+            _open_node(sketch, group, slots, interested, level, child, mask_of(batch.selection, entry))
+            group.path[level, ENTRY] = entry
         else:
             for turn in range(interested):
-                _search_leaf(samples, sketch, batch, members, group, found, group.interested[turn], child)
+                slot, mask = group.interested[turn], mask_of(batch.selection, entry)
+                _search_leaf(samples, sketch, batch, members, group, found, slot, child, mask)
         key = next_key(load(group.bounds, (level, slots, 0), FAN), group.path[level, FLOOR])
         while key > last_key(np.float32(NO_LIMIT)) or (
             not interested and key > _last_key_wanted(group, slots)
@@ -154,6 +177,7 @@ def _search_tree(
         group.path[level, FLOOR] = key + 1
         lane = key & LANE_BITS
         child = group.path[level, NODE] * FAN + lane
+        entry = child_entry(batch.selection, group.path[level, ENTRY], lane)
         interested = _list_interested(group, slots, level, lane) if child < _children(sketch, level) else 0
 
 
@@ -166,36 +190,35 @@ def _last_key_wanted(group: Group, slots: int) -> int:
 
 
 @step
-def _scan(
-    samples: SampleArrays,
-    batch: ItemBatch,
-    item: int,
-    found: Found,
-    slot: int,
-    values: np.ndarray,
-    first: int,
-) -> None:
+def _scan(samples: SampleArrays, batch: ItemBatch, item: int, found: Found, slot: int, part: int) -> None:
+    """Measure every sample of the BODY or the TAIL that qualifies."""
+    values, first = (samples.values, 0) if part == BODY else (samples.tail_values, len(samples.ids))
+    subsets = batch.selection.in_body if part == BODY else batch.selection.in_tail
+    wanted = subset_of(batch.selection, item, part)
     for row in range(len(values)):
-        offer(
-            samples,
-            found,
-            slot,
-            distance_to(batch.metric, batch.params, batch.items[item], values, row),
-            first + row,
-        )
+        if not len(subsets) or subsets[row] == wanted:
+            offer(samples, found, slot, distance_to(batch.rules, batch.items[item], values[row]), first + row)
 
 
 @step
 def _start_item(sketch: Sketch, batch: ItemBatch, group: Group, found: Found, slot: int, item: int) -> None:
     cutoff = group.cutoffs[slot]
-    prepare_query(
-        sketch, batch.metric, batch.params, batch.items[item], batch.places[item], group.queries[slot], cutoff
-    )
+    metric, params = batch.bounding.metric, batch.bounding.params
+    prepare_query(sketch, metric, params, batch.items[item], batch.places[item], group.queries[slot], cutoff)
     found.entries[slot] = 0
-    found.reach[slot] = np.inf if gives_a_value(batch.params, batch.items[item]) else -1.0
+    found.reach[slot] = np.inf if gives_a_value(batch.rules.params, batch.items[item]) else -1.0
     found.left_out[slot] = batch.left_out[item] if len(batch.left_out) else -1
-    set_limit(sketch, cutoff, found.reach[slot])
+    _set_limit(sketch, batch, cutoff, found.reach[slot])
     group.interested[slot] = slot
+
+
+@step
+def _count_alike(selection: Selection, waiting: np.ndarray) -> int:
+    """Items go down the tree together only if the same samples qualify for them."""
+    count, subset = 1, subset_of(selection, waiting[0], BODY)
+    while count < len(waiting) and subset_of(selection, waiting[count], BODY) == subset:
+        count += 1
+    return count
 
 
 @kernel
@@ -211,9 +234,10 @@ def answer_items(
     results: Results,
 ) -> int:
     """Answer the items listed in `order`. Gives how many ran out of room for ties, and are unfinished."""
-    unfinished = 0
-    for start in range(0, len(order), len(found.entries)):
-        members = order[start : start + len(found.entries)]
+    unfinished = start = 0
+    while start < len(order):
+        waiting = order[start : start + len(found.entries)]
+        members = waiting[: _count_alike(batch.selection, waiting)]
         for slot in range(len(members)):
             soon = order[min(start + slot + 8, len(order) - 1)]
             prefetch(batch.items, (soon, 0))
@@ -224,11 +248,12 @@ def answer_items(
         if len(sketch.leaves):
             _search_tree(samples, sketch, batch, members, group, found)
         for slot in range(len(members)):
-            if not len(sketch.leaves):
-                _scan(samples, batch, members[slot], found, slot, samples.values, np.int64(0))
-            _scan(samples, batch, members[slot], found, slot, samples.tail_values, len(samples.ids))
+            for part in range(TAIL if len(sketch.leaves) else BODY, TAIL + 1):
+                _scan(samples, batch, members[slot], found, slot, part)
             unfinished += found.entries[slot] < 0
+            drop_out_of_reach(found, slot)
             decide(samples, found, slot, poll, tally, results, members[slot])
+        start += len(members)
     return unfinished
 
 

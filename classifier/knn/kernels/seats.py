@@ -7,9 +7,12 @@ import numpy as np
 from classifier.knn.kernels.compiler import step
 from classifier.knn.kernels.nearest import LEVEL, Found, SampleArrays, id_of, insert, label_of
 
+# More ties than this are listed in no order.
+MOST_ORDERED = 100
 # Whatever uses the seats fills in `vote`.
 NEIGHBOUR = np.dtype(
-    [("id", "i8"), ("label", "i4"), ("distance", "f8"), ("seat", "f8"), ("vote", "f8")], align=True
+    [("id", "i8"), ("label", "i4"), ("row", "i4"), ("distance", "f8"), ("seat", "f8"), ("vote", "f8")],
+    align=True,
 )
 
 
@@ -25,18 +28,18 @@ def are_level(a: float, b: float) -> bool:
 
 
 @step
-def assign_seats(found: Found, slot: int, wanted: int) -> Seating:
-    count = found.entries[slot]
-    k = min(np.int64(wanted), count)
-    reach = found.distances[slot, k - 1]
+def assign_seats(distances: np.ndarray, count: int, ordered: int, seats: int) -> Seating:
+    """Among `count` distances, as `Found` keeps them: the first `ordered` ascend."""
+    k = min(np.int64(seats), count)
+    reach = distances[k - 1]
     nearer = level = end = 0
     while end < count:
-        distance = found.distances[slot, end]
+        distance = distances[end]
         if are_level(distance, reach):
             level += 1
         elif distance < reach:
             nearer += 1
-        elif end < found.wanted:
+        elif end < ordered:
             break
         end += 1
     return Seating(reach, (k - nearer) / level, end)
@@ -55,13 +58,13 @@ def list_neighbours(
     arrays: SampleArrays, found: Found, slot: int, seating: Seating, listed: np.ndarray
 ) -> int:
     """Fill `listed` with the nearest, by distance and then id. Gives how many there are."""
-    if len(listed) > found.wanted:
+    if found.wanted < len(listed) <= MOST_ORDERED:
         for end in range(found.wanted, found.entries[slot]):
             insert(arrays, found, slot, len(listed), end, found.distances[slot, end], found.rows[slot, end])
     count = min(len(listed), found.entries[slot])
     for place in range(count):
         row, neighbour = found.rows[slot, place], listed[place]
-        neighbour.id, neighbour.label = id_of(arrays, row), label_of(arrays, row)
+        neighbour.id, neighbour.label, neighbour.row = id_of(arrays, row), label_of(arrays, row), row
         neighbour.distance = found.distances[slot, place]
         neighbour.seat = seat_at(seating, neighbour.distance)
     return count

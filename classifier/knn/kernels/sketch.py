@@ -48,8 +48,8 @@ LOWS, HIGHS, NO_BLANKS = range(3)
 # The rows of a query, after FACTOR and CAP: an item and the gap parameters, in the sketch's units.
 QUERY_ROWS = 4
 PLACE, TYPICAL = 2, 3
-# A fourth metric for bounds: Euclidean with every factor 1, which saves a third of the arithmetic.
-EVEN = 3
+# One more metric for bounds: Euclidean with every factor 1, which saves a third of the arithmetic.
+EVEN = 4
 _NEARLY_EVEN = 1.02
 
 CUTOFF = np.dtype(

@@ -124,6 +124,13 @@ def beyond(builder: Any, a: Any, limit: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, limit), a.type(float("inf")), a)
 
 
+@_operation(2)
+def zero_within(builder: Any, a: Any, limit: Any) -> Any:
+    """a, but 0 where its size is within the limit."""
+    size = _call(builder, "fabs", a.type, a.type, [a])
+    return builder.select(builder.fcmp_ordered(">", size, limit), a, a.type(None))
+
+
 @_operation(3)
 def if_blank(builder: Any, a: Any, then: Any, otherwise: Any) -> Any:
     return builder.select(builder.fcmp_unordered("uno", a, a), then, otherwise)
@@ -200,6 +207,23 @@ def as_floats(typing: Any, vector: Any) -> Any:
     return Vector(types.float32, vector.lanes)(vector), lambda _, builder, __, given: builder.uitofp(
         given[0], floats
     )
+
+
+@intrinsic
+def only(typing: Any, vector: Any, mask: Any) -> Any:
+    """The vector, but infinite in the lanes whose bit of the mask is 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.trunc(arguments[1], ir.IntType(vector.lanes))
+        kept = builder.bitcast(bits, ir.VectorType(ir.IntType(1), vector.lanes))
+        return builder.select(kept, arguments[0], arguments[0].type(float("inf")))
+
+    return vector(vector, types.uint64), emit
+
+
+@intrinsic
+def bit_count(typing: Any, mask: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, given: builder.ctpop(given[0])
 
 
 def _halves(builder: Any, vector: Any) -> list[Any]:

@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.knn.kernels.compiler import step
+from classifier.knn.kernels.compiler import Record, step
 from classifier.knn.kernels.nearest import Found, SampleArrays, label_of
 from classifier.knn.kernels.seats import Seating, are_level, assign_seats, list_neighbours, seat_at
 
 NO_TIE, BY_NEAREST, BY_COMMONEST, BY_ALPHABET = range(4)
 NO_LABEL, UNFINISHED = -1, -2
+UNIFORM, BY_DISTANCE, STEEP = range(3)
+STEEPNESS = 16
 
-RULE = np.dtype([("k", "i4"), ("by_distance", "?"), ("balanced", "?")], align=True)
+RULE = np.dtype([("k", "i4"), ("vote", "i4"), ("balanced", "?")], align=True)
 OUTCOME = np.dtype(
     [
         ("label", "i4"),
@@ -45,10 +47,16 @@ class Results(NamedTuple):
 
 class Ballot(NamedTuple):
     seating: Seating
-    only_zero: bool
-    by_distance: bool
+    nearest: float
+    vote: int
     balanced: bool
     own_label: np.int64  # that of the sample left out
+
+
+@step
+def ballot_of(rule: Record, distances: np.ndarray, count: int, ordered: int, own_label: np.int64) -> Ballot:
+    seating = assign_seats(distances, count, ordered, rule.k)
+    return Ballot(seating, distances[0], rule.vote, rule.balanced, own_label)
 
 
 @step
@@ -57,14 +65,19 @@ def _size_of(poll: Poll, ballot: Ballot, label: int) -> int:
 
 
 @step
-def _vote_of(poll: Poll, ballot: Ballot, distance: float, label: int) -> float:
+def vote_of(poll: Poll, ballot: Ballot, distance: float, label: int) -> float:
     vote = seat_at(ballot.seating, distance)
     if vote == 0:
         return 0.0
-    if ballot.only_zero:
-        vote = vote if distance == 0 else 0.0
-    elif ballot.by_distance:
-        vote /= distance
+    if ballot.vote != UNIFORM:
+        if ballot.nearest == 0:
+            vote = vote if distance == 0 else 0.0
+        else:
+            vote = (
+                vote / distance
+                if ballot.vote == BY_DISTANCE
+                else vote * (ballot.nearest / distance) ** STEEPNESS
+            )
     return vote / _size_of(poll, ballot, label) if ballot.balanced else vote
 
 
@@ -77,7 +90,7 @@ def _count(
     all_votes = 0.0
     for place in range(ballot.seating.end):
         distance, label = found.distances[slot, place], label_of(samples, found.rows[slot, place])
-        vote = _vote_of(poll, ballot, distance, label)
+        vote = vote_of(poll, ballot, distance, label)
         if vote > 0:
             entry = tally[label]
             if entry.total == 0:
@@ -134,12 +147,10 @@ def decide(
             outcome.label = NO_LABEL if found.entries[slot] == 0 else UNFINISHED
             outcome.reach = np.nan
             continue
-        rule = poll.rules[number]
-        seating, only_zero = (
-            assign_seats(found, slot, rule.k),
-            rule.by_distance and found.distances[slot, 0] == 0,
+        ballot = ballot_of(
+            poll.rules[number], found.distances[slot], found.entries[slot], found.wanted, own_label
         )
-        ballot = Ballot(seating, only_zero, rule.by_distance, rule.balanced, own_label)
+        seating = ballot.seating
         labels, voters, all_votes = _count(samples, found, slot, poll, ballot, tally)
         outcome.label, outcome.tie_rule = _winner(poll, ballot, tally, labels)
         outcome.voter_count, outcome.label_count, outcome.reach = voters, labels, seating.reach
@@ -157,4 +168,4 @@ def decide(
             listed = results.neighbours[item]
             for place in range(list_neighbours(samples, found, slot, seating, listed)):
                 neighbour = listed[place]
-                neighbour.vote = _vote_of(poll, ballot, neighbour.distance, neighbour.label) / all_votes
+                neighbour.vote = vote_of(poll, ballot, neighbour.distance, neighbour.label) / all_votes
