@@ -16,6 +16,7 @@ from classifier.errors import BadInput, TooLarge
 from classifier.limits import MB
 
 _CONTAINERS_AN_ITEM = 10
+_CONTAINERS_A_FEATURE = 3
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[{,'))
 
 
@@ -44,7 +45,9 @@ class LimitedJSONParser(BaseParser):
 
 def _check_shape(body: bytes) -> None:
     """Refuse unparsed what no route takes: an empty list is 3 bytes to send, but 70 to hold."""
-    most = _CONTAINERS_AN_ITEM * max(settings.LIMITS.json_items, settings.LIMITS.features)
+    most = max(
+        _CONTAINERS_AN_ITEM * settings.LIMITS.json_items, _CONTAINERS_A_FEATURE * settings.LIMITS.features
+    )
     if len(body) <= 2 * most:
         return
     unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in body else body
