@@ -233,9 +233,9 @@ def rescored(samples: Samples, width: int, scores: Scores, texts: TextsOf = no_t
 
     Their texts are measured again, with the rarities that come with these scores.
     """
-    if not scores and width == len(samples.nominal) and not texts(np.empty(0, np.int64)):
+    if not scores and width == len(samples.types) and not texts(np.empty(0, np.int64)):
         return samples
     ids = samples.ids()
     values, labels = samples.take(ids)
-    types = scores.extend_types(samples.nominal[:width])
+    types = scores.extend_types(samples.types[:width])
     return Samples.from_arrays(scores.extend(values[:, :width], texts(ids)), labels, ids, types)

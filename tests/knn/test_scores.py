@@ -4,9 +4,9 @@ import pytest
 from classifier.knn.answers import classify
 from classifier.knn.samples import Samples
 from classifier.knn.scores import Scores, Term
-from classifier.knn.settings import METRICS, SCALINGS, VOTES, Settings
+from classifier.knn.settings import SCALINGS, VOTES, Settings
 from tests.knn import reference
-from tests.knn.tables import LABEL_RANK, correlated
+from tests.knn.tables import GAP_METRICS, LABEL_RANK, correlated
 
 
 def random_case(random):
@@ -52,7 +52,7 @@ def test_answers_with_scores_are_the_references_when_indexed_and_edited(seed):
     random = np.random.default_rng(seed)
     values, nominal, scores = random_case(random)
     settings = Settings(
-        int(random.integers(1, 9)), *(str(random.choice(each)) for each in (METRICS, SCALINGS, VOTES))
+        int(random.integers(1, 9)), *(str(random.choice(each)) for each in (GAP_METRICS, SCALINGS, VOTES))
     )
     nominal, weights = scores.extend_types(nominal) > 0, scores.extend_weights(np.ones(len(nominal)))
     items, values = values[:6][~np.isnan(values[:6]).all(axis=1)], values[4:]

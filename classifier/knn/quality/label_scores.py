@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from classifier.knn.ngrams import TextsOf, no_texts
+from classifier.knn.quality.block_basis import wide_blocks
+from classifier.knn.quality.commonest import commonest_first
 from classifier.knn.quality.ridge import Fit, Lesson, fit_ridge
 from classifier.knn.samples import Samples
-from classifier.knn.scores import MAX_SCORES, NO_SCORES, Scores
+from classifier.knn.scores import MAX_BLOCK_SCORES, MAX_SCORES, NO_SCORES, Scores
 from classifier.knn.settings import MAX_WEIGHT, MIN_WEIGHT
 from classifier.knn.split import FOLDS, Split
 from classifier.knn.threads import one_blas_thread
@@ -17,7 +20,13 @@ IDLE_VARIANCE = 0.01
 
 
 def fit_label_scores(
-    pool: Samples, split: Split, folds: np.ndarray, weights: Sequence[np.ndarray], *, balanced: bool
+    pool: Samples,
+    split: Split,
+    folds: np.ndarray,
+    weights: Sequence[np.ndarray],
+    *,
+    balanced: bool,
+    texts: TextsOf = no_texts,
 ) -> list[Scores] | None:
     """Scores made without each fold, and then from all of `pool`, with the `weights` listed likewise.
 
@@ -29,25 +38,26 @@ def fit_label_scores(
         Lesson(split.training(ids, folds == fold), folds == fold, weights[fold]) for fold in range(FOLDS)
     ]
     counts = np.bincount(labels)
-    commonest = np.argsort(-counts, kind="stable")[: min(MAX_LABELS, np.count_nonzero(counts))]
+    has_blocks = any(weights[-1][block.start] for block in wide_blocks(pool.types))
+    commonest = commonest_first(labels)[: MAX_BLOCK_SCORES if has_blocks else MAX_LABELS]
     # Of two labels, one score says all. It leans to the rarer, which is usually the one looked for.
     learned = commonest[1:] if len(commonest) == 2 else commonest
     targets = (labels[:, None] == learned) * (np.sqrt(counts.max() / counts[learned]) if balanced else 1.0)
     with one_blas_thread():
-        fits = fit_ridge(values, pool.nominal, targets, lessons, weights[-1], split.units(ids))
+        fits = fit_ridge(values, pool.types, targets, lessons, weights[-1], split.units(ids), texts(ids))
         return [_scores(fit, learned) for fit in fits] if fits else None
 
 
 def _scores(fit: Fit, labels: np.ndarray) -> Scores:
-    coefficients = fit.coefficients
-    if len(labels) > MAX_SCORES:
-        directions = _main_directions(fit.basis.design @ coefficients)
-        coefficients, labels = coefficients @ directions, labels[directions.argmax(axis=0)]
-    spreads = (coefficients.T @ fit.basis.design.T).std(axis=1)
+    estimates, blends = fit.estimates, np.eye(len(labels))
+    if len(labels) > MAX_SCORES and not fit.blocks:
+        blends = _main_directions(estimates)
+        labels = labels[blends.argmax(axis=0)]
+    spreads = (blends.T @ estimates.T).std(axis=1)
     kept = spreads > max(NEGLIGIBLE_SHARE * spreads.max(), 1e-9)
     if not kept.any():
         return NO_SCORES
-    terms = fit.basis.terms(coefficients[:, kept] / spreads[kept])
+    terms = fit.terms(blends[:, kept] / spreads[kept])
     return Scores(terms, spreads[kept] / spreads[kept].sum(), labels[kept])
 
 
@@ -59,7 +69,7 @@ def _main_directions(estimates: np.ndarray) -> np.ndarray:
 
 def without_idle(scores: Scores, spare: np.ndarray) -> Scores:
     """Less the terms of those `spare` columns that together make next to no difference."""
-    if not scores:
+    if not len(scores):
         return scores
     variances = np.where(spare[scores.columns], scores.spreads.max(axis=1) ** 2, np.inf)
     order, kept = np.argsort(variances, kind="stable"), np.ones(len(spare), np.bool_)

@@ -26,7 +26,7 @@ def screen(samples: Samples, weights: np.ndarray) -> Screening:
     """Extreme values are sought only in features that count. Scores, which `weights` lack, are not."""
     weights = np.pad(weights, (0, len(samples.nominal) - len(weights)))
     ids, step = samples.ids(), max(1, _CELLS_AT_ONCE // len(weights))
-    low, high = fences(samples.take(samples.pick(min(step, 20_000)))[0], samples.nominal | (weights == 0))
+    low, high = fences(samples.take(samples.pick(min(step, 20_000)))[0], ~samples.numeric | (weights == 0))
     suspects = np.flatnonzero((samples.stats.low < low) | (samples.stats.high > high))
     labels, prints = np.empty(len(ids), np.int32), np.empty(len(ids), np.uint64)
     column, extremity = np.full(len(ids), -1, np.int32), np.zeros(len(ids))

@@ -2,13 +2,18 @@
 
 import numpy as np
 
+from classifier.kinds.base import BLOCK_REST
 from classifier.knn.answers import classify
 from classifier.knn.kernels import distance
+from classifier.knn.quality.block_basis import wide_blocks
 from classifier.knn.quality.importance import typical_gaps
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
 
 MUCH_FARTHER = 1.5
+# Texts and vectors are hardly ever farther apart than a typical pair is. So where they make up most of the
+# distance, the limit is midway to that distance, yet at least this many times the samples' reach.
+LEAST_FARTHER = 1.1
 LONELIEST_SHARE = 0.02
 MAX_PICKED = 300
 MIN_PICKED = 64
@@ -21,7 +26,7 @@ DRIFT = 0.05
 
 ODD_DEVIATIONS = 2.5
 NAMED_FEATURES = 3
-_NORM_ORDERS = {"manhattan": 1, "euclidean": 2, "chebyshev": np.inf}
+_NORM_ORDERS = {"manhattan": 1, "euclidean": 2, "chebyshev": np.inf, "cosine": 1}
 
 
 class UnusualThreshold:
@@ -34,9 +39,8 @@ class UnusualThreshold:
     def __init__(self, samples: Samples, settings: Settings, weights: np.ndarray, least_reach: float = 0):
         """`least_reach` is from `reaches_apart`, where a sample's nearest are its own relatives."""
         self._settings, self._weights = settings, weights
-        self._least = least_reach and MUCH_FARTHER * least_reach * typical_distance(
-            samples, settings, weights
-        )
+        self._ceiling = _ceiling(samples, settings, weights)
+        self._least = least_reach and self._beyond(least_reach * typical_distance(samples, settings, weights))
         self._count, self._stats = len(samples), samples.stats
         affordable = int(np.clip(MAX_GAPS / (len(samples) * len(weights)), MIN_PICKED, MAX_PICKED))
         self._picked = min(len(samples), affordable)
@@ -53,7 +57,7 @@ class UnusualThreshold:
         steady = np.maximum(abs(np.sqrt(now.variance) - spread), abs(now.mean - then.mean)) <= DRIFT * spread
         if self._settings.scaling == "range":
             steady &= abs(now.high - now.low - span) <= DRIFT * span
-        return bool((steady | samples.nominal | (self._weights == 0)).all())
+        return bool((steady | ~samples.numeric | (self._weights == 0)).all())
 
     def unusual(self, samples: Samples, reach: np.ndarray) -> np.ndarray:
         """Which of the items with this reach (their k-th distance) are unusual."""
@@ -75,9 +79,25 @@ class UnusualThreshold:
         )
         reach = float(np.sort(np.where(answers.labels >= 0, answers.reach, 0))[-1 - self._skipped])
         if reach > 0 or count < self._picked:
-            return MUCH_FARTHER * reach
+            return self._beyond(reach)
         # Where nearly every sample has k copies, their reach is no guide: any new value would be unusual.
         return typical_distance(samples, self._settings, self._weights) / 2
+
+    def _beyond(self, reach: float) -> float:
+        return float(np.clip((reach + self._ceiling) / 2, LEAST_FARTHER * reach, MUCH_FARTHER * reach))
+
+
+def _ceiling(samples: Samples, settings: Settings, weights: np.ndarray) -> float:
+    """The typical distance, if texts and vectors make up most of it. Other features have no ceiling."""
+    wide = [block.start for block in wide_blocks(samples.types) if weights[block.start]]
+    if not wide:
+        return np.inf
+    apart, order = (
+        typical_gaps(samples, settings, weights, np.arange(len(weights))),
+        _NORM_ORDERS[settings.metric],
+    )
+    leading = np.linalg.norm(apart[wide], order) > np.linalg.norm(np.delete(apart, wide), order)
+    return float(np.linalg.norm(apart, order)) if leading else np.inf
 
 
 def typical_distance(samples: Samples, settings: Settings, weights: np.ndarray) -> float:
@@ -99,13 +119,19 @@ def reaches_apart(
 def odd_features(
     samples: Samples, items: np.ndarray, settings: Settings, weights: np.ndarray
 ) -> list[list[int]]:
-    """For each of items[m, d], the few features that are far from the samples' own values, farthest first."""
-    stats = samples.stats
-    offsets = abs(items - stats.mean)
-    odd = np.where(samples.nominal, items < 0, offsets > ODD_DEVIATIONS * np.sqrt(stats.variance))
-    factors = samples.gap_params(settings, weights)[distance.FACTOR, : len(weights)]
-    parts = np.where(odd, np.where(samples.nominal, 1, offsets) * factors, 0)
+    """For each of items[m, d], the few columns that are far from the samples' own values, farthest first.
+
+    A block goes by its first column.
+    """
+    stats, starts = samples.stats, np.flatnonzero(samples.types != BLOCK_REST)
+    offsets = np.sqrt(np.add.reduceat((items - stats.mean) ** 2, starts, axis=1))
+    spreads, nominal = np.sqrt(np.add.reduceat(stats.variance, starts)), samples.nominal[starts]
+    # Nearly all of a block's values are about its spread away from their mean.
+    limits = np.where(samples.numeric[starts], ODD_DEVIATIONS, LEAST_FARTHER) * spreads
+    odd = np.where(nominal, items[:, starts] < 0, offsets > limits)
+    factors = samples.gap_params(settings, weights)[distance.FACTOR, starts]
+    parts = np.where(odd, np.where(nominal, 1, offsets) * factors, 0)
     order = np.argsort(-parts, axis=1, kind="stable")[:, :NAMED_FEATURES]
     top = np.take_along_axis(parts, order, axis=1)
     named = top > top[:, :1] / 4
-    return [features[chosen].tolist() for features, chosen in zip(order, named, strict=True)]
+    return [features[chosen].tolist() for features, chosen in zip(starts[order], named, strict=True)]

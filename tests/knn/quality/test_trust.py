@@ -5,8 +5,9 @@ from classifier.knn.answers import classify
 from classifier.knn.quality.conformal import Calibration, PlausibleLabels, calibrate
 from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.unusual import UnusualThreshold, odd_features
-from classifier.knn.settings import METRICS, Settings
+from classifier.knn.settings import Settings
 from tests.knn.quality.tables import RANK, blobs, samples_of
+from tests.knn.tables import GAP_METRICS
 
 ONES = np.ones(2)
 MOVIES = [[3, 104], [2, 100], [1, 81], [101, 10], [99, 5], [98, 2]]
@@ -46,13 +47,21 @@ def test_a_set_of_hundreds_says_nothing():
     assert PlausibleLabels(Calibration(-2, {}), range(500))([7], [1.0]) is None
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", GAP_METRICS)
 @pytest.mark.parametrize("k", [1, 50])
 def test_few_ordinary_items_are_unusual_and_all_distant_ones(metric, k):
     samples, settings = samples_of(*blobs([500, 500])), Settings(k, metric)
     items = blobs([500, 500], seed=1)[0]
     assert unusual(samples, items, settings).mean() < 0.03
     assert unusual(samples, items + 10 * items.std(axis=0), settings).all()
+
+
+def test_under_cosine_an_item_is_unusual_by_its_direction_and_not_its_size():
+    values = np.random.default_rng(0).normal([5, 5, 0], 1, (600, 3))
+    samples = samples_of(values[:300], np.arange(300) % 2)
+    settings = Settings(metric="cosine", scaling="none")
+    assert unusual(samples, 100 * values[300:], settings).mean() < 0.03
+    assert unusual(samples, values[300:, ::-1] * [1, -1, 1], settings).all()
 
 
 def test_the_note_does_not_depend_on_earlier_items():
