@@ -6,57 +6,47 @@ from pathlib import Path
 from typing import IO
 
 import msgspec
-from msgspec import UNSET, Struct, to_builtins
+from msgspec import UNSET, to_builtins
 from msgspec.structs import replace
 
 from classifier.errors import BadInput
 from classifier.kinds import KINDS
-from classifier.knn.quality.trust import Trust
+from classifier.knn.definitions import DatasetDefinition
+from classifier.knn.description import METADATA_KEY, VERSION, Description, ExportedColumn
 from classifier.models import Dataset
 from classifier.services.arrays.scores import shown_scores
 from classifier.services.quality.split_choice import SplitColumns, chosen_columns
-from classifier.services.store.datasets import DatasetDefinition
-from classifier.services.store.features import FeatureDefinition, parse_features
+from classifier.services.store.features import parse_features
 from classifier.services.store.schema import Schema
-from classifier.services.store.scores import ScoresDefinition, check_scores
 from classifier.tables.formats.containers import is_parquet
 from classifier.tables.options import DECIMAL_MARKS, DESCRIPTION_SHEET, ColumnRole
 from classifier.tables.profile import Profile
 from classifier.values import check_text, quote
 
-# A field with a default may be added without a new version, if a reader that passes over it loses nothing.
-VERSION = 1
 SHEET_TITLE = "This sheet lets knnsite import the samples with their roles, settings and weights."
 _CELL_CHARACTERS = 8000
 
 
-class ExportedColumn(Struct):
-    """`name` is that of the feature, label or extra column, which `heading` numbers if it is taken."""
-
-    heading: str
-    role: str
-    name: str
-
-
-class _Versioned(Struct):
-    version: int
-
-
-class DatasetDescription(_Versioned, kw_only=True):
+class DatasetDescription(Description, kw_only=True):
     """In the `profile`, a feature's place stands for its slot."""
 
-    dataset: DatasetDefinition
-    columns: list[ExportedColumn]
     settings_by_user: bool = False
     k_follows_size: bool = False
     split: SplitColumns = msgspec.field(default_factory=SplitColumns)
     profile: Profile = msgspec.field(default_factory=Profile)
-    scores: ScoresDefinition = msgspec.field(default_factory=ScoresDefinition)
-    trust: Trust[str] | None = None
 
-    @property
-    def features(self) -> list[FeatureDefinition]:
-        return self.dataset.features or []
+    def check(self) -> None:
+        """The rest is checked as the dataset is made."""
+        parse_features(to_builtins(self.features))
+        super().check()
+        profile = self.profile
+        if {column.role for column in profile.columns} - {*ColumnRole, *KINDS}:
+            raise BadInput("its roles are not those of an export")
+        if profile.decimal not in ("", *DECIMAL_MARKS.values()):
+            raise BadInput("its decimal mark is neither a point nor a comma")
+        names = [column.name for column in self.columns] + [column.name for column in profile.columns]
+        for text in (*names, *(each.sign for each in profile.columns), *profile.blanks, profile.delimiter):
+            check_text(text)
 
 
 def describe_dataset(schema: Schema, columns: list[ExportedColumn]) -> DatasetDescription:
@@ -92,7 +82,7 @@ def parquet_description(file: Path | IO[bytes]) -> bytes:
     import pyarrow.parquet as pq  # Slow to load.
 
     try:
-        return (pq.read_metadata(file).metadata or {}).get(DESCRIPTION_SHEET.encode(), b"")
+        return (pq.read_metadata(file).metadata or {}).get(METADATA_KEY, b"")
     except (ValueError, OSError):
         return b""
     finally:
@@ -111,40 +101,12 @@ def _has_sheet(file: Path | IO[bytes]) -> bool:
             file.seek(0)
 
 
+parse_description = DatasetDescription.parse
+
+
 def parse_sheet(cells: list[str]) -> DatasetDescription | None:
     """The reverse of `sheet_cells`. None for a user's own sheet that happens to have the name."""
     if len(cells) < 2 or not cells[1].startswith('{"version":'):
         return None
     advice = "Delete that sheet to import the samples alone."
     return parse_description("".join(cells[1:]), f"The sheet {quote(DESCRIPTION_SHEET)}", advice)
-
-
-def parse_description(text: str | bytes, place: str, advice: str) -> DatasetDescription:
-    try:
-        if msgspec.json.decode(text, type=_Versioned).version > VERSION:
-            raise BadInput("it comes from a newer release of knnsite")
-        description = msgspec.json.decode(text, type=DatasetDescription)
-        _check(description)
-    except (msgspec.MsgspecError, RecursionError, UnicodeError, BadInput) as error:
-        cause = error.message.removesuffix(".") if isinstance(error, BadInput) else quote(error)
-        raise BadInput(f"{place} cannot be used: {cause}. {advice}") from None
-    return description
-
-
-def _check(description: DatasetDescription) -> None:
-    """Anyone may have edited the file. The rest is checked as the dataset is made."""
-    features, profile = parse_features(to_builtins(description.features)), description.profile
-    for feature in features:
-        feature.new_kind()
-    check_scores(description.scores, features)
-    roles = [column.role for column in description.columns]
-    if [role for role in roles if role in KINDS] != [feature.kind for feature in features]:
-        raise BadInput("its columns are not those of its features")
-    unknown = {*roles, *(column.role for column in profile.columns)} - {*ColumnRole, *KINDS}
-    if unknown or roles.count(ColumnRole.LABEL) != 1:
-        raise BadInput("its roles are not those of an export")
-    if profile.decimal not in ("", *DECIMAL_MARKS.values()):
-        raise BadInput("its decimal mark is neither a point nor a comma")
-    names = [column.name for column in description.columns] + [column.name for column in profile.columns]
-    for text in (*names, *(column.sign for column in profile.columns), *profile.blanks, profile.delimiter):
-        check_text(text)
