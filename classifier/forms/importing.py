@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from django import forms
 from django.http import QueryDict
 
 from classifier.errors import BadInput
-from classifier.forms.files import MATCH_INPUT, ReadingForm
+from classifier.forms.files import AUTOMATIC, MATCH_INPUT, ReadingForm
 from classifier.tables.options import ROLE_OPTIONS, ColumnRole
 from classifier.values import MAX_TEXT, quote
 
@@ -16,11 +17,17 @@ _ROLE_INPUT = re.compile(r"role-([0-9]{1,5})")
 # The inputs whose value is a column's position, each named as its option is.
 _COLUMN_INPUTS = ("label", "group", "time")
 _LONGEST_RANGES = 2000
-_RANGE = re.compile(r"([0-9]{1,4})(?:[-–]([0-9]{1,4}))?")
+_MOST_COLUMNS = 100_000
+_RANGE = re.compile(r"([0-9]{1,5})(?:[-–]([0-9]{1,5}))?")
 
 
 class ImportForm(ReadingForm):
     name = forms.CharField(required=False, max_length=MAX_TEXT, label="Name of the dataset")
+    label_kind = forms.ChoiceField(
+        required=False,
+        label="The label is",
+        choices=[AUTOMATIC, ("category", "A category"), ("number", "A number to predict")],
+    )
     mode = forms.ChoiceField(
         required=False,
         label="The file’s rows",
@@ -28,6 +35,11 @@ class ImportForm(ReadingForm):
     )
     skip_bad_rows = forms.BooleanField(required=False, label="Skip rows that have a bad cell")
     tune = forms.BooleanField(required=False, label="Find the best settings afterwards")
+
+    def propose_label_kind(self, kind: str) -> None:
+        if kind and not self["label_kind"].value():
+            select = self.fields["label_kind"].widget
+            select.choices = [("", f"Automatic: a {kind}"), *select.choices[1:]]
 
     def roles(self) -> dict[int, str]:
         """The roles that the user chose, by the column's position."""
@@ -63,13 +75,14 @@ def choices_from(posted: QueryDict) -> dict[str, str]:
 def _positions(text: str) -> set[int]:
     if len(text) > _LONGEST_RANGES:
         raise BadInput(f"The columns’ numbers may take at most {_LONGEST_RANGES:,} characters.")
-    positions: set[int] = set()
+    # Marks on a line, as a few hundred long ranges would take seconds to add to a set.
+    marked = np.zeros(_MOST_COLUMNS, bool)
     for part in set(re.split(r"[\s,;]+", re.sub(r" ?([-–]) ?", r"\1", text))) - {""}:
         if not (match := _RANGE.fullmatch(part)):
             raise BadInput(f"{quote(part)} is not a column’s number, or a range such as 3-20.")
         first, last = sorted((int(match[1]), int(match[2] or match[1])))
-        positions.update(range(first, last + 1))
-    return positions
+        marked[first : last + 1] = True
+    return set(np.flatnonzero(marked).tolist())
 
 
 def _is_about_columns(name: str) -> bool:

@@ -29,6 +29,11 @@ class Hint(Enum):
         r"(.* )?((second|minute|hour|day|week|month|year)s|age|dose|weight|height|length|size|count|score"
         r"|level|temperature|amount|quantity|distance|price)( .*)?|(number|no) of .*"
     )
+    AMOUNT = (
+        r"(.* )?(cost|value|total|sales|revenue|income|salary|wage|rent|charges|marks|points|yield|rate|percent"
+        r"|units|number of|duration|speed|volume|mass|area)( .*)?"
+    )
+    CODE = r"(.* )?(class|category|code|type|species|genre|diagnosis|account|group|cluster|topic|intent)"
     POSTAL = r"(.* )?((zip|post|postal|pin|area) ?code|zip5?|plz|postleitzahl|cep|c[oó]d\w+ postal|fips)|邮编"
     DURATION = r"(.* )?(duration|elapsed|moving|pace|lap|split|length|spent|taken|sleep|dauer|runtime)( .*)?"
     CLOCK = r"(.* )?(start|end|arrival|departure|clock|at|of day|uhrzeit|bedtime|timestamp)( time)?"
@@ -39,9 +44,10 @@ class Hint(Enum):
     MOMENT = r"(.* )?(time|at|epoch|created|updated)( utc)?"
     PHONE = r"(.* )?((tele)?phone|tel|telefon|mobile|fax)( (number|no|nr|\d))?"
     YEAR = r"(.* )?(year|yr|jahr|année|año|age)( .*)?|年份?"
-    REMARK = r"(.* )?(comments?|notes|remarks?|description)|note|备注"
+    REMARK = r"(.* )?(comments?|notes|remarks?|description|text|message|memo|narrative)|note|备注"
     NAME = r"(.* )?(name|title)|nom|nombre|姓名|名称"
-    LABEL = r"label|class|target|category|species|outcome|diagnosis|genre|type|result|y"
+    TARGET = r"label|class|target"
+    LABEL = rf"{TARGET}|category|species|outcome|diagnosis|genre|type|result|y"
 
     def fits(self, name: str) -> bool:
         return bool(re.fullmatch(self.value, _words(name)))

@@ -18,16 +18,19 @@ FILE_TYPES = {
 # The sheet of an exported workbook that describes the dataset, and the key for it in a Parquet export.
 DESCRIPTION_SHEET = "knnsite"
 DECIMAL_MARKS = {"point": ".", "comma": ","}
+LabelKind = Literal["category", "number"]
 
 
 class ColumnRole(StrEnum):
-    """The name of any kind of feature is a role too. These two have rules of their own in files."""
+    """The name of any kind of feature is a role too. Those here have rules of their own in files."""
 
     LABEL = "label"
     NAME = "name"
     KEY = "key"
     NUMERIC = "numeric"
     NOMINAL = "nominal"
+    TEXT = "text"
+    VECTOR = "vector"
     EXTRA = "extra"
     IGNORED = "ignored"
 
@@ -71,6 +74,10 @@ class RoleOptions(_KindOptions):
     """Each column is given by its name, or by its position from 1. Each kind of feature is an option too."""
 
     label: Annotated[str, doc("The column that holds the labels: its name, or its position from 1.")] = ""
+    label_kind: Annotated[
+        Literal["", "category", "number"],
+        doc("What the label is. By default, a number if it is a measurement."),
+    ] = ""
     name_column: Annotated[str, doc("The column that names each sample.")] = ""
     key: Annotated[list[str], doc("A column that identifies a sample, so that its row updates it.")] = []
     extra: Annotated[list[str], doc("A column to keep with the samples, but not measure.")] = []

@@ -68,6 +68,10 @@ class Column:
     def trimmed(self) -> pa.ChunkedArray:
         return pc.utf8_trim_whitespace(self.cells)
 
+    @property
+    def varies(self) -> bool:
+        return pc.any(pc.not_equal(self.cells, self.cells[0])).as_py()
+
     def spread(self) -> pa.ChunkedArray:
         """Cells from all down the column, in runs, so that neither sorting nor a cycle hides a kind."""
         if len(self.cells) <= SPREAD_ROWS:

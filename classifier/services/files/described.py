@@ -17,7 +17,7 @@ from classifier.services.files.descriptions import (
 from classifier.tables.formats.containers import is_parquet
 from classifier.tables.formats.workbook import read_workbook
 from classifier.tables.options import DESCRIPTION_SHEET, ROLE_OPTIONS, ColumnRole, ReadOptions, RoleOptions
-from classifier.tables.roles.matching import Destination, KnownFeature
+from classifier.tables.roles.matching import Destination, KnownFeature, number_label
 from classifier.tables.roles.plan import CHOSEN, Choice, ColumnPlan, chosen_roles
 from classifier.tables.roles.proposing import propose_roles
 from classifier.tables.table import Table
@@ -40,6 +40,8 @@ def is_as_described(table: Table, description: DatasetDescription, options: Role
     """Whether the columns are still those exported, and the user gave none of them another role."""
     if [column.name for column in table.columns] != [column.heading for column in description.columns]:
         return False
+    if options.label_kind not in ("", described_destination(description).label_kind):
+        return False
     chosen, _ = chosen_roles(table, options)
     return all(role == description.columns[column.position - 1].role for column, role in chosen.items())
 
@@ -52,7 +54,12 @@ def described_destination(description: DatasetDescription) -> Destination:
         kind = KINDS[role](options, Vocabulary(keep_case=options.get("keep_case", False)))
         features.append(KnownFeature(feature.name, role, place, kind))
     dataset = description.dataset
-    return Destination(dataset.label_name or "label", features, label_keep_case=bool(dataset.label_keep_case))
+    return Destination(
+        dataset.label_name or "label",
+        features,
+        label_keep_case=bool(dataset.label_keep_case),
+        number_label=number_label() if dataset.label_kind == "number" else None,
+    )
 
 
 def described_plan(table: Table, description: DatasetDescription, options: RoleOptions) -> ColumnPlan:
@@ -62,6 +69,7 @@ def described_plan(table: Table, description: DatasetDescription, options: RoleO
         choice = plan.choices[column] = Choice(exported.role, EXPORTED)
         choice.feature = next(places) if exported.role in KINDS else None
         choice.stored_as = exported.name if exported.role == ColumnRole.EXTRA else ""
+    plan.label_kind = described_destination(description).label_kind
     plan.keys = chosen_roles(table, options)[1] or plan.having(ColumnRole.KEY)
     for column in set(plan.having(ColumnRole.KEY)) - set(plan.keys):
         plan.choices[column] = Choice(ColumnRole.EXTRA, "another key was chosen")
@@ -82,6 +90,8 @@ def altered_plan(table: Table, description: DatasetDescription, options: RoleOpt
             before = getattr(options, option)
             setattr(options, option, position if isinstance(before, str) else [*before, position])
             kept.append(column)
+            if exported.role == ColumnRole.LABEL:
+                options.label_kind = options.label_kind or described_destination(description).label_kind
     plan = propose_roles(table, options)
     for choice in (plan.choices[column] for column in kept):
         choice.reason = EXPORTED if choice.reason == CHOSEN else choice.reason

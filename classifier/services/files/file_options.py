@@ -34,7 +34,7 @@ class Option(NamedTuple):
 
     @property
     def choices(self) -> list[str]:
-        return [each for each in get_args(self.type) if isinstance(each, str)]
+        return [each for each in get_args(self.type) if isinstance(each, str) and each]
 
     def parse(self, value: Any) -> Any:
         if self.repeats:

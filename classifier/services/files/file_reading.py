@@ -8,10 +8,10 @@ from msgspec import convert
 
 from classifier.models import Dataset
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.tables.options import ReadOptions, RoleOptions
+from classifier.tables.options import ColumnRole, ReadOptions, RoleOptions
 from classifier.tables.profile import Profile
 from classifier.tables.reader import read_table
-from classifier.tables.roles.matching import Destination, KnownFeature
+from classifier.tables.roles.matching import Destination, KnownFeature, number_label
 from classifier.tables.table import Table
 
 
@@ -21,9 +21,10 @@ def destination_of(snapshot: Snapshot, *, replace: bool = False) -> Destination:
     profile = convert(remembered["import_profile"], Profile)
     largest = np.maximum(snapshot.samples.stats.high, -snapshot.samples.stats.low)
     signs = {each.slot: each.sign for each in profile.columns if each.sign}
+    label_sign = next((each.sign for each in profile.columns if each.role == ColumnRole.LABEL), "")
     if replace:
         # No stored number stays, so the file's own units stand.
-        signs, largest = {}, np.zeros_like(largest)
+        signs, label_sign, largest = {}, "", np.zeros_like(largest)
     return Destination(
         label_name=schema.dataset.label_name,
         features=[
@@ -38,11 +39,12 @@ def destination_of(snapshot: Snapshot, *, replace: bool = False) -> Destination:
             )
             for place, each in enumerate(schema.features)
         ],
-        labels=[label.text for label in schema.used_labels],
+        labels=[] if schema.dataset.predicts_number else [label.text for label in schema.used_labels],
         extra_columns=remembered["extra_columns"],
         profile=profile,
         label_keep_case=schema.dataset.label_keep_case,
         replacing=replace,
+        number_label=number_label(label_sign, largest[-1]) if schema.dataset.predicts_number else None,
     )
 
 

@@ -119,12 +119,12 @@ class ImportFile:
             *self.samples.messages,
             *(self.stored_keys.messages if self.stored_keys else ()),
             *(news(self.plan, self.samples, self.destination) if self.destination else ()),
-            *extremes(self.samples, self._stored_range()),
+            *extremes(self.plan, self.samples, self._stored_range()),
         ]
 
     def _stored_range(self) -> tuple[np.ndarray, np.ndarray] | None:
         if self.snapshot is None:
             return None
         stats, layout = self.snapshot.samples.stats, self.snapshot.schema.layout
-        columns = [column for place in self.places for column in layout.span(place)]
+        columns = layout.starts[[self.plan.choices[each].feature or 0 for each in self.samples.sources]]
         return stats.low[columns], stats.high[columns]

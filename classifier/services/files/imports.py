@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from django.conf import settings
@@ -118,6 +119,7 @@ def _report(file: ImportFile, dataset: Dataset | None) -> ImportReport:
         skipped=file.samples.skipped,
         messages=messages,
         columns=[ImportedColumn(c.name, choices[c].role, choices[c].reason) for c in file.table.columns],
+        label_kind=file.plan.label_kind,
         repeated_ids=repeated,
     )
 
@@ -139,16 +141,23 @@ def _definition(file: ImportFile, file_name: str) -> DatasetDefinition:
         name = file.options.name or definition.name
         return replace(definition, name=name, slug=UNSET, public=False)
     label, choices = file.plan.having(ColumnRole.LABEL)[0], file.plan.choices
+    unweighted = file.plan.unweighted
     return DatasetDefinition(
         name=file.options.name or Path(file_name).stem.strip() or "Table",
         label_name=label.name,
         label_keep_case=bool(choices[label].keep_case),
-        features=[_feature(column.name, choices[column]) for column in file.plan.features],
+        label_kind=file.plan.label_kind,
+        features=[
+            FeatureDefinition(
+                each.name, choices[each].role, float(each not in unweighted), _options(choices[each])
+            )
+            for each in file.plan.features
+        ],
     )
 
 
-def _feature(name: str, choice: Choice) -> FeatureDefinition:
-    return FeatureDefinition(name, choice.role, options={"keep_case": True} if choice.keep_case else None)
+def _options(choice: Choice) -> dict[str, Any] | None:
+    return choice.options | ({"keep_case": True} if choice.keep_case else {}) or None
 
 
 def _sample_table(file: ImportFile, features: list[Feature]) -> SampleTable:
@@ -158,6 +167,8 @@ def _sample_table(file: ImportFile, features: list[Feature]) -> SampleTable:
         features=[features[place] for place in file.places] if file.snapshot else features,
         values=samples.values,
         categories=samples.categories,
+        texts=samples.texts,
+        numbers=samples.numbers,
         labels=samples.labels.codes,
         label_texts=samples.labels.texts,
         names=samples.names,
@@ -174,6 +185,9 @@ def _remember(edit: Edit, file: ImportFile, features: list[Feature]) -> None:
     if file.restored:
         edit.set(edit.dataset, settings_by_user=file.restored.settings_by_user)
         restore_scores(edit, file.restored.scores)
+    elif not file.destination:
+        # A text that starts at weight 0 is the import's doing, so tuning may take it up.
+        edit.set(edit.dataset, settings_by_user=False)
     if file.restored and file.restored.profile.columns and not file.options.key:
         profile = file.restored.profile.with_slots(range(len(slots)), slots)
     else:

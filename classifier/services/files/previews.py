@@ -16,7 +16,7 @@ from classifier.services.files.results import RepeatedIds
 from classifier.tables.formats.workbook import is_workbook, list_sheets
 from classifier.tables.options import DESCRIPTION_SHEET, ClassifyOptions, ImportOptions, RoleOptions
 from classifier.tables.roles.matching import Destination, match_columns, missing_features
-from classifier.tables.roles.plan import ColumnPlan
+from classifier.tables.roles.plan import UNWEIGHTED, ColumnPlan
 from classifier.tables.table import Table
 
 EXAMPLES = 4
@@ -45,6 +45,7 @@ class Preview:
     table: Table | None = None
     sheets: list[str] = field(default_factory=list)
     columns: list[ColumnPreview] = field(default_factory=list)
+    label_kind: str = ""
     missing: list[str] = field(default_factory=list)
     repeated_ids: RepeatedIds | None = None
     messages: list[str] = field(default_factory=list)
@@ -97,9 +98,13 @@ def _show_table(preview: Preview, table: Table) -> None:
 
 
 def _show_plan(preview: Preview, plan: ColumnPlan, destination: Destination | None) -> None:
+    preview.label_kind, unweighted = plan.label_kind, plan.unweighted
     for shown, column in zip(preview.columns, plan.table.columns, strict=True):
         choice = plan.choices[column]
         shown.name, shown.role = column.name, choice.role
-        shown.reason, shown.warning = choice.reason, choice.warning
+        shown.reason, shown.warning = (
+            choice.reason + f", {UNWEIGHTED}" * (column in unweighted),
+            choice.warning,
+        )
     if destination:
         preview.missing = [destination.features[at].name for at in missing_features(plan, destination)]

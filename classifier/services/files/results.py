@@ -3,6 +3,7 @@
 from msgspec import UNSET, Struct, UnsetType
 
 from classifier.services.quality.results import TuningReport
+from classifier.tables.options import LabelKind
 
 
 class ImportedColumn(Struct):
@@ -38,6 +39,7 @@ class ImportReport(Struct, kw_only=True):
     skipped: int
     messages: list[str]
     columns: list[ImportedColumn]
+    label_kind: LabelKind = "category"
     repeated_ids: RepeatedIds | None = None
     undoable: bool = False
     tuning: TuningReport | UnsetType | None = UNSET

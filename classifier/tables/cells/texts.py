@@ -40,7 +40,7 @@ class Coded:
         return Coded(renumbered[codes], [self.texts[code] for code in used])
 
 
-def spellings(cells: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
+def _spellings(cells: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
     """Each cell's place among the different cells, which come in order of first appearance."""
     different = pc.unique(cells)
     return pc.index_in(cells, different).to_numpy(), different.to_pylist()
@@ -58,10 +58,12 @@ def read_texts(
 
     Their spellings stand, unless the file is `replacing` them. A `keep_case` of None lets the cells decide.
     """
-    places, written = spellings(cells)
+    places, written = _spellings(cells)
     written, stored = [tidy(text) for text in written], Vocabulary(known, keep_case=bool(keep_case))
     markers = {text for text in written if text in blanks and stored.code(text) == UNSEEN}
-    filled, refused = parse_each(["" if text in markers else text for text in written], parse_nominal, places)
+    filled, refused = _parse_each(
+        ["" if text in markers else text for text in written], parse_nominal, places
+    )
     matters = not keep_case and case_matters(filled, np.bincount(places).tolist())
     keep_case = matters if keep_case is None else keep_case
     vocabulary = Vocabulary(() if replacing else known, keep_case=keep_case)
@@ -75,7 +77,7 @@ def read_texts(
     return coded
 
 
-def parse_each(
+def _parse_each(
     written: list[str], parse: Callable[[str], Any], places: np.ndarray
 ) -> tuple[list, dict[int, str]]:
     """Each different cell, read as a lone value is; None if it is refused. Also the refusals, by row."""

@@ -7,11 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import to_builtins
 
-from classifier.kinds import KINDS, Kind
+from classifier.kinds import KINDS
+from classifier.kinds.base import Texts
+from classifier.kinds.layout import Layout
 from classifier.tables.cells.arrow import flags
-from classifier.tables.cells.markers import BLANK_MARKERS
-from classifier.tables.cells.texts import Coded, look_alikes, parse_each, read_texts, spellings
+from classifier.tables.cells.markers import BLANK_MARKERS, TEXT_BLANK_MARKERS
+from classifier.tables.cells.texts import Coded, look_alikes, read_texts
 from classifier.tables.options import ColumnRole
 from classifier.tables.parsing.marks import settle_marks
 from classifier.tables.parsing.text_markers import markers_among
@@ -20,7 +23,7 @@ from classifier.tables.roles.matching import Destination, KnownFeature
 from classifier.tables.roles.plan import ColumnPlan
 from classifier.tables.table import Column, Table, read_as_numbers
 from classifier.tables.wording import quoted
-from classifier.values import listed, quote
+from classifier.values import MAX_TEXT, listed, quote
 
 _MISSING_CODES = (-99, -999, -9999)
 _CASE_KEPT = "Case was kept, as it tells values apart (the dataset's admin page can change that),"
@@ -61,7 +64,10 @@ class Faults:
 
 @dataclass
 class Parsed:
-    """Every row, bad ones too. `features` has numbers or coded texts for each column of the engine."""
+    """Every row, bad ones too. `features` go with the plan's: coded texts, or stored numbers [row, width].
+
+    A label column gives `labels` or, where a number is predicted, `numbers` with NaN for a blank.
+    """
 
     features: list[np.ndarray | Coded]
     labels: Coded | None
@@ -70,13 +76,29 @@ class Parsed:
     decimal: str
     replacing: bool  # whether the file is to replace a dataset's samples
     messages: list[str] = field(default_factory=list)
-    sources: list[Column] = field(default_factory=list)  # where each of `features` came from
+    texts: dict[int, list[str | None]] = field(default_factory=dict)  # by place among `features`
+    numbers: np.ndarray | None = None
+
+    def stored(self, layout: Layout, places: Sequence[int]) -> tuple[np.ndarray, Texts]:
+        """As items for a dataset, among whose features these have `places`. A row at fault is all blank."""
+        bad = self.faults.found
+        stored = np.full((len(bad), layout.stored.width), np.nan)
+        for place, read in zip(places, self.features, strict=True):
+            if isinstance(read, Coded):
+                read = np.asarray(layout.kinds[place].encode([*read.texts, None]))[read.codes, None]
+            stored[:, layout.stored.columns(place)] = read
+        stored[bad] = np.nan
+        texts: Texts = {int(layout.starts[place]): [None] * len(bad) for place in layout.textual}
+        for at, column in self.texts.items():
+            cells = zip(column, bad.tolist(), strict=True)
+            texts[int(layout.starts[places[at]])] = [None if is_bad else text for text, is_bad in cells]
+        return stored, texts
 
 
 def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
     table = plan.table
     given = {*table.columns[0].blanks, *(destination.blanks if destination else ())}
-    numeric = plan.having(ColumnRole.NUMERIC)
+    numeric = plan.numeric
     for column in numeric:
         column.blanks = sorted(marker for marker in given if marker.lower() not in BLANK_MARKERS)
     read_as_numbers(numeric, len(table))
@@ -89,31 +111,44 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
     for column in plan.having(*KINDS, ColumnRole.LABEL):
         choice = plan.choices[column]
         known = destination.features[choice.feature] if destination and choice.feature is not None else None
-        if choice.role == ColumnRole.LABEL:
+        if choice.role == ColumnRole.LABEL and plan.label_kind == "number":
+            parsed.numbers = _numbers(
+                column, plan, destination.number_label if destination else None, parsed, notes
+            )
+        elif choice.role == ColumnRole.LABEL:
             choice.keep_case = destination.label_keep_case if destination else choice.keep_case
             labels = destination.labels if destination else None
             parsed.labels = _texts(column, plan, labels, parsed, notes)
         elif choice.role == ColumnRole.NUMERIC:
-            parsed.features.append(_numbers(column, plan, known, parsed, notes))
+            parsed.features.append(_numbers(column, plan, known, parsed, notes)[:, None])
         elif choice.role == ColumnRole.NOMINAL:
             choice.keep_case = known.kind.vocabulary.keep_case if known else choice.keep_case
             parsed.features.append(_texts(column, plan, known.texts if known else None, parsed, notes))
         else:
-            parsed.features += _by_kind(column, known.kind if known else KINDS[choice.role]({}), parsed)
-        parsed.sources += [column] * (len(parsed.features) - len(parsed.sources))
+            parsed.features.append(_by_kind(column, plan, known, parsed))
     parsed.messages[:0] = [f"{note} in {quoted(names)}." for note, names in notes.items()]
     return parsed
 
 
-def _by_kind(column: Column, kind: Kind, parsed: Parsed) -> list[np.ndarray]:
+def _by_kind(column: Column, plan: ColumnPlan, known: KnownFeature | None, parsed: Parsed) -> np.ndarray:
     """For a kind whose cells are written in files just as they are typed."""
-    places, written = spellings(column.trimmed)
-    blanks = BLANK_MARKERS | {marker.lower() for marker in parsed.blanks}
-    values, refused = parse_each(
-        ["" if text.lower() in blanks else text for text in written], kind.parse, places
-    )
-    parsed.faults.add(column, refused)
-    return list(np.reshape(kind.encode(values), (-1, kind.width))[places].T)
+    choice, kind = plan.choices[column], KINDS[plan.choices[column].role]
+    # A dash or `null` may be all that someone wrote.
+    markers = {each for each in TEXT_BLANK_MARKERS if not plan.table.means_literally(each)}
+    cells = _without(column.trimmed, {*parsed.blanks, *(markers if kind.textual else BLANK_MARKERS)})
+    options = (to_builtins(known.kind.options) if known else {}) | choice.options
+    choice.options |= kind(options).options_for(cells)
+    read = kind(options | choice.options).read(cells)
+    parsed.faults.add(column, read.problems)
+    if read.texts is not None:
+        parsed.texts[len(parsed.features)] = read.texts
+    return read.stored
+
+
+def _without(cells: pa.ChunkedArray, markers: set[str]) -> pa.ChunkedArray:
+    starts = pc.utf8_lower(pc.utf8_slice_codeunits(cells, 0, MAX_TEXT + 1))
+    blank = pc.is_in(starts, pa.array([marker.lower() for marker in markers if marker], pa.string()))
+    return pc.if_else(blank, "", cells) if pc.any(blank).as_py() else cells
 
 
 def _numbers(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.errors import BadInput
+from classifier.kinds.layout import Spans
 from classifier.tables.cells.arrow import flags
 from classifier.tables.cells.texts import BLANK, Coded
 from classifier.tables.options import ColumnRole
@@ -47,15 +49,18 @@ class KeyLookup(Protocol):
 
 @dataclass
 class ParsedSamples:
-    """`values` [n, column] is NaN for a blank; a nominal value indexes that column's `categories`.
+    """`values` [n, column] are stored numbers, with NaN for a blank; a nominal value indexes `categories`.
 
-    All labels are BLANK in a file that only updates samples and has no column for them.
+    All labels are BLANK in a file that only updates samples and has no column for them. They are too where
+    a number is predicted: `numbers` then has them, with NaN for BLANK.
     """
 
     values: np.ndarray
     sources: list[Column]  # by column
     categories: dict[int, list[str]]
+    texts: dict[int, list[str | None]]
     labels: Coded
+    numbers: np.ndarray | None
     names: LazyList | None
     keys: LazyList | None
     extras: LazyList | None
@@ -77,25 +82,29 @@ def read_samples(
         _require_whole_samples(plan, destination)
     parsed, name = parse(plan, destination), plan.only(ColumnRole.NAME)
     labels = parsed.labels or Coded(np.full(len(plan.table), BLANK, np.int32), [])
-    unlabelled = (labels.codes < 0) & bool(parsed.labels)
-    unlabelled[[*labels.refused, *plan.table.broken]] = False
+    unlabelled = _unlabelled(plan, parsed)
     names = _checked(name, MAX_TEXT, parsed.faults) if name else None
     extras = {name: _checked(column, MAX_EXTRA_TEXT, parsed.faults) for name, column in plan.extras.items()}
     keys = _keys(plan, parsed.faults, ~unlabelled, stored) if plan.keys else None
     keep, messages = _rows_to_keep(plan, parsed, unlabelled, skip_bad_rows=skip_bad_rows)
-    for column in plan.having(ColumnRole.NUMERIC):
+    for column in plan.having(ColumnRole.NUMERIC, ColumnRole.VECTOR):
         column.release()
     pa.default_memory_pool().release_unused()
     kept = [each.of_rows(keep) if isinstance(each, Coded) else each for each in parsed.features]
+    spans = Spans([1 if isinstance(each, Coded) else each.shape[1] for each in kept])
+    features, starts = plan.features, spans.starts.tolist()
+    numbers = np.full(len(keep), np.nan) if parsed.numbers is None else parsed.numbers
 
     def rows(data: pa.ChunkedArray | pa.Table | None) -> LazyList | None:
         return None if data is None else LazyList(data if keep.all() else data.filter(keep))
 
     return ParsedSamples(
-        values=_matrix(kept, keep),
-        sources=parsed.sources,
-        categories={at: each.texts for at, each in enumerate(kept) if isinstance(each, Coded)},
+        values=_matrix(kept, keep, spans.width),
+        sources=[features[at] for at in spans.places],
+        categories={starts[at]: each.texts for at, each in enumerate(kept) if isinstance(each, Coded)},
+        texts={starts[at]: list(compress(texts, keep)) for at, texts in parsed.texts.items()},
         labels=labels.of_rows(keep),
+        numbers=numbers[keep] if plan.label_kind == "number" else None,
         names=rows(names),
         keys=rows(keys),
         extras=rows(pa.table(extras) if extras else None),
@@ -107,31 +116,42 @@ def read_samples(
     )
 
 
+def _unlabelled(plan: ColumnPlan, parsed: Parsed) -> np.ndarray:
+    """The rows whose label is a blank, and not a bad cell."""
+    blank, bad = np.zeros(len(plan.table), bool), []
+    if parsed.labels:
+        blank, bad = parsed.labels.codes < 0, list(parsed.labels.refused)
+    elif parsed.numbers is not None:
+        blank, bad = np.isnan(parsed.numbers), plan.having(ColumnRole.LABEL)[0].numbers.bad.tolist()
+    blank[[*bad, *plan.table.broken]] = False
+    return blank
+
+
 def _require_whole_samples(plan: ColumnPlan, destination: Destination | None) -> None:
     if destination:
         require_features(plan, destination)
     elif not plan.features:
         why = " ".join(plan.decisions())
-        raise BadInput(f"No column is left to measure (options: numeric, nominal). {why}".strip())
+        raise BadInput(f"No column is left to measure (options: numeric, nominal, text). {why}".strip())
     if not plan.only(ColumnRole.LABEL):
         raise BadInput(f"Say which column holds the labels. {plan.table.describe_columns()}", field="label")
 
 
-def _matrix(features: list[np.ndarray | Coded], keep: np.ndarray) -> np.ndarray:
+def _matrix(features: list[np.ndarray | Coded], keep: np.ndarray, width: int) -> np.ndarray:
     whole = keep.all()
     columns = [
-        np.where(each.codes < 0, np.nan, each.codes)
+        np.where(each.codes < 0, np.nan, each.codes)[:, None]
         if isinstance(each, Coded)
         else each
         if whole
         else each[keep]
         for each in features
     ]
-    values = np.empty((keep.sum(), len(columns)))
+    values = np.empty((keep.sum(), width))
     # In runs of rows that fit the processor's cache: three times as fast as column by column.
     for start in range(0, len(values) if columns else 0, COPIED_ROWS):
         part = slice(start, start + COPIED_ROWS)
-        np.stack([column[part] for column in columns], axis=1, out=values[part])
+        np.concatenate([column[part] for column in columns], axis=1, out=values[part])
     return values
 
 
@@ -189,7 +209,7 @@ def _rows_to_keep(
     keep = ~(bad | unlabelled)
     if described and not (skip_bad_rows and keep.any()):
         advice = "" if skip_bad_rows else " Correct the file, or leave such rows out (option: skip_bad_rows)."
-        if any(len(column.numbers.bad) > 1 for column in plan.having(ColumnRole.NUMERIC)):
+        if any(len(column.numbers.bad) > 1 for column in plan.numeric):
             advice += " If a text there stands for no value, say so (option: blank)."
         total = f" {len(bad_rows):,} rows are bad in all." if len(bad_rows) > 3 else ""
         raise BadInput(f"{' '.join(described[:3])}{total} Nothing was stored.{advice}", field="file")

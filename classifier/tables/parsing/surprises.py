@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from classifier.kinds.vocabulary import Vocabulary
+from classifier.tables.options import ColumnRole
 from classifier.tables.parsing.samples import ParsedSamples
 from classifier.tables.roles.matching import Destination, missing_features
 from classifier.tables.roles.plan import ColumnPlan
@@ -20,7 +21,7 @@ MOST_EXTREMES = 10
 def news(plan: ColumnPlan, samples: ParsedSamples, destination: Destination) -> Iterator[str]:
     missing = [destination.features[at].name for at in missing_features(plan, destination)]
     # A file without the label, or without any feature, adds no samples.
-    if missing and plan.features and samples.labels.texts:
+    if missing and plan.features and plan.only(ColumnRole.LABEL):
         yield f"The file has no column for {quoted(missing, 50)}: new samples are blank there."
     if destination.key_size and not plan.keys:
         yield "The file lacks the dataset's key, so none of its rows can update a sample."
@@ -34,8 +35,10 @@ def news(plan: ColumnPlan, samples: ParsedSamples, destination: Destination) -> 
             yield f"New values of {quote(feature.name)}: {quoted(values, 50)}."
 
 
-def extremes(samples: ParsedSamples, stored: tuple[np.ndarray, np.ndarray] | None) -> list[str]:
-    """`stored` has the lowest and highest stored value for each column of the samples."""
+def extremes(
+    plan: ColumnPlan, samples: ParsedSamples, stored: tuple[np.ndarray, np.ndarray] | None
+) -> list[str]:
+    """In numeric features. `stored` has the lowest and highest stored value for each column of the samples."""
     values = samples.values
     low, high = _middle(values)
     reach = OWN_SPANS * (high - low)
@@ -44,7 +47,9 @@ def extremes(samples: ParsedSamples, stored: tuple[np.ndarray, np.ndarray] | Non
         low, high = np.where(has_range, stored[0], low), np.where(has_range, stored[1], high)
         reach = np.where(has_range, STORED_SPANS * (high - low), reach)
     reach[~(reach > 0)] = np.inf
-    reach[list(samples.categories)] = np.inf
+    reach[np.array([plan.choices[each].role != ColumnRole.NUMERIC for each in samples.sources], bool)] = (
+        np.inf
+    )
     far = (values < low - reach) | (values > high + reach)
     sentences, columns = [], samples.sources
     for at in np.flatnonzero(far.any(axis=0))[:MOST_EXTREMES] if far.any() else ():

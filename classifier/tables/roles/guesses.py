@@ -14,8 +14,9 @@ from classifier.tables.headings import Hint
 from classifier.tables.options import ColumnRole
 from classifier.tables.roles.plan import Choice
 from classifier.tables.roles.text_guesses import DATES, FEW, ID_BY_NAME, role_of_texts
+from classifier.tables.roles.vector_guesses import role_of_lists
 from classifier.tables.table import Column
-from classifier.values import counted, quote
+from classifier.values import MAX_TEXT, counted, quote
 
 _COMPACT_DATE = r"^\s*((19|20)\d\d(0[1-9]|1[012])(0[1-9]|[12]\d|3[01]))?\s*$"
 _ADDRESS = r"^\s*((25[0-5]|2[0-4]\d|1?\d?\d)(\.(25[0-5]|2[0-4]\d|1?\d?\d)){3})?\s*$"
@@ -34,8 +35,9 @@ _UNMEASURED = (
 def may_be_numeric(column: Column) -> bool:
     """Spares a long column of text from being read as numbers."""
     cells = column.spread()
-    if len(cells) == len(column.cells):
+    if len(cells) == len(column.cells) and cells.nbytes <= MAX_TEXT * len(cells):
         return True
+    cells = pc.utf8_slice_codeunits(cells, 0, MAX_TEXT)
     numbers = read_numbers(cells, mark=column.mark, blanks=column.blanks)
     return len(numbers.bad) < 0.9 * len(cells)
 
@@ -46,18 +48,18 @@ def guess_role(column: Column, *, try_numbers: bool) -> Choice:
     if column.declared == ColumnRole.NOMINAL and not Hint.ID.fits(column.name):
         return Choice(ColumnRole.NOMINAL, "declared nominal in the file")
     if not try_numbers:
-        return role_of_texts(column)
+        return role_of_lists(column) or role_of_texts(column)
     values, bad = column.numbers.values, column.numbers.bad
     values = values[~np.isnan(values)] if np.isnan(values).any() else values
     if not len(values) and not len(bad):
         return Choice(ColumnRole.IGNORED, "no values")
     if column.numbers.grouped and _nearly_all(column, _ADDRESS):
         return Choice(ColumnRole.EXTRA, "network addresses")
-    if len(values) and Hint.POSTAL.fits(column.name) and _are_whole(values) and np.median(values) >= 100:
+    if len(values) and Hint.POSTAL.fits(column.name) and are_whole(values) and np.median(values) >= 100:
         return _as_codes(column, "postal codes")
     if column.declared == ColumnRole.NUMERIC or _is_mostly_numbers(column, values):
         return _role_of_numbers(column, values)
-    choice = role_of_texts(column)
+    choice = role_of_lists(column) or role_of_texts(column)
     if len(values) >= len(bad) > 0 and choice.role == ColumnRole.NOMINAL:
         choice.warning = (
             f"is mostly numbers, but was read as categories because of {quote(column.text(bad[0]))}. To "
@@ -85,17 +87,17 @@ def _is_mostly_numbers(column: Column, values: np.ndarray) -> bool:
     # What follows one number only, as in `0 none` and `1 mild`, is that number's name and no unit.
     if column.numbers.unit and different == 1:
         return False
-    may_be_levels = _are_whole(values) or column.numbers.unit or matches(words, _TICKED).all()
+    may_be_levels = are_whole(values) or column.numbers.unit or matches(words, _TICKED).all()
     if different + len(words) <= FEW and may_be_levels:
         recurring = 2 * len(words) <= len(bad) and share >= 0.02 and 2 * different <= len(values)
         if recurring or matches(words, _OPEN_ENDED).all():
             return False
     if (len(words) <= 2 and different > FEW) or matches(words, _FRACTION).all():
         return True
-    return share <= 0.1 or (share < 0.5 and (len(words) <= 5 or not _are_whole(values)))
+    return share <= 0.1 or (share < 0.5 and (len(words) <= 5 or not are_whole(values)))
 
 
-def _are_whole(values: np.ndarray) -> bool:
+def are_whole(values: np.ndarray) -> bool:
     return all((part == np.floor(part)).all() for part in (values[:100], values))
 
 
@@ -103,7 +105,7 @@ def _role_of_numbers(column: Column, values: np.ndarray) -> Choice:
     if len(values) and (_are_dates(column, values) or _are_times_of_day(column)):
         return Choice(ColumnRole.EXTRA, DATES)
     choice = Choice(ColumnRole.NUMERIC, "durations" if column.numbers.unit == SECONDS else "numbers")
-    if len(values) and not column.numbers.unit and _are_whole(values):
+    if len(values) and not column.numbers.unit and are_whole(values):
         choice = _role_of_whole_numbers(column, values) or choice
     if choice.role == ColumnRole.NUMERIC and len(bad := column.numbers.bad):
         choice.reason += f", but for {counted(len(bad), 'cell')} such as {quote(column.text(bad[0]))}"
@@ -142,7 +144,9 @@ def _role_of_run(column: Column, rows: int) -> Choice:
     if not numbers_rows and (rows <= FEW or Hint.QUANTITY.fits(column.name)):
         warning = "counts upward. If it only numbers the rows, make it extra"
         return Choice(ColumnRole.NUMERIC, "numbers", warning=warning)
-    return Choice(ColumnRole.EXTRA, "a row number or counter: it counts upward", last_resort=True)
+    return Choice(
+        ColumnRole.EXTRA, "a row number or counter: it counts upward", last_resort=ColumnRole.NUMERIC
+    )
 
 
 def _are_dates(column: Column, values: np.ndarray) -> bool:
@@ -182,7 +186,7 @@ def _counts_upward(values: np.ndarray) -> bool:
 def are_codes(column: Column) -> bool:
     """Whether a numeric column could be numbers given to categories."""
     values = column.numbers.values[~np.isnan(column.numbers.values)]
-    return _are_whole(values) and not _are_years(column, values)
+    return are_whole(values) and not _are_years(column, values)
 
 
 def _are_years(column: Column, values: np.ndarray) -> bool:

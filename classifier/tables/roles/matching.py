@@ -9,7 +9,7 @@ from itertools import product
 from classifier.errors import BadInput
 from classifier.kinds import KINDS, Kind
 from classifier.tables.headings import find_own_heading, is_stand_in, loosely, made_unique, unwrapped
-from classifier.tables.options import ColumnRole, RoleOptions
+from classifier.tables.options import ColumnRole, LabelKind, RoleOptions
 from classifier.tables.profile import Profile
 from classifier.tables.roles.plan import CHOSEN, Choice, ColumnPlan, chosen_roles
 from classifier.tables.table import Column, Table
@@ -35,9 +35,14 @@ class KnownFeature:
     largest: float = 0
 
 
+def number_label(sign: str = "", largest: float = 0) -> KnownFeature:
+    """A label that is a number is read as a numeric feature is."""
+    return KnownFeature("", ColumnRole.NUMERIC, -1, KINDS[ColumnRole.NUMERIC]({}), sign=sign, largest=largest)
+
+
 @dataclass(frozen=True)
 class Destination:
-    """A dataset, as far as reading a file for it goes."""
+    """A dataset, as far as reading a file for it goes. It has a `number_label` if it predicts a number."""
 
     label_name: str
     features: Sequence[KnownFeature]
@@ -46,6 +51,11 @@ class Destination:
     profile: Profile = field(default_factory=Profile)
     label_keep_case: bool = False
     replacing: bool = False
+    number_label: KnownFeature | None = None
+
+    @property
+    def label_kind(self) -> LabelKind:
+        return "number" if self.number_label else "category"
 
     @property
     def blanks(self) -> list[str]:
@@ -74,6 +84,13 @@ class Destination:
 def match_columns(table: Table, destination: Destination, options: RoleOptions) -> ColumnPlan:
     chosen, keys = chosen_roles(table, options)
     plan = ColumnPlan(table, dict(_assigned(table, destination, pair) for pair in options.match))
+    plan.label_kind = destination.label_kind
+    if options.label_kind not in ("", plan.label_kind):
+        raise BadInput(
+            f"The dataset's label is a {plan.label_kind}, and a file cannot change that. Import it as a new "
+            f"dataset to predict a {options.label_kind}.",
+            field="label_kind",
+        )
     if len({choice.feature for choice in plan.choices.values()}) < len(set(options.match)):
         raise BadInput("Give each feature one column, and each column one feature.", field="match")
     if not options.match and (not table.has_header or _only_places_can_match(table, destination)):

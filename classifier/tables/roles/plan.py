@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
 from classifier.errors import BadInput
 from classifier.kinds import KINDS
-from classifier.tables.options import ColumnRole, RoleOptions
+from classifier.tables.options import ColumnRole, LabelKind, RoleOptions
 from classifier.tables.table import Column, Table
 from classifier.tables.wording import quoted
 from classifier.values import quote
 
 CHOSEN = "chosen by you"
+UNWEIGHTED = "measured only if tuning finds that it helps"
 _OUTCOMES: dict[str, str] = {
     ColumnRole.NAME: "Used as the samples' names",
     ColumnRole.KEY: "Used as the samples' keys",
@@ -24,7 +26,8 @@ class Choice:
     """`feature` is the place, among an existing dataset's features, of the one this column holds.
 
     `sign` is the percent sign, currency sign or unit that its numbers were found to be in.
-    A `last_resort` is measured after all if the table has nothing else.
+    `last_resort` is the role that it is measured in after all, if the table has nothing else.
+    `options` are those of its feature that the file has settled.
     `stored_as` is the dataset's extra column that it fills, if there is one already.
     """
 
@@ -33,7 +36,10 @@ class Choice:
     feature: int | None = None
     warning: str = ""
     sign: str = ""
-    last_resort: bool = False
+    last_resort: str = ""
+    # Free text that nobody asked for, and that so counts only if tuning finds a use for it.
+    optional: bool = False
+    options: dict[str, Any] = field(default_factory=dict)
     # Whether case tells its texts apart. For a new dataset, None until its cells have decided.
     keep_case: bool | None = None
     stored_as: str = ""
@@ -47,6 +53,7 @@ class ColumnPlan:
     choices: dict[Column, Choice]
     keys: list[Column] = field(default_factory=list)
     messages: list[str] = field(default_factory=list)
+    label_kind: LabelKind = "category"
 
     def having(self, *roles: str) -> list[Column]:
         return [column for column in self.table.columns if self.choices[column].role in roles]
@@ -57,6 +64,18 @@ class ColumnPlan:
     @property
     def features(self) -> list[Column]:
         return self.having(*KINDS)
+
+    @property
+    def numeric(self) -> list[Column]:
+        """The columns that are read as numbers."""
+        return self.having(ColumnRole.NUMERIC, *[ColumnRole.LABEL] * (self.label_kind == "number"))
+
+    @property
+    def unweighted(self) -> list[Column]:
+        """The features that start at weight 0: optional texts, if another feature can tell samples apart."""
+        optional = [column for column in self.features if self.choices[column].optional]
+        others = (column for column in self.features if not self.choices[column].optional)
+        return optional if optional and any(column.varies for column in others) else []
 
     @property
     def extras(self) -> dict[str, Column]:
@@ -76,6 +95,8 @@ class ColumnPlan:
             if choice.role in _OUTCOMES:
                 alike[_OUTCOMES[choice.role], choice.reason].append(column.name)
         sentences = [f"{outcome}: {quoted(names, 50)} ({why})." for (outcome, why), names in alike.items()]
+        if unweighted := [column.name for column in self.unweighted]:
+            sentences.append(f"Free text, {UNWEIGHTED}: {quoted(unweighted, 50)} (option: text).")
         warnings = [
             f"{quote(c.name)} {choice.warning}." for c, choice in self.choices.items() if choice.warning
         ]

@@ -9,8 +9,10 @@ from classifier.tables.cells.texts import read_texts
 from classifier.tables.headings import Hint
 from classifier.tables.options import ColumnRole, RoleOptions
 from classifier.tables.roles.guesses import are_codes, guess_role, may_be_numeric
+from classifier.tables.roles.label_guesses import guess_label_kind, has_many_numbers
 from classifier.tables.roles.plan import CHOSEN, Choice, ColumnPlan, chosen_roles
 from classifier.tables.table import Column, Table, read_as_numbers
+from classifier.values import quote
 
 # With fewer rows to a value than this, a column may agree with the label by chance.
 ROWS_A_VALUE = 4
@@ -18,12 +20,33 @@ ROWS_A_VALUE = 4
 FIRST_ROWS = 2000
 # In a shorter table, one sample for each label may be just what is meant.
 LONE_LABEL_ROWS = 20
+# A text takes as much memory as 512 numbers, so only so many are made features in case tuning wants them.
+MOST_OPTIONAL_TEXTS = 8
+OPTIONAL_TEXT_CELLS = 120_000
+_PLAIN = (ColumnRole.NUMERIC, ColumnRole.NOMINAL)
 
 
 def propose_roles(table: Table, options: RoleOptions) -> ColumnPlan:
     """The user's choices stand. If they name no label, the likeliest column is proposed."""
     table.rename(headings.made_unique(headings.unwrapped(column.name) for column in table.columns))
     chosen, keys = chosen_roles(table, options)
+    plan = _guess_roles(table, chosen, keys)
+    open_columns = [column for column in table.columns if column not in chosen and column not in keys]
+    if label := plan.only(ColumnRole.LABEL) or _propose_label(plan, open_columns):
+        plan.label_kind = options.label_kind or guess_label_kind(label)
+        if plan.label_kind == "category":
+            _compare_with_label(plan, label, chosen)
+        if not options.label_kind:
+            _explain_label_kind(plan, label)
+    return _settled(plan)
+
+
+def propose_features(table: Table) -> ColumnPlan:
+    """For a table whose labels are kept elsewhere."""
+    return _settled(_guess_roles(table, {}, []))
+
+
+def _guess_roles(table: Table, chosen: dict[Column, str], keys: list[Column]) -> ColumnPlan:
     given = dict.fromkeys(keys, ColumnRole.KEY) | chosen
     open_columns = [column for column in table.columns if column not in given]
     numeric = {
@@ -40,9 +63,15 @@ def propose_roles(table: Table, options: RoleOptions) -> ColumnPlan:
     _set_aside_index(plan, open_columns)
     _set_aside_annotations(plan, open_columns)
     _keep_one_name(plan, chosen)
-    if label := plan.only(ColumnRole.LABEL) or _propose_label(plan, open_columns):
-        _compare_with_label(plan, label, chosen)
+    return plan
+
+
+def _settled(plan: ColumnPlan) -> ColumnPlan:
     _keep_a_feature(plan)
+    affordable = min(MOST_OPTIONAL_TEXTS, OPTIONAL_TEXT_CELLS // len(plan.table))
+    longest_first = sorted(plan.unweighted, key=lambda column: -column.cells.nbytes)
+    for column in longest_first[affordable:]:
+        plan.choices[column] = Choice(ColumnRole.EXTRA, "free text, and too much of it to measure unasked")
     return plan
 
 
@@ -74,19 +103,32 @@ def _set_aside_annotations(plan: ColumnPlan, open_columns: list[Column]) -> None
 def _keep_one_name(plan: ColumnPlan, chosen: dict[Column, str]) -> None:
     names = sorted(plan.having(ColumnRole.NAME), key=lambda c: (c not in chosen, not Hint.NAME.fits(c.name)))
     for column in names[1:]:
-        plan.choices[column] = Choice(ColumnRole.EXTRA, "names, but another column names the samples")
+        reason = "names, but another column names the samples"
+        plan.choices[column] = Choice(ColumnRole.EXTRA, reason, last_resort=plan.choices[column].last_resort)
 
 
 def _propose_label(plan: ColumnPlan, open_columns: list[Column]) -> Column | None:
-    features = [column for column in open_columns if plan.choices[column].role in KINDS]
+    features = [column for column in open_columns if plan.choices[column].role in _PLAIN]
     if not features:
         return None
     few = [column for column in features if 1 < len(column.spread().unique()) <= 30]
-    label = next((c for c in reversed(few) if Hint.LABEL.fits(c.name)), None) or (
-        few[0] if few and few[-1] is not features[-1] else features[-1]
-    )
+    headed = [c for c in few if Hint.LABEL.fits(c.name)] + [c for c in features if Hint.TARGET.fits(c.name)]
+    label = headed[-1] if headed else few[0] if few and few[-1] is not features[-1] else features[-1]
     plan.choices[label] = Choice(ColumnRole.LABEL, "a guess: check that this is what you want to predict")
     return label
+
+
+def _explain_label_kind(plan: ColumnPlan, label: Column) -> None:
+    if plan.label_kind == "number":
+        plan.messages.append(
+            f"{quote(label.name)} holds measurements, so a number will be predicted. If its values are "
+            "categories, say so (option: label_kind)."
+        )
+    elif has_many_numbers(label):
+        plan.messages.append(
+            f"The numbers in {quote(label.name)} were taken for categories. If they are measurements, have "
+            "a number predicted (option: label_kind)."
+        )
 
 
 def _point_out_lone_labels(choice: Choice, labels: np.ndarray) -> None:
@@ -102,9 +144,8 @@ def _point_out_lone_labels(choice: Choice, labels: np.ndarray) -> None:
 def _compare_with_label(plan: ColumnPlan, label: Column, chosen: dict[Column, str]) -> None:
     labels = read_texts(label.cells, keep_case=None).codes
     _point_out_lone_labels(plan.choices[label], labels)
-    features = plan.features
-    left = len(features)
-    for column in features:
+    left = len(plan.features)
+    for column in plan.having(*_PLAIN):
         choice = plan.choices[column]
         if choice.role == ColumnRole.NUMERIC:
             values = column.numbers.values
@@ -139,8 +180,14 @@ def _pairing(values: np.ndarray, labels: np.ndarray) -> tuple[int, int, int] | N
 
 
 def _keep_a_feature(plan: ColumnPlan) -> None:
-    """In a table with nothing else, a column that counts upward is what was measured."""
-    if not plan.features:
-        for column in plan.having(ColumnRole.EXTRA):
-            if plan.choices[column].last_resort and column.named and not Hint.ROW_NUMBER.fits(column.name):
-                plan.choices[column] = Choice(ColumnRole.NUMERIC, "numbers, and the table has no others")
+    """In a table with nothing else, a column that counts upward is what was measured, or else the names are."""
+    if plan.features:
+        return
+    spare = [column for column, choice in plan.choices.items() if choice.last_resort and column.named]
+    texts = [column for column in spare if plan.choices[column].last_resort == ColumnRole.TEXT]
+    counters = [column for column in spare if column not in texts and not Hint.ROW_NUMBER.fits(column.name)]
+    measured = [column for column in counters if not (texts and Hint.ITEM.fits(column.name))] or texts
+    for column in measured:
+        plan.choices[column] = Choice(
+            plan.choices[column].last_resort, "the table has nothing else to measure"
+        )
