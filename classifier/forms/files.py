@@ -53,6 +53,16 @@ class ReadingForm(forms.Form):
         label="Decimal mark",
         choices=[AUTOMATIC, ("point", "Point: 1.5"), ("comma", "Comma: 1,5")],
     )
+    date_order = forms.ChoiceField(
+        required=False,
+        label="Order in dates",
+        choices=[
+            AUTOMATIC,
+            ("dmy", "Day first: 31/12/2025"),
+            ("mdy", "Month first: 12/31/2025"),
+            ("ymd", "Year first: 25/12/31"),
+        ],
+    )
     encoding = forms.CharField(required=False, help_text="Such as utf-8 or windows-1252.")
     blank = forms.CharField(required=False, label="Also blank", help_text="Such as -999; missing")
 

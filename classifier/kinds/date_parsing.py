@@ -149,7 +149,7 @@ def _day_in(found: re.Match[str], order: Order) -> date:
         raise ValueError(found[0])
     choices = " or ".join(map(str, days))
     if order:
-        raise BadInput(f"does not have {ORDERS[order]}, as this feature's dates do: write {choices}")
+        raise BadInput(f"does not have {ORDERS[order]}, as the other dates do: write {choices}")
     if len(days) > 1:
         raise BadInput(f"may have the day or the month first: write {choices}")
     return days[0]

@@ -39,9 +39,14 @@ class Hint(Enum):
     CLOCK = r"(.* )?(start|end|arrival|departure|clock|at|of day|uhrzeit|bedtime|timestamp)( time)?"
     # Weaker than ID: an `index` or `NO` may also be something measured.
     ROW_NUMBER = r"|no|nr|num|number|index|idx|row|rownames|serial|s no|sl no|unnamed \d+"
-    DATE = r"(.* )?(date|datetime|timestamp|datum|fecha|dob)( .*)?|.*日期"
+    DATE = r"(?!.* to date$)(.* )?(date|datetime|timestamp|datum|fecha|dob)( .*)?|.*日期"
     # Weaker than DATE: a `time` may also be a duration.
     MOMENT = r"(.* )?(time|at|epoch|created|updated)( utc)?"
+    # Weaker still: what was `sold` may be a day or a sum.
+    EVENT = (
+        r"(.* )?(bought|sold|born|died|paid|due|sent|built|seen|taken|began|start|end|when|day|since|until|expiry"
+        r"|deadline|birthday|arrival|departure|check ?(in|out)|\w{3,}(?<!e)ed)( on)?"
+    )
     PHONE = r"(.* )?((tele)?phone|tel|telefon|mobile|fax)( (number|no|nr|\d))?"
     YEAR = r"(.* )?(year|yr|jahr|année|año|age)( .*)?|年份?"
     REMARK = r"(.* )?(comments?|notes|remarks?|description|text|message|memo|narrative)|note|备注"

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, defstruct
 
 from classifier.errors import TooLarge
 from classifier.kinds import KINDS
+from classifier.kinds.date_parsing import Order
 from classifier.limits import MB, Limits
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
@@ -29,6 +30,7 @@ class ColumnRole(StrEnum):
     KEY = "key"
     NUMERIC = "numeric"
     NOMINAL = "nominal"
+    DATE = "date"
     TEXT = "text"
     VECTOR = "vector"
     EXTRA = "extra"
@@ -55,6 +57,7 @@ class ReadOptions(Struct, omit_defaults=True):
     first_line: Annotated[int | None, doc("The line on which the table starts.")] = None
     delimiter: Annotated[str, doc("One character, or tab, comma, semicolon, bar or space.")] = ""
     decimal: Annotated[str, doc("The decimal mark: point or comma.")] = ""
+    date_order: Annotated[Order, doc("The order of day, month and year in dates such as 01/02/03.")] = ""
     encoding: Annotated[str, doc("The text's encoding, such as utf-8 or windows-1252.")] = ""
     blank: Annotated[list[str], doc("A further text that means a blank, such as -999.")] = []
 

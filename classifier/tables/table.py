@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.errors import BadInput
+from classifier.kinds.date_parsing import Order
 from classifier.tables.cells.numbers import Numbers, read_numbers
 from classifier.tables.formats.grid import Source
 from classifier.tables.headings import loosely, shortened
@@ -96,6 +97,7 @@ class Table(Source):
     has_header: bool
     short_header: bool = False
     broken: dict[int, str] = field(default_factory=dict)
+    date_order: Order = ""  # as the user gave it
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -164,7 +164,7 @@ def _context(
     form.offer_sheets(shown.sheets)
     chosen = form.roles()
     labels = [str(column.position) for column in shown.columns if column.role == "label"]
-    misread = not shown.table or shown.problem_field in ReadingForm.base_fields
+    misread = not shown.table or shown.problem_field in ReadingForm.base_fields.keys() - {"date_order"}
     return {
         "dataset": dataset,
         "draft": draft,

@@ -13,9 +13,10 @@ from classifier.kinds import KINDS
 from classifier.kinds.base import Texts
 from classifier.kinds.layout import Layout
 from classifier.tables.cells.arrow import flags
-from classifier.tables.cells.markers import BLANK_MARKERS, TEXT_BLANK_MARKERS
+from classifier.tables.cells.markers import BLANK_MARKERS, TEXT_BLANK_MARKERS, without_markers
 from classifier.tables.cells.texts import Coded, look_alikes, read_texts
 from classifier.tables.options import ColumnRole
+from classifier.tables.parsing.dates import DateReader
 from classifier.tables.parsing.marks import settle_marks
 from classifier.tables.parsing.text_markers import markers_among
 from classifier.tables.parsing.units import in_stored_unit
@@ -23,7 +24,7 @@ from classifier.tables.roles.matching import Destination, KnownFeature
 from classifier.tables.roles.plan import ColumnPlan
 from classifier.tables.table import Column, Table, read_as_numbers
 from classifier.tables.wording import quoted
-from classifier.values import MAX_TEXT, listed, quote
+from classifier.values import listed, quote
 
 _MISSING_CODES = (-99, -999, -9999)
 _CASE_KEPT = "Case was kept, as it tells values apart (the dataset's admin page can change that),"
@@ -108,6 +109,7 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
     replacing = bool(destination and destination.replacing)
     parsed = Parsed([], None, Faults(table), sorted(blanks), decimal or remembered, replacing)
     notes: defaultdict[str, list[str]] = defaultdict(list)
+    dates = DateReader(plan, destination, parsed.blanks)
     for column in plan.having(*KINDS, ColumnRole.LABEL):
         choice = plan.choices[column]
         known = destination.features[choice.feature] if destination and choice.feature is not None else None
@@ -124,6 +126,8 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
         elif choice.role == ColumnRole.NOMINAL:
             choice.keep_case = known.kind.vocabulary.keep_case if known else choice.keep_case
             parsed.features.append(_texts(column, plan, known.texts if known else None, parsed, notes))
+        elif choice.role == ColumnRole.DATE:
+            parsed.features.append(_dates(column, dates, parsed, notes))
         else:
             parsed.features.append(_by_kind(column, plan, known, parsed))
     parsed.messages[:0] = [f"{note} in {quoted(names)}." for note, names in notes.items()]
@@ -135,7 +139,7 @@ def _by_kind(column: Column, plan: ColumnPlan, known: KnownFeature | None, parse
     choice, kind = plan.choices[column], KINDS[plan.choices[column].role]
     # A dash or `null` may be all that someone wrote.
     markers = {each for each in TEXT_BLANK_MARKERS if not plan.table.means_literally(each)}
-    cells = _without(column.trimmed, {*parsed.blanks, *(markers if kind.textual else BLANK_MARKERS)})
+    cells = without_markers(column.trimmed, {*parsed.blanks, *(markers if kind.textual else BLANK_MARKERS)})
     options = (to_builtins(known.kind.options) if known else {}) | choice.options
     choice.options |= kind(options).options_for(cells)
     read = kind(options | choice.options).read(cells)
@@ -145,10 +149,12 @@ def _by_kind(column: Column, plan: ColumnPlan, known: KnownFeature | None, parse
     return read.stored
 
 
-def _without(cells: pa.ChunkedArray, markers: set[str]) -> pa.ChunkedArray:
-    starts = pc.utf8_lower(pc.utf8_slice_codeunits(cells, 0, MAX_TEXT + 1))
-    blank = pc.is_in(starts, pa.array([marker.lower() for marker in markers if marker], pa.string()))
-    return pc.if_else(blank, "", cells) if pc.any(blank).as_py() else cells
+def _dates(column: Column, dates: DateReader, parsed: Parsed, notes: dict[str, list[str]]) -> np.ndarray:
+    cells, said = dates.read(column)
+    parsed.faults.add(column, cells.problems)
+    for note in said:
+        notes[note].append(column.name)
+    return cells.stored
 
 
 def _numbers(

@@ -12,15 +12,14 @@ from classifier.tables.cells.markers import ERROR
 from classifier.tables.cells.numbers import read_numbers
 from classifier.tables.headings import Hint
 from classifier.tables.options import ColumnRole
+from classifier.tables.roles.date_guesses import role_of_numeric_dates
 from classifier.tables.roles.plan import Choice
-from classifier.tables.roles.text_guesses import DATES, FEW, ID_BY_NAME, role_of_texts
+from classifier.tables.roles.text_guesses import FEW, ID_BY_NAME, role_of_texts
 from classifier.tables.roles.vector_guesses import role_of_lists
 from classifier.tables.table import Column
 from classifier.values import MAX_TEXT, counted, quote
 
-_COMPACT_DATE = r"^\s*((19|20)\d\d(0[1-9]|1[012])(0[1-9]|[12]\d|3[01]))?\s*$"
 _ADDRESS = r"^\s*((25[0-5]|2[0-4]\d|1?\d?\d)(\.(25[0-5]|2[0-4]\d|1?\d?\d)){3})?\s*$"
-_TIME_OF_DAY = r"^\s*([01]?\d|2[0-3]):\d\d"
 # A survey's answer with several boxes ticked.
 _TICKED = r"^\d\d?(, ?\d\d?){2,}$"
 _FRACTION = r"^-?\d+[.,]\d+$"
@@ -44,7 +43,7 @@ def may_be_numeric(column: Column) -> bool:
 
 def guess_role(column: Column, *, try_numbers: bool) -> Choice:
     if column.declared == ColumnRole.EXTRA:
-        return Choice(ColumnRole.EXTRA, "declared in the file as dates, or as no feature")
+        return Choice(ColumnRole.EXTRA, "declared in the file as no feature")
     if column.declared == ColumnRole.NOMINAL and not Hint.ID.fits(column.name):
         return Choice(ColumnRole.NOMINAL, "declared nominal in the file")
     if not try_numbers:
@@ -102,8 +101,8 @@ def are_whole(values: np.ndarray) -> bool:
 
 
 def _role_of_numbers(column: Column, values: np.ndarray) -> Choice:
-    if len(values) and (_are_dates(column, values) or _are_times_of_day(column)):
-        return Choice(ColumnRole.EXTRA, DATES)
+    if len(values) and (dated := role_of_numeric_dates(column, values)):
+        return dated
     choice = Choice(ColumnRole.NUMERIC, "durations" if column.numbers.unit == SECONDS else "numbers")
     if len(values) and not column.numbers.unit and are_whole(values):
         choice = _role_of_whole_numbers(column, values) or choice
@@ -147,31 +146,6 @@ def _role_of_run(column: Column, rows: int) -> Choice:
     return Choice(
         ColumnRole.EXTRA, "a row number or counter: it counts upward", last_resort=ColumnRole.NUMERIC
     )
-
-
-def _are_dates(column: Column, values: np.ndarray) -> bool:
-    """4. März, day numbers, seconds since 1970, or 20240131."""
-    if Hint.DATE.fits(column.name) and matches(column.spread(), r"^\s*\d\d?\. ?\pL").any():
-        return True
-    if values[0] <= 10_000:
-        return False
-    least = values.min()
-    return bool(
-        (Hint.DATE.fits(column.name) and least > 10_000)
-        or (Hint.MOMENT.fits(column.name) and least > 1e9)
-        or (len(values) >= 5 and least > 1.9e7 and _nearly_all(column, _COMPACT_DATE))
-    )
-
-
-def _are_times_of_day(column: Column) -> bool:
-    """They are written like durations, but stay below 24 hours, and are mostly past the small hours."""
-    if column.numbers.unit != SECONDS or Hint.DURATION.fits(column.name):
-        return False
-    cells = column.spread()
-    clock = cells.filter(matches(cells, r"\d"))
-    if not matches(clock, _TIME_OF_DAY).all():
-        return False
-    return Hint.CLOCK.fits(column.name) or matches(clock, r"^\s*0?[0-5]:").mean() < 0.5
 
 
 def _counts_upward(values: np.ndarray) -> bool:

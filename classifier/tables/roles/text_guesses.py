@@ -5,9 +5,10 @@ from collections import Counter
 
 import pyarrow.compute as pc
 
-from classifier.tables.cells.markers import BLANK_MARKERS
+from classifier.tables.cells.markers import BLANK_MARKERS, DATE_BLANK_MARKERS
 from classifier.tables.headings import Hint
 from classifier.tables.options import ColumnRole
+from classifier.tables.roles.date_guesses import role_of_written_dates
 from classifier.tables.roles.plan import Choice
 from classifier.tables.table import Column
 from classifier.values import BLANK_TEXTS, MAX_TEXT, counted, fold
@@ -21,18 +22,8 @@ _WORDS_OF_A_TITLE = 5
 _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
 _WORD = re.compile(rf"{_UNSPACED}{{2}}|(?:(?!{_UNSPACED})\S)+")
 _PLAIN_WORD = re.compile(rf"{_UNSPACED}{{2}}|(?<!\S)[^\W\d_]{{2,}}")
-DATES = "dates or times"
 ID_BY_NAME = "an id, by its name"
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|[a-z]{3,4})?([+-]\d\d?(:?\d\d)?)?"
-_DATE = re.compile(
-    rf"(\w{{3,9}},? )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{{4}}|\d\d)|\d{{4}}-(0\d|1[012])"
-    rf"|\d\d?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}|{_MONTH} \d{{4}}|\d{{4}}年\d\d?月(\d\d?日)?)"
-    rf"(,?[ t]{_TIME})?|{_TIME}",
-    re.IGNORECASE,
-)
 _WITH_UNIT = re.compile(r"-?[\d.,]+ ?[^\d\s]{1,5}")
-_HAS_DIGIT = re.compile(r"\D*\d.*")
 
 
 def role_of_texts(column: Column) -> Choice:
@@ -42,9 +33,10 @@ def role_of_texts(column: Column) -> Choice:
     counts = Counter(map(fold, texts))
     if Hint.ID.fits(column.name) and not _are_categories_despite_id(column, counts):
         return Choice(ColumnRole.EXTRA, ID_BY_NAME)
-    dated = _HAS_DIGIT if Hint.DATE.fits(column.name) else _DATE
-    if 2 * sum(bool(dated.fullmatch(text)) for text in texts[:200]) > len(texts[:200]):
-        return Choice(ColumnRole.EXTRA, DATES)
+    if dated := role_of_written_dates(
+        column, [text for text in texts if text.lower() not in DATE_BLANK_MARKERS]
+    ):
+        return dated
     is_varied = len(counts) >= 0.9 * len(texts)
     may_name = is_varied and pc.max(pc.utf8_length(column.cells)).as_py() <= MAX_TEXT
     if may_name and Hint.NAME.fits(column.name) and not _mostly_have(counts, words=_WORDS_OF_A_TITLE):
