@@ -27,6 +27,7 @@ class Date(Kind):
     types = (NUMBER, *block(2) * 3)
     parts = (0, 1, 1, 2, 2, 3, 3)
     stored_width = len(BLANK)
+    changeable = ("order", "serials", "shares")
     example = "2025-12-31"
 
     def parse(self, value: object) -> str | None:

@@ -30,8 +30,8 @@ class Hint(Enum):
         r"|level|temperature|amount|quantity|distance|price)( .*)?|(number|no) of .*"
     )
     AMOUNT = (
-        r"(.* )?(cost|value|total|sales|revenue|income|salary|wage|rent|charges|marks|points|yield|rate|percent"
-        r"|units|number of|duration|speed|volume|mass|area)( .*)?"
+        r"(.* )?(cost|value|total|sales|revenue|income|salary|wage|rent|charges|marks|points|yield|rate"
+        r"|percent|units|number of|duration|speed|volume|mass|area)( .*)?"
     )
     CODE = r"(.* )?(class|category|code|type|species|genre|diagnosis|account|group|cluster|topic|intent)"
     POSTAL = r"(.* )?((zip|post|postal|pin|area) ?code|zip5?|plz|postleitzahl|cep|c[oó]d\w+ postal|fips)|邮编"
@@ -44,8 +44,8 @@ class Hint(Enum):
     MOMENT = r"(.* )?(time|at|epoch|created|updated)( utc)?"
     # Weaker still: what was `sold` may be a day or a sum.
     EVENT = (
-        r"(.* )?(bought|sold|born|died|paid|due|sent|built|seen|taken|began|start|end|when|day|since|until|expiry"
-        r"|deadline|birthday|arrival|departure|check ?(in|out)|\w{3,}(?<!e)ed)( on)?"
+        r"(.* )?(bought|sold|born|died|paid|due|sent|built|seen|taken|began|start|end|when|day|since|until"
+        r"|expiry|deadline|birthday|arrival|departure|check ?(in|out)|\w{3,}(?<!e)ed)( on)?"
     )
     PHONE = r"(.* )?((tele)?phone|tel|telefon|mobile|fax)( (number|no|nr|\d))?"
     YEAR = r"(.* )?(year|yr|jahr|année|año|age)( .*)?|年份?"

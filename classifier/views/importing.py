@@ -162,6 +162,7 @@ def _context(
     draft: ImportDraft, dataset: Dataset | None, form: ImportForm, shown: "Preview"
 ) -> dict[str, Any]:
     form.offer_sheets(shown.sheets)
+    form.propose_label_kind(shown.label_kind)
     chosen = form.roles()
     labels = [str(column.position) for column in shown.columns if column.role == "label"]
     misread = not shown.table or shown.problem_field in ReadingForm.base_fields.keys() - {"date_order"}

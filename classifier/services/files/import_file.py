@@ -9,6 +9,7 @@ from django.conf import settings
 from msgspec.structs import replace
 
 from classifier.errors import BadInput
+from classifier.kinds import KINDS
 from classifier.models import Dataset
 from classifier.services.arrays import snapshots
 from classifier.services.files import described
@@ -99,15 +100,36 @@ class ImportFile:
 
     @cached_property
     def samples(self) -> ParsedSamples:
-        settings.LIMITS.check_dataset(features=len(self.plan.features))
+        features, columns = len(self.plan.features), self.count_columns()
+        settings.LIMITS.check_dataset(features=features, columns=columns)
         self._report(0.7)
         destination = described.described_destination(self.restored) if self.restored else self.destination
         skip = self.options.skip_bad_rows
         samples = read_samples(self.plan, destination, skip_bad_rows=skip, stored=self.stored_keys)
         settings.LIMITS.check_dataset(
-            samples=len(samples.values), features=len(self.plan.features), labels=len(samples.labels.texts)
+            samples=len(samples.values), features=features, columns=columns, labels=len(samples.labels.texts)
         )
         return samples
+
+    def count_columns(self) -> int:
+        """How many the features take in the engine."""
+        if self.snapshot:
+            return self.snapshot.schema.layout.width
+        choices = (self.plan.choices[column] for column in self.plan.features)
+        return sum(KINDS[choice.role](choice.options).width for choice in choices)
+
+    @property
+    def first_values(self) -> dict[int, list[list[float]]]:
+        """By feature id, for the stored features whose options waited for a value that this file has."""
+        if self.snapshot is None or not (unsettled := self.snapshot.schema.layout.unsettled):
+            return {}
+        found = {}
+        for column, place in zip(self.plan.features, self.places, strict=True):
+            if place in unsettled:
+                block = self.samples.values[:, [each is column for each in self.samples.sources]]
+                if filled := block[~np.isnan(block[:, 0])][:1].tolist():
+                    found[self.snapshot.schema.features[place].pk] = filled
+        return found
 
     @property
     def places(self) -> list[int]:

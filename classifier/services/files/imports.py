@@ -10,6 +10,7 @@ from msgspec import UNSET, convert, to_builtins
 from msgspec.structs import asdict, replace
 
 from classifier.errors import BadInput
+from classifier.knn.definitions import DatasetDefinition, FeatureDefinition
 from classifier.models import Dataset, Feature
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.loading import cache_new_dataset
@@ -21,8 +22,8 @@ from classifier.services.files.results import ImportedColumn, ImportReport
 from classifier.services.quality.split_choice import set_split
 from classifier.services.quality.tuning import tune_after_import
 from classifier.services.store.changes import Edit
-from classifier.services.store.datasets import DatasetDefinition, stage_dataset
-from classifier.services.store.features import FeatureDefinition
+from classifier.services.store.datasets import stage_dataset
+from classifier.services.store.open_options import settle_options
 from classifier.services.store.sample_table import NewKeys, SampleTable
 from classifier.services.store.scores import restore_scores
 from classifier.services.store.staging import staging
@@ -62,12 +63,15 @@ def _import(run: Run, options: ImportOptions) -> ImportReport:
     file = ImportFile(file_of(run), options, dataset, report=run.part(0, 0.3))
     result = _report(file, dataset)
     if result.dry_run:
-        if file.snapshot and file.stored_keys:
+        if file.stored_keys and file.samples.keys and file.first_values:
+            # No stored sample has a value for such a feature yet.
+            _set_counts(result, int(file.stored_keys.has(pa.chunked_array([file.samples.keys[:]])).sum()), 0)
+        elif file.snapshot and file.stored_keys:
             schema = file.snapshot.schema
             _set_counts(result, *count_updates(schema, _sample_table(file, schema.features)))
         return result
     dataset = dataset or _stage(run, file)
-    table = _sample_table(file, file.snapshot.schema.features if file.snapshot else [*dataset.features.all()])
+    table = _sample_table(file, _features(run, file, dataset))
     progress = run.part(0.3, 0.6 if _tunes(options, result) else 0.9)
     with (
         staging(
@@ -95,7 +99,11 @@ def _refuse_if_too_large(path: Path, options: ImportOptions, dataset: Dataset | 
     with suppress(BadInput):
         start = ImportFile(path, options, dataset, preview=True)
         features = len((start.destination or start.plan).features)
-        settings.LIMITS.check_dataset(samples=estimate_rows(path, start.table), features=features)
+        # Optional texts are left unmeasured in a long file.
+        columns = 0 if start.plan.unweighted else start.count_columns()
+        settings.LIMITS.check_dataset(
+            samples=estimate_rows(path, start.table), features=features, columns=columns
+        )
 
 
 def _report(file: ImportFile, dataset: Dataset | None) -> ImportReport:
@@ -160,6 +168,18 @@ def _options(choice: Choice) -> dict[str, Any] | None:
     return choice.options | ({"keep_case": True} if choice.keep_case else {}) or None
 
 
+def _features(run: Run, file: ImportFile, dataset: Dataset) -> list[Feature]:
+    """All of the dataset's, ready for the file's values."""
+    if file.snapshot is None:
+        return [*dataset.features.all()]
+    features = file.snapshot.schema.features
+    if first_values := file.first_values:
+        settle_options(user=run.user, dataset=dataset, values=first_values)
+        settled = dataset.features.in_bulk(list(first_values))
+        return [settled.get(feature.pk, feature) for feature in features]
+    return features
+
+
 def _sample_table(file: ImportFile, features: list[Feature]) -> SampleTable:
     """`features` are all of the dataset's."""
     samples = file.samples
@@ -188,12 +208,23 @@ def _remember(edit: Edit, file: ImportFile, features: list[Feature]) -> None:
     elif not file.destination:
         # A text that starts at weight 0 is the import's doing, so tuning may take it up.
         edit.set(edit.dataset, settings_by_user=False)
+    else:
+        _remember_options(edit, file, features)
     if file.restored and file.restored.profile.columns and not file.options.key:
         profile = file.restored.profile.with_slots(range(len(slots)), slots)
     else:
         earlier = file.destination.profile.columns if file.destination else []
         profile = make_profile(file.plan, slots, earlier, file.samples.blanks, file.samples.decimal)
     edit.set(edit.dataset, import_profile=to_builtins(profile))
+
+
+def _remember_options(edit: Edit, file: ImportFile, features: list[Feature]) -> None:
+    """Such as the order of day and month, for later files and for typed values."""
+    for column, feature in zip(file.plan.features, features, strict=True):
+        if (settled := file.plan.choices[column].options).items() - feature.options.items():
+            for fresh in edit.dataset.features.filter(pk=feature.pk):
+                edit.set(fresh, options=fresh.options | settled)
+                edit.summary = edit.summary or f"Set how {quote(fresh.name)} is read"
 
 
 def _relate_rows(edit: Edit, file: ImportFile) -> None:

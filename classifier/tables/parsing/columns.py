@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from msgspec import to_builtins
 
 from classifier.kinds import KINDS
 from classifier.kinds.base import Texts
@@ -65,7 +64,7 @@ class Faults:
 
 @dataclass
 class Parsed:
-    """Every row, bad ones too. `features` go with the plan's: coded texts, or stored numbers [row, width].
+    """Every row, bad ones too. `features` go with the plan's: coded texts, or stored numbers with a row each.
 
     A label column gives `labels` or, where a number is predicted, `numbers` with NaN for a blank.
     """
@@ -79,6 +78,7 @@ class Parsed:
     messages: list[str] = field(default_factory=list)
     texts: dict[int, list[str | None]] = field(default_factory=dict)  # by place among `features`
     numbers: np.ndarray | None = None
+    sources: list[Column] = field(default_factory=list)  # where each of `features` came from
 
     def stored(self, layout: Layout, places: Sequence[int]) -> tuple[np.ndarray, Texts]:
         """As items for a dataset, among whose features these have `places`. A row at fault is all blank."""
@@ -86,8 +86,9 @@ class Parsed:
         stored = np.full((len(bad), layout.stored.width), np.nan)
         for place, read in zip(places, self.features, strict=True):
             if isinstance(read, Coded):
-                read = np.asarray(layout.kinds[place].encode([*read.texts, None]))[read.codes, None]
-            stored[:, layout.stored.columns(place)] = read
+                read = np.asarray(layout.kinds[place].encode([*read.texts, None]))[read.codes]
+            if layout.kinds[place].settled:
+                stored[:, layout.stored.columns(place)] = read.reshape(len(bad), -1)
         stored[bad] = np.nan
         texts: Texts = {int(layout.starts[place]): [None] * len(bad) for place in layout.textual}
         for at, column in self.texts.items():
@@ -122,7 +123,7 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
             labels = destination.labels if destination else None
             parsed.labels = _texts(column, plan, labels, parsed, notes)
         elif choice.role == ColumnRole.NUMERIC:
-            parsed.features.append(_numbers(column, plan, known, parsed, notes)[:, None])
+            parsed.features.append(_numbers(column, plan, known, parsed, notes))
         elif choice.role == ColumnRole.NOMINAL:
             choice.keep_case = known.kind.vocabulary.keep_case if known else choice.keep_case
             parsed.features.append(_texts(column, plan, known.texts if known else None, parsed, notes))
@@ -130,6 +131,7 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
             parsed.features.append(_dates(column, dates, parsed, notes))
         else:
             parsed.features.append(_by_kind(column, plan, known, parsed))
+    parsed.sources = plan.features
     parsed.messages[:0] = [f"{note} in {quoted(names)}." for note, names in notes.items()]
     return parsed
 
@@ -140,7 +142,7 @@ def _by_kind(column: Column, plan: ColumnPlan, known: KnownFeature | None, parse
     # A dash or `null` may be all that someone wrote.
     markers = {each for each in TEXT_BLANK_MARKERS if not plan.table.means_literally(each)}
     cells = without_markers(column.trimmed, {*parsed.blanks, *(markers if kind.textual else BLANK_MARKERS)})
-    options = (to_builtins(known.kind.options) if known else {}) | choice.options
+    options = (known.kind.stored_options if known else {}) | choice.options
     choice.options |= kind(options).options_for(cells)
     read = kind(options | choice.options).read(cells)
     parsed.faults.add(column, read.problems)

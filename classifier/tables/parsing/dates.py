@@ -8,7 +8,7 @@ from classifier.errors import BadInput
 from classifier.kinds.base import Cells
 from classifier.kinds.date import Date
 from classifier.kinds.date_columns import DateColumn
-from classifier.kinds.date_parsing import ORDERS, Order
+from classifier.kinds.date_parsing import ORDERS, Order, iso_text, parse_date
 from classifier.tables.cells.markers import DATE_BLANK_MARKERS, without_markers
 from classifier.tables.options import ColumnRole
 from classifier.tables.roles.matching import Destination
@@ -65,4 +65,5 @@ def _notes(dates: DateColumn, order: Order, kept: Order) -> Iterator[str]:
         )
         yield f"Dates were read with {ORDERS[order]}{other}"
     if dates.serial:
-        yield f"Numbers were read as dates, {quote(dates.serial)} as {Date({'serials': True}).parse(dates.serial)},"
+        example = iso_text(parse_date(dates.serial, serials=True))
+        yield f"Numbers were read as dates, {quote(dates.serial)} as {example},"

@@ -91,7 +91,8 @@ def read_samples(
         column.release()
     pa.default_memory_pool().release_unused()
     kept = [each.of_rows(keep) if isinstance(each, Coded) else each for each in parsed.features]
-    spans = Spans([1 if isinstance(each, Coded) else each.shape[1] for each in kept])
+    blocks = [_block(each, keep) for each in kept]
+    spans = Spans([block.shape[1] for block in blocks])
     features, starts = plan.features, spans.starts.tolist()
     numbers = np.full(len(keep), np.nan) if parsed.numbers is None else parsed.numbers
 
@@ -99,7 +100,7 @@ def read_samples(
         return None if data is None else LazyList(data if keep.all() else data.filter(keep))
 
     return ParsedSamples(
-        values=_matrix(kept, keep, spans.width),
+        values=_matrix(blocks, int(keep.sum()), spans.width),
         sources=[features[at] for at in spans.places],
         categories={starts[at]: each.texts for at, each in enumerate(kept) if isinstance(each, Coded)},
         texts={starts[at]: list(compress(texts, keep)) for at, texts in parsed.texts.items()},
@@ -137,17 +138,15 @@ def _require_whole_samples(plan: ColumnPlan, destination: Destination | None) ->
         raise BadInput(f"Say which column holds the labels. {plan.table.describe_columns()}", field="label")
 
 
-def _matrix(features: list[np.ndarray | Coded], keep: np.ndarray, width: int) -> np.ndarray:
-    whole = keep.all()
-    columns = [
-        np.where(each.codes < 0, np.nan, each.codes)[:, None]
-        if isinstance(each, Coded)
-        else each
-        if whole
-        else each[keep]
-        for each in features
-    ]
-    values = np.empty((keep.sum(), width))
+def _block(read: np.ndarray | Coded, keep: np.ndarray) -> np.ndarray:
+    """[row, stored column]. Coded texts have only the rows to keep already."""
+    if isinstance(read, Coded):
+        return np.where(read.codes < 0, np.nan, read.codes)[:, None]
+    return read.reshape(len(keep), -1)[slice(None) if keep.all() else keep]
+
+
+def _matrix(columns: list[np.ndarray], rows: int, width: int) -> np.ndarray:
+    values = np.empty((rows, width))
     # In runs of rows that fit the processor's cache: three times as fast as column by column.
     for start in range(0, len(values) if columns else 0, COPIED_ROWS):
         part = slice(start, start + COPIED_ROWS)

@@ -38,7 +38,7 @@ def news(plan: ColumnPlan, samples: ParsedSamples, destination: Destination) -> 
 def extremes(
     plan: ColumnPlan, samples: ParsedSamples, stored: tuple[np.ndarray, np.ndarray] | None
 ) -> list[str]:
-    """In numeric features. `stored` has the lowest and highest stored value for each column of the samples."""
+    """In numeric features. `stored` has the lowest and highest stored value for each column."""
     values = samples.values
     low, high = _middle(values)
     reach = OWN_SPANS * (high - low)

@@ -180,7 +180,7 @@ def _pairing(values: np.ndarray, labels: np.ndarray) -> tuple[int, int, int] | N
 
 
 def _keep_a_feature(plan: ColumnPlan) -> None:
-    """In a table with nothing else, a column that counts upward is what was measured, or else the names are."""
+    """In a table with nothing else, a column that counts upward is measured, or else the names are."""
     if plan.features:
         return
     spare = [column for column, choice in plan.choices.items() if choice.last_resort and column.named]
