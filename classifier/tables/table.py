@@ -61,7 +61,8 @@ class Column:
         self.cells, self._numbers = cells, None
 
     def release(self) -> None:
-        """Let go of the cells and numbers, once whoever needs them has them."""
+        """Let go of the cells and numbers, once whoever needs them has them. `varies` is kept."""
+        self.varies = self.varies
         self.cells = self.written = pa.chunked_array([], pa.string())
         self._numbers = None
 
@@ -69,9 +70,9 @@ class Column:
     def trimmed(self) -> pa.ChunkedArray:
         return pc.utf8_trim_whitespace(self.cells)
 
-    @property
+    @cached_property
     def varies(self) -> bool:
-        return pc.any(pc.not_equal(self.cells, self.cells[0])).as_py()
+        return any(len(cells.unique()) > 1 for cells in (self.cells[:100], self.cells))
 
     def spread(self) -> pa.ChunkedArray:
         """Cells from all down the column, in runs, so that neither sorting nor a cycle hides a kind."""

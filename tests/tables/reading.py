@@ -1,7 +1,6 @@
 """Reading a file as a new dataset would, without a database."""
 
 import io
-import math
 import tempfile
 from contextlib import contextmanager
 from inspect import signature
@@ -10,6 +9,8 @@ from types import SimpleNamespace
 
 import xlsxwriter
 
+from classifier.kinds import KINDS
+from classifier.kinds.vocabulary import Vocabulary
 from classifier.limits import Limits
 from classifier.tables.options import ReadOptions, RoleOptions
 from classifier.tables.parsing.samples import read_samples
@@ -38,30 +39,36 @@ def read(content, *, skip_bad_rows=False, **options):
     """The label is the last column unless given. Each of `rows` is a sample's values and then its label."""
     reading = {name: options.pop(name) for name in signature(ReadOptions).parameters if name in options}
     table = table_of(content, **reading)
+    table.date_order = reading.get("date_order", "")
     plan = propose_roles(table, RoleOptions(**{"label": f"#{len(table.columns)}"} | options))
     samples = read_samples(plan, None, skip_bad_rows=skip_bad_rows)
 
-    def shown(at, value):
-        if math.isnan(value):
-            return None
-        return samples.categories[at][int(value)] if at in samples.categories else value
-
+    features = [_values(plan, samples, column) for column in plan.features]
+    labels = samples.numbers.tolist() if plan.label_kind == "number" else _labels(samples)
     return SimpleNamespace(
+        plan=plan,
         roles={column.name: plan.choices[column].role for column in table.columns},
-        rows=[
-            [*(shown(at, value) for at, value in enumerate(values)), samples.labels.texts[code]]
-            for values, code in zip(samples.values.tolist(), samples.labels.codes, strict=True)
-        ],
+        rows=[list(row) for row in zip(*features, labels, strict=True)],
         said=" ".join(samples.messages),
         samples=samples,
     )
+
+
+def _labels(samples):
+    return [samples.labels.texts[code] for code in samples.labels.codes]
+
+
+def _values(plan, samples, column):
+    choice, first = plan.choices[column], samples.sources.index(column)
+    kind = KINDS[choice.role](choice.options, Vocabulary(samples.categories.get(first, ())))
+    return samples.texts.get(first) or kind.decode(samples.values[:, first : first + kind.stored_width])
 
 
 def column(cells, name="x", **options):
     """One column's role and values, in a table with a second feature and a label."""
     lines = [f"{cell}\t{at * 7 % 5}.5\t{'pq'[at * at % 7 % 2]}\n" for at, cell in enumerate(cells)]
     found = read(f"{name}\tother\tkind\n" + "".join(lines), **options)
-    is_feature = found.roles[name] in ("numeric", "nominal")
+    is_feature = found.roles[name] in KINDS
     return SimpleNamespace(
         role=found.roles[name], values=[row[0] for row in found.rows] if is_feature else None, said=found.said
     )

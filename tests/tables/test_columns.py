@@ -132,26 +132,26 @@ def test_further_blank_markers():
         ("Sample code number", SCATTERED, "extra"),
         ("x", [str(10**17 + int(n)) for n in SCATTERED], "extra"),
         ("zip", ["01234", "90210", "01234", "10001", "90210"], "nominal"),
-        ("x", ["2024-01-31", "2024-02-01"] * 4, "extra"),
-        ("x", ["31.01.2024", "1/2/24 10:30", "3 Feb 2024"] * 4, "extra"),
-        ("date", ["20240131", "20240101", "20231105"], "extra"),
+        ("x", ["2024-01-31", "2024-02-01"] * 4, "date"),
+        ("x", ["31.01.2024", "1/2/24 10:30", "3 Feb 2024"] * 4, "date"),
+        ("date", ["20240131", "20240101", "20231105"], "date"),
         ("x", [f"A-{n}" for n in range(30)], "extra"),
         ("host", [f"192.168.100.{100 + int(n)}" for n in SCATTERED], "extra"),
         ("host", [f"192.168.100.{50 + int(n)}" for n in SCATTERED], "extra"),
         ("turnover", ["1.234.567.890", "2.100.200.300", "1.100.200.100"], "numeric"),
         ("Mobile", [f"+49171{n:0>7}" for n in SCATTERED], "extra"),
         ("has phone", [*"01101"], "numeric"),
-        ("collected", ["20240131", "20240101", "20231105"] * 2, "extra"),
-        ("created_at", [1_700_000_000 + int(n) for n in SCATTERED], "extra"),
+        ("collected", ["20240131", "20240101", "20231105"] * 2, "date"),
+        ("created_at", [1_700_000_000 + int(n) for n in SCATTERED], "date"),
         ("time", SCATTERED, "numeric"),
-        ("x", ["2024/03/12 3:10:00 PM GMT+1", "2024/03/12 4:10:00 PM EST"] * 4, "extra"),
+        ("x", ["2024/03/12 3:10:00 PM GMT+1", "2024/03/12 4:10:00 PM EST"] * 4, "date"),
         ("Datum", ["4. März", "5. März"] * 4, "extra"),
         ("form", ["7g", "8g", "7h"] * 4, "nominal"),
         ("Note", ["gut", "mittel", "schwach"] * 4, "nominal"),
         ("dose", ["control", "0.5 mg", "1 mg", "2 mg"] * 4, "nominal"),
         ("ticked", ["1", "2", "1,2", "1,2,3"] * 4, "nominal"),
         ("mobile users", [int(n) * 10**6 for n in SCATTERED], "numeric"),
-        ("comments", ["late", "", "late", "wet"], "extra"),
+        ("comments", ["late", "", "late", "wet"], "text"),
         ("title", ["Up", "Heat", "Jaws"], "name"),
         ("title", ["Mr", "Ms", "Mr", "Ms", "Dr"], "nominal"),
         ("x", ["", "", ""], "ignored"),
@@ -165,7 +165,7 @@ def test_further_blank_markers():
             [f"it was the {n * n % 23} time" for n in range(40)] + [f"a b c {n}x" for n in range(15)],
             "nominal",
         ),
-        ("remarks", ["none"] * 20 + [f"seen on day {n}" for n in range(15)], "extra"),
+        ("remarks", ["none"] * 20 + [f"seen on day {n}" for n in range(15)], "text"),
         ("Start time", ["1:30", "2:15", "4:00"], "extra"),
         ("sleep", ["7:30", "8:15", "6:00"], "numeric"),
         ("place", ["1st", "2nd", "3rd", "4th", "5th", "6th"] * 2, "nominal"),
@@ -174,7 +174,7 @@ def test_further_blank_markers():
 def test_proposed_roles(name, cells, role):
     found = column(cells, name)
     assert found.role == role
-    assert role in ("numeric", "nominal") or f"“{name}”" in found.said
+    assert role in ("numeric", "nominal", "date") or f"“{name}”" in found.said
 
 
 def test_the_users_roles_stand():
@@ -213,7 +213,7 @@ def test_a_recoded_label_is_extra_and_a_give_away_is_pointed_out():
 
 @pytest.mark.parametrize(("different", "pointed_out"), [(40, True), (8, False)])
 def test_a_label_that_seldom_recurs_is_pointed_out(different, pointed_out):
-    rows = [f"{n * n % 11},{n * 7 % different}.5\n" for n in range(40)]
+    rows = [f"{n * n % 11},{n * 7 % different}b{n * 7 % different}\n" for n in range(40)]
     assert (
         "“kind” has a different value in most rows" in read("x,kind\n" + "".join(rows)).said
     ) == pointed_out

@@ -40,7 +40,7 @@ SAME = object()
         ("Valid ID", ["1", "0", "1", "1", "0", "0"], [1, 0, 1, 1, 0, 0]),
         ("Patient ID", ["P7", "P7", "P9", "P9", "P4", "P4"], None),
         ("Notes", ["paid in cash at the desk", "sent on by the bank", "left to pay next week"] * 3, SAME),
-        ("Description", ["a red one", "quite small", "dented lid", "as new", "no box"], None),
+        ("Description", ["a red one", "quite small", "dented lid", "as new", "no box"], SAME),
     ],
 )
 def test_a_column(name, cells, values):

@@ -49,7 +49,8 @@ def test_a_workbook_saved_by_another_program(kind):
     """It has a title, formulas, percentages, dates, durations and a label merged over rows and columns."""
     content = (SAVED / f"fruit.{kind}").read_bytes()
     assert format_of(content) == kind
-    found = read(content, ignore=["ripe"])
+    assert [row[3] for row in read(content).rows] == ["2024-01-01", "2024-01-02", "2024-01-03"]
+    found = read(content, ignore=["ripe"], extra=["picked"])
     assert found.rows == [[1.234, 0.12, 1800, "äpple"], [90, 0.5, 93_600, "pear"], [40, 0.07, 4500, "pear"]]
     assert found.samples.extras[2] == {"picked": "2024-01-03"}
     assert found.samples.lines.tolist() == [5, 6, 7]
@@ -86,8 +87,9 @@ def test_a_formula_that_was_never_calculated_is_refused(write):
 
 @pytest.mark.parametrize("cell", ["XFD1048576", "XFD9"])
 def test_a_stray_cell_is_not_called_damage(cell):
+    content = workbook([HEADER, *ROWS], edit=lambda book: book.worksheets()[0].write(cell, "x"))
     with pytest.raises((BadInput, TooLarge), match="stray cells"):
-        read(workbook([HEADER, *ROWS], edit=lambda book: book.worksheets()[0].write(cell, "x")))
+        table_of(content, limits=Limits(features=4096))
 
 
 def test_a_stray_cell_in_opendocument_is_named():
@@ -112,7 +114,7 @@ def test_a_stored_number_is_never_read_as_thousands():
 
 def test_dates_and_truth_values():
     found = read(workbook([["when", "ripe", "kind"], [datetime.date(2024, 1, 31), True, "a"]]))
-    assert (found.rows, found.samples.extras[0]) == ([["TRUE", "a"]], {"when": "2024-01-31"})
+    assert found.rows == [["2024-01-31", "TRUE", "a"]]
 
 
 def test_choosing_the_sheet():

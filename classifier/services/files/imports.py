@@ -19,6 +19,7 @@ from classifier.services.files.file_options import file_of
 from classifier.services.files.import_file import ImportFile
 from classifier.services.files.related_rows import split_columns
 from classifier.services.files.results import ImportedColumn, ImportReport
+from classifier.services.quality.calibration import restore_trust
 from classifier.services.quality.split_choice import set_split
 from classifier.services.quality.tuning import tune_after_import
 from classifier.services.store.changes import Edit
@@ -86,6 +87,8 @@ def _import(run: Run, options: ImportOptions) -> ImportReport:
         if not edit.summary:
             result.messages.append("The file changes nothing, so there is nothing to undo.")
         run.commit(result, dataset=edit.dataset, done=False)
+    if file.restored:
+        restore_trust(dataset, file.restored.trust)
     if result.new:
         cache_new_dataset(staged)
     return result

@@ -19,6 +19,8 @@ from classifier.values import quote
 SCORED_CHARACTERS = 20_000
 _END = "\x00end"
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]++|"")*+"(?![^\s,;|])')
+_UNCLOSED = re.compile(r'(?<![^\s,;|])"(?:[^"]++|"")*+\Z')
+_VECTOR = re.compile(r"\[[-+.,\deE ]++\]")
 _WIDE_GAP = re.compile(r"[ \t]{2,}|\t")
 _SPACED_NUMBERS = re.compile(r"\d +[-+.]?\d\S* +[-+.]?\d|\d  +[-+.]?\d")
 
@@ -64,14 +66,24 @@ class Dialect:
 
 def find_dialect(lines: list[str], chosen: str) -> Dialect:
     text = "".join(lines)
-    # What is inside quotation marks says nothing of the separator.
-    lines = [f"{line}\n" for line in re.split(r"[\r\n]", _QUOTED.sub('"q"', text)) if line.strip()]
+    lines = [f"{line}\n" for line in re.split(r"[\r\n]", _masked(text)) if line.strip()]
     delimiters = [_named_delimiter(chosen)] if chosen else _likely_delimiters(lines)
     dialects = [_with_quoting(delimiter, text, lines) for delimiter in delimiters]
     best = dialects[0] if len(dialects) == 1 else max(dialects, key=lambda one: _score(one, lines))
     if best.delimiter != " ":
         return best
     return max(best, replace(best, wide_gaps=True), key=lambda one: _agreement(one, lines))
+
+
+def _masked(text: str) -> str:
+    """What is inside quotation marks or a vector's brackets says nothing of the separator."""
+    text = _QUOTED.sub('"q"', text)
+    # The lines may stop inside a long cell, whose row is then of no use.
+    if (cut := _UNCLOSED.search(text, text.rfind('"q"') + 1)) and (
+        start := text.rfind("\n", 0, cut.start())
+    ) > 0:
+        text = text[:start]
+    return _VECTOR.sub("v", text)
 
 
 def usual(counts: Iterable[int]) -> tuple[int, int]:

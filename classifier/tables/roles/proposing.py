@@ -41,9 +41,9 @@ def propose_roles(table: Table, options: RoleOptions) -> ColumnPlan:
     return _settled(plan)
 
 
-def propose_features(table: Table) -> ColumnPlan:
-    """For a table whose labels are kept elsewhere."""
-    return _settled(_guess_roles(table, {}, []))
+def propose_features(table: Table, chosen: dict[Column, str] | None = None) -> ColumnPlan:
+    """For a table whose labels are kept elsewhere. The `chosen` roles stand."""
+    return _settled(_guess_roles(table, chosen or {}, []))
 
 
 def _guess_roles(table: Table, chosen: dict[Column, str], keys: list[Column]) -> ColumnPlan:
