@@ -39,17 +39,18 @@ def calibrate(
     rare |= np.count_nonzero(rare) < MIN_PER_LABEL
 
     def least_support(chosen: np.ndarray) -> float:
-        count, unit_count = int(chosen.sum()), len(np.unique(units[chosen]))
-        missed = (count + 1) // MISSED_ONE_IN
-        if unit_count < count:
-            # A new unit is missed as a whole, so a standard error of the rate over units is held back.
-            missed -= round(
-                count * np.sqrt((MISSED_ONE_IN - 1) * (1 / unit_count - 1 / count)) / MISSED_ONE_IN
-            )
-        return float(np.sort(support[chosen])[max(missed, 1) - 1]) - _ROUNDING
+        return float(np.sort(support[chosen])[allowed_misses(units[chosen]) - 1]) - _ROUNDING
 
     common = np.flatnonzero(counts >= MIN_PER_LABEL).tolist()
     return Calibration(least_support(rare), {label: least_support(truth == label) for label in common})
+
+
+def allowed_misses(units: np.ndarray) -> int:
+    """How many of these samples may lie on or beyond the bound. `units` are those of `Split.units`."""
+    count, unit_count = len(units), len(np.unique(units))
+    # A new unit is missed as a whole, so a standard error of the rate over units is held back.
+    held_back = count * np.sqrt((MISSED_ONE_IN - 1) * (1 / unit_count - 1 / count)) / MISSED_ONE_IN
+    return max((count + 1) // MISSED_ONE_IN - round(held_back), 1)
 
 
 class PlausibleLabels:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from classifier.knn.kernels.vote import OUTCOME, Results
+from classifier.knn.ngrams import TextsOf, no_texts
 from classifier.knn.quality.conformal import Calibration, calibrate
 from classifier.knn.quality.folds import FoldChoice, Rescorer, TunedSettings, choices_by_fold
 from classifier.knn.quality.tuning import KS, Progress
@@ -67,25 +68,24 @@ def evaluate(
     scores: Scores = NO_SCORES,
     split: Split = ROWS,
     tuning: TunedSettings | None = None,
+    texts: TextsOf = no_texts,
     progress: Progress = lambda share: None,
 ) -> Predictions:
     """Needs two samples, which have the columns of the `scores`.
 
     Settings, weights and scores from `tuning` are replaced by those of each sample's fold.
     """
-    picked = samples.pick(int(np.clip(MAX_GAPS / (len(samples) * len(weights)), MIN_ITEMS, MAX_ITEMS)), _SEED)
-    judged = split.judged(picked)
-    ids = picked[judged] if judged.any() else split.ids[split.judged(split.ids)][: len(picked)]
+    picked, ids = examined(samples, len(weights), split)
     truth, units = samples.take(ids)[1], split.units(ids)
-    ks = sorted({k for k in KS if k < len(samples)} | {settings.k})
+    ks = ks_shown(samples, settings)
     variants = [review_settings(settings, samples), *(replace(settings, k=k) for k in ks)]
     votes = np.recarray((len(variants), len(ids)), OUTCOME)
     answered, answered_by_all = np.empty((2, len(ids)), np.int32)
     rare = {label: np.zeros(len(ids)) for label in _rare_labels(truth)}
-    voter, done = _Voter(Rescorer(samples, scores), label_rank), 0
-    for rows, choice in _in_batches(choices_by_fold(ids, settings, weights, scores, tuning, split)):
+    voter, done = _Voter(Rescorer(samples, scores, texts=texts), label_rank), 0
+    for rows, choice in in_batches(choices_by_fold(ids, settings, weights, scores, tuning, split)):
         own, final = (choice.weights, choice.scores), (choice.final_weights, choice.final_scores)
-        if _measures_alike(choice, settings):
+        if measures_alike(choice, settings):
             found = voter.run(ids[rows], [*variants, choice.settings], *own, split, shares=bool(rare))
             votes[:, rows] = found.outcomes.T[:-1]
         else:
@@ -133,13 +133,24 @@ class _Voter:
         return search.run(items, ids, votes=min(len(samples.label_counts), MAX_K) if shares else 0)
 
 
-def _in_batches(parts: Iterator[tuple[np.ndarray, FoldChoice]]) -> Iterator[tuple[np.ndarray, FoldChoice]]:
+def examined(samples: Samples, width: int, split: Split) -> tuple[np.ndarray, np.ndarray]:
+    """The ids of as many samples as there is time for, and of those among them that the split judges."""
+    picked = samples.pick(int(np.clip(MAX_GAPS / (len(samples) * width), MIN_ITEMS, MAX_ITEMS)), _SEED)
+    judged = split.judged(picked)
+    return picked, picked[judged] if judged.any() else split.ids[split.judged(split.ids)][: len(picked)]
+
+
+def ks_shown(samples: Samples, settings: Settings) -> list[int]:
+    return sorted({k for k in KS if k < len(samples)} | {settings.k})
+
+
+def in_batches(parts: Iterator[tuple[np.ndarray, FoldChoice]]) -> Iterator[tuple[np.ndarray, FoldChoice]]:
     for rows, choice in parts:
         for start in range(0, len(rows), _ITEMS_AT_ONCE):
             yield rows[start : start + _ITEMS_AT_ONCE], choice
 
 
-def _measures_alike(choice: FoldChoice, settings: Settings) -> bool:
+def measures_alike(choice: FoldChoice, settings: Settings) -> bool:
     """Whether the fold chose the distance that won in the end, so that one search serves both."""
     same_kind = (choice.settings.metric, choice.settings.scaling) == (settings.metric, settings.scaling)
     same_scores = choice.scores.terms is choice.final_scores.terms and np.array_equal(

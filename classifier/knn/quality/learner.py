@@ -45,7 +45,7 @@ def learn_weights(
 ) -> np.ndarray:
     """A weight for each part that `places` (d,) names. `values` (n, d) are centred and scaled, blocks aside.
 
-    `labels` are integer codes, or floats for a number, in units of about its typical error.
+    `labels` are integer codes, or floats for a number, `in_typical_errors`.
     `relations` are those of `Split.relations`. Related rows do not pull at one another.
     """
     random, is_number = np.random.default_rng(seed), labels.dtype.kind == "f"
@@ -114,6 +114,12 @@ def warm_up() -> None:
     """Compile the kernels, or load them from the cache."""
     two = np.arange(2)
     learn_weights(np.eye(2), two, two < 0, two, ROWS.relations(two), balanced=False, seed=0)
+
+
+def in_typical_errors(numbers: np.ndarray) -> np.ndarray:
+    """As `learn_weights` takes them: less their median, and in units of their mean distance from it."""
+    centred = numbers - np.median(numbers)
+    return centred / (abs(centred).mean() or 1)
 
 
 def label_masses(labels: np.ndarray, balanced: bool) -> np.ndarray:

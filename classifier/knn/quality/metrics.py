@@ -1,8 +1,10 @@
-"""The usual measures of a classifier, from true and answered labels."""
+"""The usual measures of a classifier or a predicted number, from the truth and the answers."""
 
 from dataclasses import dataclass
 
 import numpy as np
+
+from classifier.knn.stats import is_constant
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,32 @@ class Metrics:
         return float(self.right[label] / self.answered[label]) if self.answered[label] else None
 
 
-def margin_of_mean(values: np.ndarray, units: np.ndarray, masses: np.ndarray) -> float:
+@dataclass(frozen=True)
+class Errors:
+    mean_absolute_error: float
+    margin: float
+    median_absolute_error: float
+    r2: float | None  # None if the true numbers are all the same
+    median: float
+    baseline: float  # the mean absolute error of always guessing the median
+
+    @classmethod
+    def of(cls, truth: np.ndarray, values: np.ndarray, units: np.ndarray) -> "Errors":
+        errors, median = abs(values - truth), float(np.median(truth))
+        margin = margin_of_mean(errors, units, np.full(len(errors), 1 / len(errors)), float(errors.max()))
+        r2 = None if is_constant(truth.min(), truth.max()) else float(1 - np.mean(errors**2) / truth.var())
+        baseline = float(abs(truth - median).mean())
+        return cls(float(errors.mean()), margin, float(np.median(errors)), r2, median, baseline)
+
+
+def margin_of_mean(values: np.ndarray, units: np.ndarray, masses: np.ndarray, most: float = 1.0) -> float:
     """Half the width of the 95% interval for a mean, where the values of one unit go together."""
     totals = np.bincount(np.unique(units, return_inverse=True)[1], masses * (values - values @ masses))
     freedom = len(totals) - 1
     if not freedom:
-        return 1.0
+        return most
     student = 1.96 + 2.4 / freedom + 3 / freedom**2  # within 3% of the quantile, from two degrees on
-    return min(1.0, float(student * np.sqrt(np.sum(totals**2) * len(totals) / freedom)))
+    return min(most, float(student * np.sqrt(np.sum(totals**2) * len(totals) / freedom)))
 
 
 def accuracy_margin(right: np.ndarray, units: np.ndarray) -> float:

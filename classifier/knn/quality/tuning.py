@@ -1,17 +1,19 @@
 """Chooses the settings and weights under which the plain vote does best."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from classifier.knn.answers import classify_variants
-from classifier.knn.quality.candidates import Candidate, candidates, with_scores
-from classifier.knn.quality.folds import Comparison, FoldChoice, Rescorer, TunedSettings, choices_by_fold
+from classifier.knn.estimates import numbers_of
+from classifier.knn.ngrams import TextsOf, no_texts
+from classifier.knn.quality.block_basis import wide_blocks
+from classifier.knn.quality.candidates import candidates, with_scores
+from classifier.knn.quality.folds import FoldChoice, TunedSettings
 from classifier.knn.quality.label_scores import fit_label_scores, with_total
-from classifier.knn.quality.learner import draw_order, label_masses
-from classifier.knn.quality.metrics import margin_of_mean
+from classifier.knn.quality.learner import in_typical_errors
+from classifier.knn.quality.validation import Trial, Validation
 from classifier.knn.samples import Samples
 from classifier.knn.scores import NO_SCORES, Scores, rescored
 from classifier.knn.settings import Settings
@@ -23,12 +25,10 @@ KS = (1, 2, 3, 4, 5, 7, 9, 12, 15, 20, 25, 31, 40, 50, 70, 100)
 # Work is bounded by counting it, never by the clock, so that the result repeats.
 MAX_POOL = 100_000
 MAX_POOL_CELLS = 8_000_000
-MAX_ITEMS = 6000
 FIRST_ROUND_ITEMS = 1000  # candidates are compared on these; only the winner is tried on all the items
 # Finding 100 neighbours takes four times as long as finding 31. So that first round tries only these, and
 # the winner tries more than the last of them only if that was its best.
 FIRST_ROUND_KS = (1, 3, 5, 9, 15, 31)
-MAX_GAPS = 8e9  # for each candidate
 
 # Accuracy is a noisy judge, so it is smoothed over neighbouring k and the Brier score is taken off.
 BRIER_PART = 1.0
@@ -38,27 +38,19 @@ CLEAR_LEAD = 1.5
 # Scores have already shown that they predict unseen labels. They must also lower the vote's Brier score by
 # this many standard errors, and then win on its accuracy less that score.
 SCORES_LEAD = 1.0
-# People read the neighbours. So k comes down, as far as READABLE_K, while that costs less than this.
+# People read the neighbours. So k comes down, as far as READABLE_K, while that costs less than this, or for a
+# number less than this share of the error.
 SMALL_LOSS = 0.003
 READABLE_K = 5
 
 Progress = Callable[[float], object]
 
 
-@dataclass(frozen=True)
-class _Trial:
-    """One candidate's results, as arrays [variant, item]."""
-
-    right: np.ndarray
-    brier: np.ndarray
-    variants: list[Settings]
-
-
 def tune(
     samples: Samples,
     settings: Settings,
     weights: np.ndarray,
-    label_rank: np.ndarray,
+    label_rank: np.ndarray | None,
     *,
     scores: Scores = NO_SCORES,
     try_scores: bool = True,
@@ -67,38 +59,45 @@ def tune(
     split: Split = ROWS,
     earlier: TunedSettings | None = None,
     balanced: bool = False,
+    texts: TextsOf = no_texts,
     progress: Progress = lambda share: None,
 ) -> TunedSettings:
     """Aim for accuracy, or for balanced accuracy if `balanced`.
 
-    Only the `usable` columns count: by default, those with a weight. `places` gives each column's feature,
+    Without a `label_rank`, the samples' last column is a number, and the aim is its least absolute error.
+    Only the `usable` columns count: by default, those with a weight. `places` gives each column's part,
     whose columns get one weight. The result is compared with the given settings, weights and `scores`, which
     came of the tuning `earlier`, if any. `samples` have those scores' columns. Where there is too little to
     learn from, the weights are kept, with a small k.
     """
-    samples = rescored(samples, len(weights), NO_SCORES)
-    usable = weights > 0 if usable is None else usable
-    counts = samples.label_counts[samples.label_counts > 0]
-    if len(samples) < MIN_SAMPLES or len(counts) < 2 or samples.stats.constant[usable].all():
-        return TunedSettings(replace(settings, k=3 if len(samples) > 3 and counts.min() > 1 else 1), weights)
+    usable, numeric = weights > 0 if usable is None else usable, label_rank is None
+    counts, constant = samples.label_counts[samples.label_counts > 0], samples.stats.constant
+    one_label = constant[-1] if numeric else len(counts) < 2
+    if len(samples) < MIN_SAMPLES or one_label or constant[: len(weights)][usable].all():
+        vote = "steep" if any(weights[block.start] for block in wide_blocks(samples.types)) else settings.vote
+        k = 3 if len(samples) > 3 and counts.min() > 1 else 1
+        return TunedSettings(replace(settings, k=k, vote=vote), weights)
 
     pool, folds, ids = _deal(samples, len(weights), split)
+    numbers, balanced = (numbers_of(samples, pool.ids()), False) if numeric else (None, balanced)
+    pool = rescored(pool, len(weights), NO_SCORES, texts)
     places = np.arange(len(weights)) if places is None else places
-    tried = candidates(samples, pool, split, folds, usable, places, balanced=balanced)
+    given, rated = (pool, split, folds, usable, places), texts if try_scores else no_texts
+    labels = None if numbers is None else in_typical_errors(numbers)
+    tried = candidates(samples, *given, balanced=balanced, texts=rated, labels=labels)
     favourite, plain_count = tried[0], len(tried)
-    if try_scores:
-        tried += with_scores(favourite, pool, split, folds, usable, places, balanced=balanced)
+    if try_scores and numbers is None:
+        tried += with_scores(favourite, *given, balanced=balanced, texts=texts)
     progress(0.4)
 
-    pool = pool.indexed(Settings(metric=favourite.metric, scaling=favourite.scaling), favourite.weights)
-    validation = _Validation(pool, split, folds, label_rank, balanced)
+    validation = Validation(pool, numbers, label_rank, favourite, split, folds, balanced, texts)
     one_round, first_round = validation.size <= FIRST_ROUND_ITEMS, []
     for candidate in tried:
         first_round.append(validation.run(candidate, FIRST_ROUND_ITEMS, KS if one_round else FIRST_ROUND_KS))
         progress(0.4 + 0.4 * len(first_round) / len(tried))
 
     @cache
-    def final(place: int) -> _Trial:
+    def final(place: int) -> Trial:
         trial = first_round[place]
         if one_round:
             return trial
@@ -128,7 +127,7 @@ def tune(
         after[held_out] = trial.right[variant, held_out]
     before = validation.right_under(settings, weights, scores, earlier)
     untuned = None
-    if validation.size == len(samples):
+    if validation.size == len(samples) and not numeric:
         is_default = settings == Settings() and np.array_equal(weights, usable) and not scores
         untuned = float((before if is_default else validation.right_under(Settings(), usable * 1.0)).mean())
     comparison = validation.compare(before, after)
@@ -138,11 +137,20 @@ def tune(
 
 
 def refit_by_fold(
-    samples: Samples, settings: Settings, weights: np.ndarray, scores: Scores, split: Split
+    samples: Samples,
+    settings: Settings,
+    weights: np.ndarray,
+    scores: Scores,
+    split: Split,
+    texts: TextsOf = no_texts,
+    *,
+    numeric: bool = False,
 ) -> TunedSettings:
     """Stands in for the tuning of scores that came with a copy, which would flatter their own samples."""
     pool, folds, ids = _deal(samples, len(weights), split)
-    fitted = fit_label_scores(pool, split, folds, [weights] * (FOLDS + 1), balanced=settings.balanced)
+    fitted = fit_label_scores(
+        pool, split, folds, [weights] * (FOLDS + 1), balanced=settings.balanced, texts=texts
+    )
     unseen = [with_total(each, scores.weights.sum()) for each in fitted or [NO_SCORES] * FOLDS]
     by_fold = tuple(FoldChoice(settings, weights, weights, each, each) for each in unseen[:FOLDS])
     return TunedSettings(settings, weights, by_fold, *_ends(ids), scores=scores, ids=ids)
@@ -152,7 +160,7 @@ def _deal(samples: Samples, width: int, split: Split) -> tuple[Samples, np.ndarr
     """The samples to learn from, on the features' columns; their folds; and the ids of all samples."""
     ids = samples.pick(max(MIN_SAMPLES, min(MAX_POOL, MAX_POOL_CELLS // width)))
     values, labels = samples.take(ids)
-    pool = Samples.from_arrays(values[:, :width], labels, ids, samples.nominal[:width])
+    pool = Samples.from_arrays(values[:, :width], labels, ids, samples.types[:width])
     all_ids = samples.ids()
     return pool, _spread(split.folds(ids, *_ends(all_ids), all_ids), split), all_ids
 
@@ -168,77 +176,7 @@ def _spread(folds: np.ndarray, split: Split) -> np.ndarray:
     return folds
 
 
-class _Validation:
-    """The real vote on each sample, by those that the split allows, under weights learned without its fold.
-
-    The items are in random order, so the first few are a fair sample of them.
-    """
-
-    def __init__(
-        self, pool: Samples, split: Split, folds: np.ndarray, label_rank: np.ndarray, balanced: bool
-    ):
-        ids = pool.ids()
-        values, labels = pool.take(ids)
-        rows = draw_order(labels, balanced, np.random.default_rng(0))
-        rows = rows[folds[rows] >= 0][: min(MAX_ITEMS, int(MAX_GAPS / values.size))]
-        self.size, self.folds = len(rows), folds[rows]
-        self._ids, self._labels, self._rescorer = ids[rows], labels[rows], Rescorer(pool, NO_SCORES, FOLDS)
-        self._pool, self._split, self._label_rank, self._balanced = pool, split, label_rank, balanced
-
-    def run(self, candidate: Candidate, count: int, ks: Sequence[int]) -> _Trial:
-        """Each k and vote, on the first `count` items."""
-        variants = [
-            Settings(k, candidate.metric, candidate.scaling, vote, self._balanced)
-            for vote in candidate.votes
-            for k in ks
-            if k <= len(self._pool) // 2
-        ]
-        folds = self.folds[:count]
-        right, brier = np.zeros((2, len(variants), len(folds)))
-        for fold, measure in enumerate(zip(candidate.fold_weights, candidate.fold_scores, strict=True)):
-            rows = np.flatnonzero(folds == fold)
-            votes = self._vote(rows, variants, *measure)
-            right[:, rows] = votes.label == self._labels[rows]
-            brier[:, rows] = votes.squared_shares - 2 * votes.own_share + 1
-        return _Trial(right, brier, variants)
-
-    def right_under(
-        self,
-        settings: Settings,
-        weights: np.ndarray,
-        scores: Scores = NO_SCORES,
-        tuning: TunedSettings | None = None,
-    ) -> np.ndarray:
-        """Which items an evaluation of these settings and weights would get right."""
-        right = np.zeros(self.size)
-        for rows, choice in choices_by_fold(self._ids, settings, weights, scores, tuning, self._split):
-            votes = self._vote(rows, [choice.settings], choice.weights, choice.scores)
-            right[rows] = votes.label[0] == self._labels[rows]
-        return right
-
-    def compare(self, before: np.ndarray, after: np.ndarray) -> Comparison:
-        masses = self.masses(None, self.size)
-        margin = margin_of_mean(after - before, self._split.units(self._ids), masses)
-        return Comparison(float(before @ masses), float(after @ masses), margin)
-
-    def masses(self, without: int | None, count: int) -> np.ndarray:
-        """How much each of the first `count` items counts. Those of the fold `without` do not."""
-        judges = self.folds[:count] != without
-        judges |= not judges.any()
-        masses = np.zeros(len(judges))
-        masses[judges] = label_masses(self._labels[:count][judges], self._balanced)
-        return masses / masses.sum()
-
-    def _vote(
-        self, rows: np.ndarray, variants: list[Settings], weights: np.ndarray, scores: Scores
-    ) -> np.recarray:
-        ids, (pool, weights) = self._ids[rows], self._rescorer.under(variants[0], weights, scores)
-        return classify_variants(
-            pool, pool.take(ids)[0], variants, weights, self._label_rank, leave_out=ids, split=self._split
-        )
-
-
-def _best_candidate(trials: list[_Trial], plain_count: int, masses: np.ndarray) -> int:
+def _best_candidate(trials: list[Trial], plain_count: int, masses: np.ndarray) -> int:
     """The candidates after the first `plain_count` have scores."""
     best = [(trial, _best_variant(trial, masses)) for trial in trials]
     right, brier = np.array(
@@ -257,7 +195,7 @@ def _first_unless_outdone(merits: np.ndarray, masses: np.ndarray) -> int:
     return int(np.argmax([_sure_lead(each - merits[0], masses, CLEAR_LEAD) for each in merits]))
 
 
-def _best_variant(trial: _Trial, masses: np.ndarray) -> int:
+def _best_variant(trial: Trial, masses: np.ndarray) -> int:
     """Its place among the variants."""
     ks = np.unique([variant.k for variant in trial.variants])
     accuracy, brier = (
@@ -267,7 +205,8 @@ def _best_variant(trial: _Trial, masses: np.ndarray) -> int:
     scores = (padded[:, :-2] + accuracy + padded[:, 2:]) / 3 - BRIER_PART * brier
     # Of equals, the one nearest READABLE_K is taken, since a vote of one or two is easily swayed.
     best_k = ks[(scores >= scores.max() - 1e-9).any(axis=0)].max()
-    near_best = (scores >= scores.max() - SMALL_LOSS) & (ks >= min(best_k, READABLE_K))
+    small_loss = SMALL_LOSS * (abs(scores.max()) if trial.is_error else 1)
+    near_best = (scores >= scores.max() - small_loss) & (ks >= min(best_k, READABLE_K))
     column = int(near_best.any(axis=0).argmax())
     return int(scores[:, column].round(9).argmax()) * len(ks) + column
 

@@ -1,0 +1,140 @@
+"""Numbers far from what their neighbours imply, such as one with a zero missing, most doubtful first."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.knn.estimates import left_out, numbers_of
+from classifier.knn.ngrams import TextsOf, no_texts
+from classifier.knn.quality.screening import Screening
+from classifier.knn.samples import Samples
+from classifier.knn.scores import Scores
+from classifier.knn.settings import Settings
+from classifier.knn.split import Split
+
+MOST_WITNESSES, FEWEST_WITNESSES = 9, 3
+MIN_JUDGED = 20
+# A sample's surprise is its error, in units of its neighbours' disagreement plus the table's usual error.
+FAR = 4.0
+# Some tables have many large errors by nature. A doubt stands this far out from all but a few of them.
+TAIL, BEYOND_TAIL = 0.96, 1.5
+SLIPS = 10.0 ** np.array([-6, -3, -2, -1, 1, 2, 3, 6])
+SLIP_FITS = 1.5  # the factor within which a slipped decimal point must explain the error
+_LEAST_ERROR = 0.05
+_ITEMS_AT_ONCE = 5000
+_SCALE_SAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class NumberReview:
+    """Arrays by sample. Medians are used, so that a wrong number casts no doubt on its neighbours.
+
+    `errors` and `disagreements` are on a scale on which a ratio counts the same for large and small numbers.
+    """
+
+    ids: np.ndarray
+    truth: np.ndarray
+    expected: np.ndarray  # the median of the neighbours' adjusted values; NaN if they are too few
+    errors: np.ndarray
+    disagreements: np.ndarray
+    neighbours: np.ndarray  # ids [sample, place], or -1
+    distances: np.ndarray  # [sample, place], or NaN
+    adjusted: np.ndarray  # likewise
+
+    @property
+    def outside(self) -> np.ndarray:
+        """Whether the neighbours agree among themselves far better than with the sample."""
+        return self.errors > FAR * self.disagreements
+
+    def suggested(self, place: int) -> float:
+        """The sample's own digits with the decimal point moved, if that fits. Otherwise what is expected."""
+        expected, moved = float(self.expected[place]), self.truth[place] * SLIPS
+        ratios = moved / expected if expected else 0 * moved
+        fitting = moved[(ratios > 1 / SLIP_FITS) & (ratios < SLIP_FITS)]
+        return float(f"{fitting[0]:.15g}") if len(fitting) else expected
+
+
+class NumberSuspect(NamedTuple):
+    id: int
+    label: float
+    expected: float
+    suggested: float
+    score: float  # from 0 to 1
+    reason: str  # "neighbours" or "extreme"
+    column: int = -1  # the one with the extreme value
+
+
+def review_numbers(
+    samples: Samples,
+    ids: np.ndarray,
+    settings: Settings,
+    weights: np.ndarray,
+    scores: Scores,
+    split: Split,
+    texts: TextsOf = no_texts,
+) -> NumberReview:
+    """What the nearest others imply for each of these samples. `weights` are the features'."""
+    count = int(np.clip(round(len(samples) ** 0.5), FEWEST_WITNESSES, MOST_WITNESSES))
+    settings, split = replace(settings, k=count, vote="uniform"), split.both_ways()
+    all_weights = np.append(scores.extend_weights(weights), 0)
+    neighbours = np.full((len(ids), count), -1)
+    distances, adjusted = np.full((2, len(ids), count), np.nan)
+    for start in range(0, len(ids), _ITEMS_AT_ONCE):
+        rows = slice(start, start + _ITEMS_AT_ONCE)
+        answers, estimates = left_out(
+            samples, ids[rows], settings, all_weights, scores, split, texts, show=count
+        )
+        nearest, apart = answers.nearest()
+        items, places = np.nonzero(nearest >= 0)
+        found = neighbours[start + items, places] = nearest[items, places]
+        distances[start + items, places] = apart[items, places]
+        adjusted[start + items, places] = estimates.adjusted(items, samples.rows_of(found), found)
+    truth, knee = numbers_of(samples, ids), _knee(numbers_of(samples, samples.pick(_SCALE_SAMPLES)))
+    expected = _medians(adjusted)
+    own, centres, theirs = (np.arcsinh(each / knee) for each in (truth, expected, adjusted))
+    disagreements = _medians(abs(theirs - centres[:, None]))
+    return NumberReview(
+        ids, truth, expected, abs(own - centres), disagreements, neighbours, distances, adjusted
+    )
+
+
+def number_doubts(samples: Samples, review: NumberReview, screening: Screening) -> list[NumberSuspect]:
+    """Each sample comes once. An extreme value in a feature is the likelier cause, if there is one."""
+    scores, suspects = _scores(review), {}
+    for place in np.flatnonzero(scores).tolist():
+        numbers = float(review.truth[place]), float(review.expected[place]), review.suggested(place)
+        sample = int(review.ids[place])
+        suspects[sample] = NumberSuspect(sample, *numbers, float(scores[place]), "neighbours")
+    rows = np.flatnonzero(screening.extreme_column >= 0)
+    for row, label in zip(rows.tolist(), numbers_of(samples, screening.ids[rows]).tolist(), strict=True):
+        sample, column = int(screening.ids[row]), int(screening.extreme_column[row])
+        score = 1 - 0.5 / (1 + float(screening.extremity[row]))
+        suspects[sample] = NumberSuspect(sample, label, label, label, score, "extreme", column)
+    return sorted(suspects.values(), key=lambda each: (-each.score, each.id))
+
+
+def _scores(review: NumberReview) -> np.ndarray:
+    """0 for a sample that is not doubted."""
+    judged = ~np.isnan(review.errors)
+    if np.count_nonzero(judged) < MIN_JUDGED:
+        return np.zeros(len(judged))
+    # Where most predictions are exact, the usual error is 0, and any other would stand out.
+    usual = max(np.quantile(review.errors[judged], 0.75), _LEAST_ERROR)
+    surprise = np.where(judged, review.errors / (review.disagreements + usual), 0)
+    limit = max(FAR, BEYOND_TAIL * np.quantile(surprise[judged], TAIL, method="lower"))
+    return 1 - limit / np.maximum(surprise, limit)
+
+
+def _knee(numbers: np.ndarray) -> float:
+    """The size below which differences count, and above which ratios do. Signed numbers go by differences."""
+    sizes = abs(numbers[numbers != 0])
+    signed = min(np.mean(numbers < 0), np.mean(numbers > 0)) > 0.05
+    return float(np.quantile(sizes, 0.9 if signed else 0.1)) if len(sizes) else 1.0
+
+
+def _medians(table: np.ndarray) -> np.ndarray:
+    """Of each row's numbers; NaN if they are too few."""
+    ordered, counts = np.sort(table, axis=1), np.count_nonzero(~np.isnan(table), axis=1)
+    middle = np.take_along_axis(ordered, np.column_stack([(counts - 1) // 2, counts // 2]), axis=1)
+    return np.where(counts >= FEWEST_WITNESSES, middle.mean(axis=1), np.nan)
