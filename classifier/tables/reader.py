@@ -64,6 +64,7 @@ def table_of(
 ) -> Table:
     mark = _decimal_mark(options.decimal)
     table = frame(grid, header=options.header, known=known, least_columns=least_columns)
+    table.date_order = options.date_order
     blanks = [*grid.blanks, *(marker.strip() for marker in options.blank)]
     for column in table.columns:
         column.mark, column.blanks = column.mark or mark, blanks

@@ -49,7 +49,7 @@ class _Lines:
             elif self.text[:10].lower() != "@attribute":
                 yield " ".join(self.text.split(None, 1))
             elif typed := _TYPED.fullmatch(self.text):
-                self.kinds.append(ColumnRole.EXTRA if typed[2].lower() == "date" else ColumnRole.NUMERIC)
+                self.kinds.append(ColumnRole.DATE if typed[2].lower() == "date" else ColumnRole.NUMERIC)
                 yield " ".join([*typed[1].split(None, 1), "string"])
             else:
                 self.kinds.append(ColumnRole.NOMINAL if "{" in self.text else None)

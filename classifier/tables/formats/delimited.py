@@ -117,13 +117,13 @@ def _regular_rows(utf8: bytes, dialect: Dialect, line: int, width: int) -> Block
         table = _parse(pa.py_buffer(utf8)[start:], dialect, width)
     except pa.ArrowInvalid:
         return None
-    if quoted and (table.num_rows != _count_lines(utf8, start) or _ends_in_open_quote(utf8, quote)):
+    if quoted and (table.num_rows != count_lines(utf8, start) or _ends_in_open_quote(utf8, quote)):
         return None
     lines = np.arange(line, line + table.num_rows, dtype=np.int32)
     return Block(table.columns, lines, np.full(table.num_rows, width, np.int32))
 
 
-def _count_lines(utf8: bytes, start: int) -> int:
+def count_lines(utf8: bytes, start: int) -> int:
     ends = utf8.count(b"\n", start)
     if b"\r" in utf8:
         ends += utf8.count(b"\r", start) - utf8.count(b"\r\n", start)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from classifier.limits import Limits
 from classifier.tables.formats.child_process import child_replies
@@ -19,6 +20,18 @@ from classifier.tables.writing.sheet_writer import GENERAL, TRUTH_VALUE, mixed_c
 
 _MOST_FORMATS = 1000
 _Typed = tuple[np.ndarray, np.ndarray]
+
+
+def as_written(table: Table) -> list[pa.Array]:
+    """An empty cell is a null."""
+    texts = (column.written.combine_chunks() for column in table.columns)
+    return [pc.if_else(pc.equal(each, ""), None, each) for each in texts]
+
+
+def as_typed(table: Table, rows: pa.Table, schema: pa.Schema, *, first_row: int = 1) -> list[pa.Array]:
+    """From the Parquet `rows` that the table was read from, in the types that their file declares."""
+    kept = rows if len(rows) == len(table) else rows.take(table.lines - first_row)
+    return [kept[each.source].cast(schema.types[each.source]).combine_chunks() for each in table.columns]
 
 
 class OwnColumns:
@@ -46,6 +59,12 @@ class OwnColumns:
                 texts = pc.replace_with_mask(texts, mask, pa.array(shown, pa.string()))
             columns.append(texts)
         return columns
+
+    def for_parquet(self) -> list[pa.Array]:
+        if not self._table.typed:
+            return as_written(self._table)
+        rows = pq.read_table(self._path, partitioning=None)
+        return as_typed(self._table, rows, rows.schema)
 
     def for_workbook(self) -> list[pa.Array]:
         """Afterwards, `formats` has those that the cells refer to."""
