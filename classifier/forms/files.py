@@ -95,7 +95,13 @@ class ClassifyFileForm(FileForm, ReadingForm):
     type = forms.ChoiceField(
         required=False,
         label="Download as",
-        choices=[("", "Like the upload"), ("csv", "CSV"), ("xlsx", "Excel workbook")],
+        choices=[("", "Like the upload"), ("csv", "CSV"), ("xlsx", "Excel workbook"), ("parquet", "Parquet")],
+    )
+    where = forms.CharField(
+        required=False, label="Only samples where", help_text="Such as type=flat; rooms>=2"
+    )
+    same = forms.CharField(
+        required=False, label="And with the row's own", help_text="Features, such as town; type"
     )
     allow_missing = forms.BooleanField(required=False, label=HELP["allow_missing"].removesuffix("."))
 
@@ -103,6 +109,13 @@ class ClassifyFileForm(FileForm, ReadingForm):
         super().__init__(*args, **more)
         ranks = [("", "As in the file"), *((label, f"Likeliest {label} first") for label in labels)]
         self.fields["rank_by"].choices = ranks  # type: ignore[attr-defined]
+
+    def options(self) -> dict[str, Any]:
+        given = super().options()
+        return given | {name: given.get(name, "").split(";") for name in ("where", "same")}
+
+    def filter_is_set(self) -> bool:
+        return bool(self["where"].value() or self["same"].value())
 
     def choices(self) -> dict[str, str]:
         """What was sent besides the file, to fill the form with if the job fails."""

@@ -15,7 +15,7 @@ from django.core.management.base import CommandParser
 from classifier.services.files.file_options import options_of
 from classifier.tables.options import ReadOptions
 
-_METAVARS = {"blank": "TEXT", "match": "COLUMN=FEATURE"}
+_METAVARS = {"blank": "TEXT", "match": "COLUMN=FEATURE", "where": "CONDITION", "same": "FEATURE"}
 
 
 def add_options(parser: CommandParser, shape: type[ReadOptions]) -> None:

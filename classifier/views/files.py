@@ -1,5 +1,6 @@
 """Classifying a whole file, and downloads."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import UUID
 
@@ -24,7 +25,8 @@ from classifier.web.downloads import download_response, export_response
 if TYPE_CHECKING:
     from classifier.services.files.previews import Preview
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+# The type of download that is most like an upload, if it is not CSV.
+_LIKE = dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx") | {".parquet": "parquet"}
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -56,7 +58,7 @@ def _start(
     """The file and the choices are kept until the job succeeds, so that a slip costs neither."""
     user, file, given = request.user, form.cleaned_data["file"], form.options()
     name = earlier.name if earlier and not file else file.name
-    given["type"] = given["type"] or ("xlsx" if name.lower().endswith(_WORKBOOKS) else "csv")
+    given["type"] = given["type"] or _LIKE.get(Path(name).suffix.lower(), "csv")
     options = classify_options(given, name=name)
     draft = earlier if earlier and not file else make_draft(user=user, upload=file, name=name)
     if earlier and file:
