@@ -1,6 +1,7 @@
-"""The two public datasets that a new site starts with."""
+"""The public datasets that a new site starts with."""
 
 import csv
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,27 @@ PENGUINS = {
     "label_name": "species",
     "features": [{"name": name, "kind": kind} for name, kind in _PENGUIN_FEATURES.items()],
 }
+PENGUIN_MASS = PENGUINS | {
+    "slug": "penguin-mass",
+    "name": "Penguin body mass",
+    "description": f"Predicts a number: a penguin's weight in grams. {PENGUINS['description']}",
+    "label_name": "body_mass_g",
+    "label_kind": "number",
+    "features": [
+        {"name": name, "kind": kind}
+        for name, kind in (_PENGUIN_FEATURES | {"species": "nominal"}).items()
+        if name != "body_mass_g"
+    ],
+}
+MESSAGES = {
+    "slug": "messages",
+    "name": "Support messages",
+    "description": "Messages to an imaginary shop, on five topics. Model-written and model-labelled.",
+    "public": True,
+    "label_name": "topic",
+    "features": [{"name": "message", "kind": "text"}],
+    "settings": {"vote": "steep"},
+}
 
 
 def load_movies() -> Dataset:
@@ -56,18 +78,35 @@ def load_movies() -> Dataset:
     return _load(MOVIES, samples)
 
 
-def load_penguins() -> Dataset:
-    table = Path(__file__).with_name("penguins.csv")
+def load_penguins(definition: dict[str, Any] = PENGUINS) -> Dataset:
+    names, label = [feature["name"] for feature in definition["features"]], definition["label_name"]
     samples = [
         {
             "name": f"Penguin {number}",
-            "label": row["species"],
-            "values": [None if row[name] == "NA" else row[name] for name in _PENGUIN_FEATURES],
+            "label": row[label],
+            "values": [None if row[name] == "NA" else row[name] for name in names],
             "extra": {"year": row["year"]},
         }
-        for number, row in enumerate(csv.DictReader(table.read_text().splitlines()), 1)
+        for number, row in enumerate(_rows("penguins.csv"), 1)
+        if row[label] != "NA"
     ]
-    return _load(PENGUINS, samples)
+    return _load(definition, samples)
+
+
+def load_penguin_mass() -> Dataset:
+    return load_penguins(PENGUIN_MASS)
+
+
+def load_messages() -> Dataset:
+    samples = [
+        {"name": f"Message {number}", "label": row["topic"], "values": [row["message"]]}
+        for number, row in enumerate(_rows("messages.csv"), 1)
+    ]
+    return _load(MESSAGES, samples)
+
+
+def _rows(file_name: str) -> Iterator[dict[str, str]]:
+    return csv.DictReader(Path(__file__).with_name(file_name).read_text().splitlines())
 
 
 def _load(definition: dict[str, Any], samples: list[dict[str, Any]]) -> Dataset:
@@ -80,6 +119,11 @@ def _load(definition: dict[str, Any], samples: list[dict[str, Any]]) -> Dataset:
 @transaction.atomic
 def load_examples() -> None:
     """An example whose slug is taken is left out."""
-    for definition, load in ((MOVIES, load_movies), (PENGUINS, load_penguins)):
+    for definition, load in (
+        (MOVIES, load_movies),
+        (PENGUINS, load_penguins),
+        (MESSAGES, load_messages),
+        (PENGUIN_MASS, load_penguin_mass),
+    ):
         if not Dataset.every.filter(slug=definition["slug"]).exists():
             load()
