@@ -27,11 +27,13 @@ def page_size(request: Request) -> int:
     return whole_field(request.query_params.get("page_size", 100), "page_size", low=1, high=1000)
 
 
-def paginate(request: Request, rows: QuerySet[M], order: str = "pk") -> tuple[list[M], str | None]:
+def paginate(
+    request: Request, rows: QuerySet[M], order: str = "pk", most: int = 1000
+) -> tuple[list[M], str | None]:
     """One page of the rows, and the address of the next if there is one."""
     cursor = request.query_params.get("cursor")
     after = whole_field(cursor, "cursor") if cursor else None
-    page = keyed_page(rows, order, page_size(request), after=after)
+    page = keyed_page(rows, order, min(most, page_size(request)), after=after)
     return page.rows, next_link(request, page.after)
 
 

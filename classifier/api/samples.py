@@ -1,3 +1,4 @@
+from django.conf import settings
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -22,7 +23,7 @@ from classifier.services.store.samples import SampleInput, add_samples, update_s
 from classifier.services.store.schema import schema_of
 
 _FILTERS = [
-    OpenApiParameter("label", str),
+    OpenApiParameter("label", str, description="For numbers, also a range: `100..200`, `100..` or `..200`"),
     OpenApiParameter(
         "search",
         str,
@@ -36,12 +37,14 @@ class SampleList(APIView):
         Listing[StoredSample], operation_id="datasets_samples_list", parameters=_FILTERS + paging.PARAMETERS
     )
     def get(self, request: Request, slug: str) -> Response:
-        """The samples, in the order of their ids."""
+        """The samples, in the order of their ids. A wide dataset's pages may be shorter than was asked."""
         user, query = request.user, request.query_params
         with consistent_read():
             schema = schema_of(get_dataset(user=user, slug=slug))
             samples = find_samples(schema, label=query.get("label", ""), search=query.get("search", ""))
-            page, link = paging.paginate(request, samples)
+            page, link = paging.paginate(
+                request, samples, most=max(1, settings.LIMITS.reply_values // schema.layout.width)
+            )
         return Response(Listing(describe_samples(schema, page), link))
 
     @documented(StoredSample | list[StoredSample], request=SampleInput | list[SampleInput], status=201)

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from classifier.errors import NotFound
 from classifier.kinds.base import Value
+from classifier.kinds.numeric import parse_number
 from classifier.models import Dataset, Sample
 from classifier.services.database import Likely, as_columns, chunks, consistent_read, fetch_rows
 from classifier.services.inputs import about, text_field
@@ -69,11 +70,10 @@ def get_sample(dataset: Dataset, sample_id: int) -> Sample:
 
 
 def find_samples(schema: Schema, *, label: str = "", search: str = "") -> QuerySet[Sample]:
-    """In id order: those with this label, and with all the words of the search."""
+    """In id order: those with this label or range of numbers, and with all the words of the search."""
     samples = samples_of(schema.dataset)
     if (label := text_field(label, "label")) and schema.dataset.predicts_number:
-        with about("label"):
-            samples = samples.filter(number=schema.label_kind.parse(label))
+        samples = samples.filter(**_number_lookups(label))
     elif label:
         found = schema.label(label)
         if found is None:
@@ -83,6 +83,14 @@ def find_samples(schema: Schema, *, label: str = "", search: str = "") -> QueryS
     if search := text_field(search, "search"):
         samples = samples.filter(matching(schema, search))
     return samples
+
+
+def _number_lookups(text: str) -> dict[str, float]:
+    """From `150`, `100..200`, `100..` or `..200`."""
+    low, dots, high = text.partition("..")
+    with about("label"):
+        ends = {"number__gte": parse_number(low), "number__lte": parse_number(high if dots else low)}
+    return {lookup: end for lookup, end in ends.items() if end is not None}
 
 
 def describe_samples(schema: Schema, samples: Sequence[Sample]) -> list[StoredSample]:

@@ -6,7 +6,7 @@ from classifier.errors import MOST_FIELDS, BadInput
 from classifier.kinds.base import Value
 from classifier.kinds.numeric import are_plain_numbers
 from classifier.services.store.schema import Schema
-from classifier.values import LONGEST_SPELLING, counted, listed, quote
+from classifier.values import LONGEST_SPELLING, counted, fold, listed, quote
 
 GivenValues = dict[str, Value] | list[Value]
 
@@ -15,14 +15,17 @@ class ParsedValues(dict[int, Value]):
     """What a form has parsed already. By feature id, so a feature added meanwhile cannot shift them."""
 
 
-def parse_values(schema: Schema, given: object, *, base: Sequence[Value] | None = None) -> list[Value]:
+def parse_values(
+    schema: Schema, given: object, *, base: Sequence[Value] | None = None, is_item: bool = False
+) -> list[Value]:
     """One checked value for each feature, from a full list or from {name: value} laid over `base`.
 
-    Every bad value is named in the error's `fields`, by its feature.
+    Every bad value is named in the error's `fields`, by its feature. An item may be a whole row of the
+    imported table: its other columns are passed over. A sample may not, as they would be lost.
     """
     if isinstance(given, ParsedValues):
         return [given.get(feature.pk) for feature in schema.features]
-    values, problems = _in_feature_order(schema, given, base)
+    values, problems = _in_feature_order(schema, given, base, is_item)
     if not (problems or schema.layout.converted) and are_plain_numbers(values):
         return values
     for place, kind in enumerate(schema.kinds):
@@ -36,8 +39,15 @@ def parse_values(schema: Schema, given: object, *, base: Sequence[Value] | None 
     return values
 
 
+def _is_other_column(schema: Schema, name: str, place: int | None, given: Mapping) -> bool:
+    """`place` is that of the feature that the name could mean, which it does unless that is given too."""
+    if place is not None and (schema.names[place] == name or schema.names[place] not in given):
+        return False
+    return len(name) <= LONGEST_SPELLING and fold(name) in schema.other_columns
+
+
 def _in_feature_order(
-    schema: Schema, given: object, base: Sequence[Value] | None
+    schema: Schema, given: object, base: Sequence[Value] | None, is_item: bool
 ) -> tuple[list, dict[str, str]]:
     width = len(schema.features)
     if isinstance(given, list):
@@ -54,6 +64,8 @@ def _in_feature_order(
         if len(problems) == MOST_FIELDS:
             break
         place = schema.place(name) if len(name) <= LONGEST_SPELLING else None
+        if is_item and _is_other_column(schema, name, place, given):
+            continue
         if place is None:
             problems[name] = "there is no such feature" + (
                 "" if problems else f"; the features are {listed(schema.names)}"

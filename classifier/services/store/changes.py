@@ -12,8 +12,22 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import F, Max, Model, QuerySet
 
-from classifier.knn.settings import Settings
-from classifier.models import Batch, Category, Change, Dataset, Label, Role, Sample
+from classifier.kinds.layout import Layout
+from classifier.knn.settings import Settings, check_metric
+from classifier.models import (
+    Batch,
+    Category,
+    Change,
+    Dataset,
+    Doubt,
+    Evaluation,
+    Feature,
+    Job,
+    Label,
+    Role,
+    Sample,
+    Tuning,
+)
 from classifier.models.changes import REDOABLE
 from classifier.models.datasets import new_stamp
 from classifier.services.access import Actor, no_such_dataset, require_role
@@ -31,6 +45,10 @@ _SWAP = """
         SELECT hidden.id, {of_shown} FROM {table} hidden
         JOIN {table} shown ON shown.id = hidden.version_of WHERE {in_batch}
     ) other WHERE {table}.id = other.target
+"""
+_SET_FEATURE = f"""
+    UPDATE {Feature._meta.db_table} SET name = %s, options = %s, weight = %s, removed = %s, moved_to = %s
+    WHERE id = %s
 """
 
 
@@ -59,17 +77,23 @@ class Edit:
     def __init__(self, dataset: Dataset):
         self.dataset = dataset
         self.revision = dataset.revision + 1
+        self.former_label_kind = dataset.label_kind
         self.summary = ""
         self.state = Change.State.UNDOABLE
         self.touched: set[int] | None = set()
         self.undo_steps: list[list[Any]] = []
         self.kept_samples = 0
         self.kept_for = self.revision
+        self._unsaved: set[Feature] | None = None
 
     @cached_property
     def schema(self) -> Schema:
         """As it was before this edit; read it before changing features or labels."""
         return schema_of(self.dataset)
+
+    def read_schema(self) -> None:
+        """Later steps may ask for the schema, which must not then be made from half an edit."""
+        self.schema = schema_of(self.dataset)
 
     def touch(self, ids: Iterable[int] | None) -> None:
         """Note samples that the arrays must read again; None means all of them."""
@@ -84,12 +108,36 @@ class Edit:
         if former:
             for name in former:
                 setattr(row, name, fields[name])
-            row.save(update_fields=list(former))
+            if self._unsaved is not None and isinstance(row, Feature):
+                self._unsaved.add(row)
+            else:
+                row.save(update_fields=list(former))
             if isinstance(row, Label | Category):
                 # Not a step to undo: caches go by the stamp, so an old one must never come back.
                 self.dataset.categories_stamp = new_stamp()
             self.undo_steps.append(["set", row._meta.model_name, row.pk, former])
         return former
+
+    @contextmanager
+    def many_features(self) -> Iterator[None]:
+        """Features that are `set` inside are saved at the end, which for thousands is far quicker."""
+        unsaved = self._unsaved = set()
+        yield
+        self._unsaved = None
+        rows = [
+            (
+                each.name,
+                orjson.dumps(each.options).decode(),
+                each.weight,
+                each.removed,
+                each.moved_to,
+                each.pk,
+            )
+            for each in unsaved
+        ]
+        if rows:
+            with connection.cursor() as cursor:
+                cursor.executemany(_SET_FEATURE, rows)
 
     def set_samples(self, column: str, value: int, former: Mapping[int, int]) -> None:
         """Give samples another `label_id` or `batch_id`; `former` has each one's present value, by id."""
@@ -205,11 +253,32 @@ def _fit_k(edit: Edit) -> None:
         edit.summary += f"; set k to {dataset.k} to suit {counted(dataset.sample_count, 'sample')}"
 
 
+def _forget_quality(dataset: Dataset) -> None:
+    """What was found for one kind of label means nothing for the other."""
+    dataset.jobs.filter(kind__in=["tune", "evaluate"], state__in=Job.OPEN).update(state=Job.State.CANCELLED)
+    for findings in (Tuning, Evaluation, Doubt):
+        findings.objects.filter(dataset=dataset).delete()
+    dataset.evaluation_stamp = ""
+    dataset.save(update_fields=["evaluation_stamp"])
+
+
+def _check_metric(dataset: Dataset) -> None:
+    """Here, so that it holds whichever of the metric, a feature and a weight came last."""
+    others = list(dataset.features.exclude(kind="numeric"))
+    if others:
+        layout = Layout([feature.new_kind() for feature in others])
+        check_metric(dataset.metric, layout.types, layout.weights([feature.weight for feature in others]))
+
+
 def _record(edit: Edit, user: Actor) -> None:
     dataset = edit.dataset
     if edit.state != Change.State.PASSED_OVER:
+        if dataset.metric == "cosine":
+            _check_metric(dataset)
         forget_redo(dataset)
         _fit_k(edit)
+    if dataset.label_kind != edit.former_label_kind:
+        _forget_quality(dataset)
     dataset.revision, dataset.stamp = edit.revision, new_stamp()
     dataset.save(update_fields=["revision", "stamp", "categories_stamp", "sample_count"])
     undo_steps = edit.undo_steps if edit.state == Change.State.UNDOABLE else []

@@ -43,10 +43,15 @@ class BulkPreview:
 
 
 def preview_of(samples: QuerySet[Sample]) -> BulkPreview:
-    rows = list(samples.values_list("pk", "revision", "label_id")[: settings.LIMITS.bulk_samples + 1])
-    counts = Counter(label_id for _, _, label_id in rows)
-    labels = Label.objects.in_bulk(counts)
-    named = [(labels[label_id].text, count) for label_id, count in counts.most_common()]
+    rows = list(
+        samples.values_list("pk", "revision", "label_id", "number")[: settings.LIMITS.bulk_samples + 1]
+    )
+    counts = Counter(row[2:] for row in rows)
+    labels = Label.objects.in_bulk({label_id for label_id, _ in counts})
+    named = [
+        (labels[label_id].text if number is None else number_text(number), count)
+        for (label_id, number), count in counts.most_common()
+    ]
     return BulkPreview(named, sha256(repr(sorted(rows)).encode()).hexdigest())
 
 

@@ -11,14 +11,14 @@ from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
 from classifier.errors import BadInput, Conflict
-from classifier.kinds import LABEL_KINDS
-from classifier.knn.definitions import SLUG, DatasetDefinition, SettingChanges
+from classifier.knn.definitions import SLUG, DatasetDefinition, FeatureDefinition, SettingChanges
 from classifier.knn.settings import Settings
 from classifier.models import Change, Dataset, Job, Role
 from classifier.services.access import Actor, require_role, require_sign_in
 from classifier.services.inputs import flag_field, object_with, text_field
 from classifier.services.store.changes import Edit, editing, k_for_size, locked
 from classifier.services.store.features import add_features, parse_features, set_features
+from classifier.services.store.label_kinds import parse_label_kind, set_label_kind
 from classifier.services.store.letter_case import set_label_case
 from classifier.values import MAX_EXTRA_TEXT, quote
 
@@ -29,12 +29,6 @@ def parse_settings(base: Settings, given: object) -> Settings:
     """`base` with the given keys changed."""
     changes = object_with(given, SettingChanges, what="settings")
     return replace(base, **changes) if changes else base
-
-
-def parse_label_kind(given: object) -> str:
-    if not isinstance(given, str) or given not in LABEL_KINDS:
-        raise BadInput(f"label_kind must be category or number, not {quote(given)}.", field="label_kind")
-    return given
 
 
 @transaction.atomic
@@ -55,6 +49,8 @@ def stage_dataset(*, user: Actor, data: object, k_follows_size: bool = False) ->
     given = object_with(data, DatasetDefinition, what="A dataset")
     texts = _parse_texts({"name": None, **given})
     features = parse_features(given.get("features"))
+    if any(want.from_extra is not None for want in features):
+        raise BadInput("A new dataset has no extra columns to make features of.", field="features")
     defaults = Settings(k=k_for_size(0)) if k_follows_size else Settings()
     dataset = Dataset.every.create(
         slug=_hidden_slug(),
@@ -128,19 +124,30 @@ def update_dataset(
         given = object_with(data, DatasetDefinition, what="A dataset")
         if seen_revision is not None and _redefined_since(edit.dataset, seen_revision):
             raise Conflict("Someone changed this dataset since you opened it. Reload it and try again.")
+        edit.read_schema()
         phrases = [
             f"changed the {key.replace('_', ' ')}" for key in edit.set(edit.dataset, **_parse_texts(given))
         ]
         if "label_keep_case" in given:
             phrases += set_label_case(edit, keep=flag_field(given["label_keep_case"], "label_keep_case"))
         if "features" in given:
-            phrases += set_features(edit, parse_features(given["features"]))
+            phrases += _set_features(edit, parse_features(given["features"]))
+        if "label_kind" in given:
+            phrases += set_label_kind(edit, parse_label_kind(given["label_kind"]))
         if given.get("settings", {}) != {}:
             wanted = parse_settings(edit.dataset.settings, given["settings"])
             phrases += set_settings(edit, wanted, chose_k="k" in given["settings"])
         edit.summary = _sentence(phrases)
     _publish(user, dataset, given)
     return dataset
+
+
+def _set_features(edit: Edit, wanted: list[FeatureDefinition]) -> list[str]:
+    if all(want.from_extra is None for want in wanted):
+        return set_features(edit, wanted)
+    from classifier.services.store.extra_features import features_from_extras  # Loads pyarrow, which is slow.
+
+    return set_features(edit, wanted, add=features_from_extras)
 
 
 def _redefined_since(dataset: Dataset, revision: int) -> bool:

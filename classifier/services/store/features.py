@@ -1,7 +1,7 @@
 """Adding, renaming, reweighting and removing features. No sample is rewritten."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from django.conf import settings
@@ -38,59 +38,71 @@ def _parse_feature(given: object) -> FeatureDefinition:
     with about(name):
         if (kind := data.get("kind")) not in (None, *KINDS):
             raise BadInput(f"kind must be {listed(list(KINDS), last='or')}, not {quote(kind)}")
-        return FeatureDefinition(
-            name, kind, parse_weight(data.get("weight")), data.get("options"), data.get("id")
-        )
+        weight, source = parse_weight(data.get("weight")), data.get("from_extra")
+        source = None if source is None else text_field(source, "from_extra", required=True)
+        return FeatureDefinition(name, kind, weight, data.get("options"), data.get("id"), source)
 
 
 def parse_weight(given: object) -> float | None:
     return None if (weight := parse_number(given)) is None else check_weight(weight)
 
 
-def _checked_options(want: FeatureDefinition, kind: str) -> dict[str, Any]:
+def checked_options(want: FeatureDefinition, kind: str) -> dict[str, Any]:
     try:
         return KINDS[kind]({} if want.options is None else want.options).stored_options
     except ValidationError as error:
         raise BadInput(f"The options of {quote(want.name)}: {quote(error)}.", field="features") from None
 
 
-def set_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[str]:
+def _add_blank(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[str]:
+    return _phrase("added feature", list(map(quote, add_features(edit, wanted))))
+
+
+def set_features(
+    edit: Edit,
+    wanted: Sequence[FeatureDefinition],
+    add: Callable[[Edit, Sequence[FeatureDefinition]], list[str]] = _add_blank,
+) -> list[str]:
     """Make the dataset's features the wanted ones, matched by id or else by name. Returns what changed."""
     stored = {feature.pk: feature for feature in edit.dataset.features.all()}
-    renamed, reweighted, recased, new = [], [], [], []
-    for want, feature in _match(stored, wanted):
-        if feature is None:
-            new.append(want)
-            continue
-        del stored[feature.pk]
+    pairs = _match(stored, wanted)
+    kept = {feature.pk for _, feature in pairs if feature}
+    removed = [feature for pk, feature in stored.items() if pk not in kept]
+    with edit.many_features():
+        phrases = _change(edit, [(want, feature) for want, feature in pairs if feature])
+        for feature in removed:
+            edit.set(feature, removed=True)
+    new = [want for want, feature in pairs if feature is None]
+    added = add(edit, new) if new else []
+    if added or removed:
+        edit.touch(None)
+    if added:
+        edit.check_size()
+    return added + _phrase("removed feature", list(map(quote, removed))) + phrases
+
+
+def _phrase(verb: str, parts: list[str]) -> list[str]:
+    return [f"{verb} {listed(parts)}"] if parts else []
+
+
+def _change(edit: Edit, pairs: list[tuple[FeatureDefinition, Feature]]) -> list[str]:
+    renamed, reweighted, others = [], [], []
+    for want, feature in pairs:
+        if want.from_extra is not None:
+            raise BadInput(f"There is a feature {quote(feature)} already.", field="features")
         if (options := _new_options(want, feature)) != feature.options:
-            recased.append(_set_options(edit, feature, options))
-        former = edit.set(
-            feature, name=want.name, weight=feature.weight if want.weight is None else want.weight
-        )
+            others.append(_set_options(edit, feature, options))
+        weight = feature.weight if want.weight is None else want.weight
+        former = edit.set(feature, name=want.name, weight=weight)
         if "name" in former:
             renamed.append(f"{quote(former['name'])} to {quote(feature.name)}")
         if "weight" in former:
             reweighted.append(f"{quote(feature.name)} to {number_text(feature.weight)}")
             if edit.dataset.scores_stamp and 0 in (former["weight"], feature.weight):
                 edit.touch(None)  # An ignored feature has no term in the scores.
-    removed = list(stored.values())
-    for feature in removed:
-        edit.set(feature, removed=True)
-    added = add_features(edit, new)
-    if added or removed:
-        edit.touch(None)
-    if added:
-        edit.check_size()
     if reweighted:
         edit.set(edit.dataset, settings_by_user=True)
-    phrases = {
-        "added feature": [quote(feature) for feature in added],
-        "removed feature": [quote(feature) for feature in removed],
-        "renamed feature": renamed,
-        "set the weight of": reweighted,
-    }
-    return [f"{verb} {listed(parts)}" for verb, parts in phrases.items() if parts] + recased
+    return _phrase("renamed feature", renamed) + _phrase("set the weight of", reweighted) + others
 
 
 def _set_options(edit: Edit, feature: Feature, options: dict[str, Any]) -> str:
@@ -105,7 +117,7 @@ def _set_options(edit: Edit, feature: Feature, options: dict[str, Any]) -> str:
 def _new_options(want: FeatureDefinition, feature: Feature) -> dict[str, Any]:
     """Of a stored feature's kind and options, only those that are `changeable` can change."""
     if want.kind in (None, feature.kind):
-        options = feature.options if want.options is None else _checked_options(want, feature.kind)
+        options = feature.options if want.options is None else checked_options(want, feature.kind)
         free = dict.fromkeys(KINDS[feature.kind].changeable)
         if options | free == feature.options | free:
             return options
@@ -141,7 +153,7 @@ def add_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[Featur
     for want in wanted:
         kind = want.kind or "numeric"
         last = Feature(dataset=edit.dataset, slot=slot, name=want.name, kind=kind)
-        last.options, last.weight = _checked_options(want, kind), 1.0 if want.weight is None else want.weight
+        last.options, last.weight = checked_options(want, kind), 1.0 if want.weight is None else want.weight
         features.append(last)
         slot = last.slots.stop
     Feature.every.bulk_create(features)

@@ -11,7 +11,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
 from classifier.errors import Conflict
-from classifier.models import Batch, Change, Dataset, Role, Sample
+from classifier.models import Batch, Change, Dataset, Feature, Role, Sample
 from classifier.models.changes import REDOABLE
 from classifier.services.access import Actor, require_role
 from classifier.services.database import chunks
@@ -75,8 +75,11 @@ def redo(*, user: Actor, dataset: Dataset, revision: int | None = None) -> Chang
 def _reverse(edit: Edit, change: Change, verb: str, state: Change.State) -> None:
     """Carry out the change's steps, and leave it with the steps that reverse those in turn."""
     edit.kept_for, samples_before = change.revision, edit.dataset.sample_count
-    for step in reversed(change.undo_steps):
-        _carry_out(edit, step)
+    of_features = any(step[:2] == ["set", "feature"] for step in change.undo_steps)
+    features = Feature.every.filter(dataset=edit.dataset).in_bulk() if of_features else {}
+    with edit.many_features():
+        for step in reversed(change.undo_steps):
+            _carry_out(edit, step, features)
     edit.touch(change.touched)
     edit.summary, edit.state = f"{verb}: {change.summary}", Change.State.PASSED_OVER
     newly_hidden = sample_bytes(edit.dataset, samples_before - edit.dataset.sample_count)
@@ -85,10 +88,12 @@ def _reverse(edit: Edit, change: Change, verb: str, state: Change.State) -> None
     change.save(update_fields=["state", "undo_steps", "undo_bytes"])
 
 
-def _carry_out(edit: Edit, step: list[Any]) -> None:
+def _carry_out(edit: Edit, step: list[Any], features: dict[int, Feature]) -> None:
     match step:
         case "set", "dataset", _, former:
             edit.set(edit.dataset, **former)
+        case "set", "feature", pk, former:
+            edit.set(features[pk], **former)
         case "set", "batch", pk, {"state": Batch.State.DISCARDED}:
             edit.set(Batch.objects.get(pk=pk), state=Batch.State.KEPT, kept_for=edit.kept_for)
         case "set", model, pk, former:

@@ -1,11 +1,11 @@
 """All that a dataset is at one revision, apart from its samples."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, count
 
 import numpy as np
+from msgspec import convert
 from numpy.typing import ArrayLike, NDArray
 
 from classifier.kinds import KINDS
@@ -14,6 +14,7 @@ from classifier.kinds.category import CategoryLabels
 from classifier.kinds.layout import Layout
 from classifier.kinds.names import Names
 from classifier.kinds.numeric import shown_number
+from classifier.kinds.score_names import score_names
 from classifier.kinds.vocabulary import Vocabulary
 from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.settings import Settings
@@ -24,6 +25,9 @@ from classifier.services.recent import Recent
 from classifier.services.store.packing import pack_texts, unpack, unpack_texts
 from classifier.services.store.stored_scores import load_scores
 from classifier.services.store.stored_texts import StoredLabels, load_labels, load_vocabularies
+from classifier.tables.options import ColumnRole
+from classifier.tables.profile import Profile
+from classifier.values import fold
 
 # Rough bytes held for each feature, label and nominal value.
 _BYTES_A_TEXT = 400
@@ -102,7 +106,7 @@ class Schema:
         self, values: np.ndarray, texts: Texts | None = None, numbers: ArrayLike = np.nan
     ) -> np.ndarray:
         """All the engine's columns, from the features' own. `numbers` are the labels, which items lack."""
-        scored = self.scores.extend(values, texts) if texts else self.scores.extend(values)
+        scored = self.scores.extend(values, texts)
         if not self.dataset.predicts_number:
             return scored
         return np.column_stack([scored, np.broadcast_to(np.asarray(numbers, np.float64), len(scored))])
@@ -125,13 +129,8 @@ class Schema:
 
     @cached_property
     def score_names(self) -> list[str]:
-        """No two are the same, and none is a feature's."""
-        names: list[str] = []
-        for label in self.score_labels:
-            stem = f"leans to {label or 'a former label'}"
-            tried = chain([stem], (f"{stem} ({number})" for number in count(2)))
-            names.append(next(name for name in tried if name not in names and name not in self.names))
-        return names
+        number_name = self.dataset.label_name if self.dataset.predicts_number else None
+        return score_names(self.score_labels, self.names, number_name)
 
     def by_column(self, by_slot: Scores) -> Scores:
         return by_slot and by_slot.moved({slot: column for column, slot in enumerate(self.slots.tolist())})
@@ -169,6 +168,19 @@ class Schema:
             return []
         order = np.argsort(self.label_kind.rank)[: len(self.label_kind.in_use)]
         return [self.labels[code] for code in order.tolist()]
+
+    @cached_property
+    def other_columns(self) -> frozenset[str]:
+        """The folded names of the columns that the dataset's tables have besides its features."""
+        profile = Dataset.every.filter(pk=self.dataset.pk).values_list("import_profile", flat=True).first()
+        slots = {feature.slot for feature in self.features}
+        imported = [each.name for each in convert(profile or {}, Profile).columns if each.slot not in slots]
+        own = [ColumnRole.NAME, ColumnRole.KEY, self.dataset.label_name, *self.dataset.extra_columns]
+        return frozenset(map(fold, own + imported))
+
+    def narrowed(self, places: Iterable[int]) -> "Schema":
+        """For showing a few features of stored samples, without decoding thousands."""
+        return replace(self, features=[self.features[place] for place in places], scores_by_slot=NO_SCORES)
 
     def place(self, name: str) -> int | None:
         return self.names.place(name)

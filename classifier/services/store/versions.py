@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from django.conf import settings
+
+from classifier.errors import Conflict, TooLarge
 from classifier.models import Batch, Sample
 from classifier.services.database import insert_rows
+from classifier.services.store.browsing import stream_samples
 from classifier.services.store.changes import Edit, next_sample_id
 
 
@@ -31,6 +35,20 @@ class Version(NamedTuple):
             sample.extra_json,
         )
         return cls(*fields, sample.number, sample.texts_json)
+
+
+def every_version(edit: Edit, action: str) -> list[Version]:
+    """All the samples as they are, for an edit that changes each one. `action` names it in a refusal."""
+    dataset, limit = edit.dataset, settings.LIMITS.bulk_samples
+    if dataset.sample_count > limit:
+        raise TooLarge(
+            f"{action} would change {dataset.sample_count:,} samples, and one edit may change at most "
+            f"{limit:,}. Export the dataset and import it as you want it."
+        )
+    if dataset.batches.filter(state=Batch.State.STAGING).exists():
+        raise Conflict(f"A file is being imported. {action} must wait until that has ended.")
+    rows = stream_samples(edit.schema, *Version._fields[1:])
+    return [Version(*row[:4], bytes(row[4]), *row[5:]) for chunk in rows for row in chunk]
 
 
 def insert_versions(batch: Batch, versions: Sequence[Version], revision: int = 0) -> None:
