@@ -1,12 +1,15 @@
 import re
 from dataclasses import asdict, dataclass, field
 from typing import Any
+from urllib import parse
 
 from django import forms
 from django.http import HttpRequest
 
+from classifier.admin.feature_pages import FEATURES_A_PAGE, FeaturePage
 from classifier.admin.stored_form import Shown, StoredForm, text_input
 from classifier.errors import BadInput
+from classifier.forms.datasets import LABEL_CHOICES
 from classifier.forms.errors import as_sentence
 from classifier.forms.settings import read_settings, setting_fields, setting_texts
 from classifier.kinds import KINDS
@@ -20,6 +23,22 @@ from classifier.values import number_text
 
 _NEW_ROW = re.compile(r"new[0-9]{1,6}(?=_name$)")
 _TICKED = ("remove", "keep_case")
+# Kinds that come with an option, by the text that chooses them.
+_PRESETS = {"date, day first": ("date", {"order": "dmy"}), "date, month first": ("date", {"order": "mdy"})}
+
+
+def _kind_choices() -> list[str]:
+    return sorted([*KINDS, *_PRESETS], key=lambda choice: list(KINDS).index(choice.partition(",")[0]))
+
+
+def _extra_input(name: str) -> forms.Field:
+    choices = [("", "Not measured"), *((choice, f"Measure as {choice}") for choice in _kind_choices())]
+    return text_input(name, widget=forms.Select(choices=choices))
+
+
+def _kind_data(choice: str) -> dict[str, Any]:
+    kind, options = _PRESETS.get(choice, (choice or None, None))
+    return {"kind": kind, "options": options}
 
 
 @dataclass
@@ -46,23 +65,30 @@ class FeatureRow:
         return not self.remove if self.stored else bool(self.name.strip() or self.weight.strip())
 
     def as_data(self) -> dict[str, Any]:
-        data: dict[str, Any] = {"id": self.stored.pk} if self.stored else {"kind": self.kind or None}
+        data: dict[str, Any] = {"id": self.stored.pk} if self.stored else _kind_data(self.kind)
         if self.stored and self.stored.coded:
             data["options"] = self.stored.options | {"keep_case": self.keep_case}
         return {"name": self.name, "weight": self.weight, **data}
 
 
 class DatasetForm(StoredForm):
-    kinds = KINDS
+    @property
+    def kinds(self) -> list[str]:
+        return _kind_choices()
 
     def __init__(self, request: HttpRequest, dataset: Dataset | None = None, _row_id: int = 0):
         schema = schema_of(dataset) if dataset else None
         self.dataset, self.shown = dataset, schema.dataset if schema else Dataset()
         self.owns = dataset is None or role_of(request.user, dataset) == Role.OWNER
-        self.rows = [FeatureRow(f"f{each.slot}", each) for each in (schema.features if schema else ())]
+        self.features = schema.features if schema else []
+        self.feature_page = FeaturePage(request, self.features)
+        self.rows = [FeatureRow(f"f{each.slot}", each) for each in self.feature_page.features]
         self.rows += [FeatureRow(prefix, None) for prefix in _new_rows(request, blank=1 if dataset else 4)]
         self.about = _about_fields() | (_owner_fields(new=dataset is None) if self.owns else {})
         fields = self.about | setting_fields(self.shown.settings) | self._row_fields()
+        names = self.shown.extra_columns[:FEATURES_A_PAGE]
+        self.extras = {f"extra_{parse.quote(name, safe='')}": name for name in names}
+        fields |= {key: _extra_input(name) for key, name in self.extras.items()}
         super().__init__(request, fields, self._stored_values())
         for row in self.rows:
             for part, name in row.parts().items():
@@ -103,9 +129,19 @@ class DatasetForm(StoredForm):
                 self.add_error(names[part], as_sentence(error.fields.get(part, error.message)))
             row.errors = {part: self.errors[name] for part, name in names.items() if name in self.errors}
 
+    def extra_inputs(self) -> list[forms.BoundField]:
+        return [self[key] for key in self.extras]
+
+    def _wanted_features(self) -> list[dict[str, Any]]:
+        shown = set(self.feature_page.features)
+        wanted = [{"id": each.pk, "name": each.name} for each in self.features if each not in shown]
+        wanted += [row.as_data() for row in self.rows if row.wanted]
+        chosen = {name: choice for key, name in self.extras.items() if (choice := self.cleaned_data[key])}
+        return wanted + [{"name": name, "from_extra": name, **_kind_data(chosen[name])} for name in chosen]
+
     def save(self) -> Dataset:
         data = {name: self.cleaned_data[name] for name in self.about}
-        data["features"] = [row.as_data() for row in self.rows if row.wanted]
+        data["features"] = self._wanted_features()
         # Settings that nobody chose are left for tuning to choose.
         if self.settings != self.shown.settings:
             data["settings"] = asdict(self.settings)
@@ -127,6 +163,11 @@ def _about_fields() -> dict[str, forms.Field]:
     return {
         "name": text_input("Name"),
         "label_name": text_input("What a label is", "Such as species, genre or grade."),
+        "label_kind": text_input(
+            "Labels are",
+            "Changing this drops the scores, so tune again.",
+            forms.Select(choices=LABEL_CHOICES),
+        ),
         "label_keep_case": forms.BooleanField(required=False, label="The labels"),
         "description": text_input("Description", widget=forms.Textarea({"rows": 3})),
     }

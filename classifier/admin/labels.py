@@ -21,7 +21,7 @@ class LabelForm(StoredForm):
     def __init__(self, request: HttpRequest, dataset: Dataset, label_id: int):
         schema = schema_of(dataset)
         self.dataset, self.label_row = dataset, schema.labels_by_id.get(label_id, Label())
-        if not self.label_row.sample_count:
+        if not self.label_row.sample_count or dataset.predicts_number:
             raise NotFound("No sample has this label any more.")
         field = label_input(schema)
         field.label = "New name"
@@ -61,9 +61,8 @@ class LabelAdmin(CuratorAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Label]:
         dataset = chosen_dataset(request)
         labels = super().get_queryset(request).defer("dataset__import_profile", "dataset__extra_columns")
-        return labels.filter(
-            dataset__in=[dataset] if dataset else editable_datasets(request), sample_count__gt=0
-        )
+        datasets = [dataset] if dataset else editable_datasets(request)
+        return labels.filter(dataset__in=datasets, dataset__label_kind="category", sample_count__gt=0)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         dataset = chosen_dataset(request)

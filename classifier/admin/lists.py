@@ -33,6 +33,8 @@ class Filter:
     chosen: str
     choices: Sequence[tuple[str, str]]
     kept: dict[str, str]
+    # With this, the value is typed, and there are no choices.
+    example: str = ""
 
     @property
     def as_links(self) -> bool:

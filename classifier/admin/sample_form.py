@@ -4,6 +4,7 @@ from urllib import parse
 from django import forms
 from django.http import HttpRequest, QueryDict
 
+from classifier.admin.feature_pages import FeaturePage
 from classifier.admin.stored_form import Shown, StoredForm, text_input
 from classifier.forms.errors import showing_refusals
 from classifier.forms.features import SuggestingInput, feature_fields, field_name, read_values
@@ -35,6 +36,8 @@ _DELETED = (
 
 
 def label_input(schema: Schema | None) -> forms.Field:
+    if schema and schema.dataset.predicts_number:
+        return text_input("Label", "A number.")
     texts = [label.text for label in schema.used_labels] if schema else []
     return text_input("Label", "Type any label, or empty the field to pick one.", SuggestingInput(texts))
 
@@ -51,26 +54,30 @@ class SampleForm(StoredForm):
         shown = StoredSample(0, "", request.GET.get("label", ""), {}, None, {})
         if self.sample:
             (shown,) = describe_samples(self.schema, [self.sample])
+        self.feature_page = FeaturePage(request, self.schema.features)
         self.confirmed = request.POST.get("updates")
         columns = [*self.schema.dataset.extra_columns, *shown.extra]
         self.extra_columns = {f"extra_{parse.quote(column, safe='')}": column for column in columns}
+        every_field = feature_fields(snapshot)
         fields = {
             "label": label_input(self.schema),
             "name": text_input("Name", "Optional."),
             "key": text_input("Key", _KEY_HINT if self.sample else _NEW_KEY_HINT),
-            **feature_fields(snapshot),
+            **{name: every_field[name] for name in map(field_name, self.feature_page.features)},
             **{name: _extra_input(column, shown.extra) for name, column in self.extra_columns.items()},
         }
         super().__init__(request, fields, self._as_texts(shown))
 
     def _as_texts(self, shown: StoredSample) -> dict[str, Shown]:
         stored = {name: getattr(shown, name) for name in ("label", "name", "key")}
-        stored |= {field_name(feature): shown.values.get(feature.name) for feature in self.schema.features}
+        stored |= {
+            field_name(feature): shown.values.get(feature.name) for feature in self.feature_page.features
+        }
         stored |= {name: shown.extra.get(column) for name, column in self.extra_columns.items()}
         return {name: "" if value is None else str(value) for name, value in stored.items()}
 
     def feature_inputs(self) -> list[forms.BoundField]:
-        return [self[field_name(feature)] for feature in self.schema.features]
+        return [self[field_name(feature)] for feature in self.feature_page.features]
 
     def extra_inputs(self) -> list[forms.BoundField]:
         return [self[name] for name in self.extra_columns]
@@ -103,10 +110,16 @@ class SampleForm(StoredForm):
                 self.add_error(name, f"This would replace {quote(stored)}.")
         self.data = {**self.data, **filled}
 
+    def _on_this_page(self) -> object:
+        """By name where there are other pages, so that their values stay."""
+        if not self.feature_page.needed:
+            return self.values
+        return {each.name: self.cleaned_data[field_name(each)] for each in self.feature_page.features}
+
     def save(self) -> Sample:
         typed = self.cleaned_data
         data = {name: typed[name] for name in ("label", "name", "key")} | {
-            "values": self.values,
+            "values": self._on_this_page(),
             "extra": {column: typed[name] for name, column in self.extra_columns.items()},
         }
         sample = self.sample or self.key_holder

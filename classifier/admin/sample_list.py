@@ -53,11 +53,14 @@ class SampleList(PlainList):
 
     def get_results(self, request: HttpRequest) -> None:
         filled = editable_datasets(request).filter(sample_count__gt=0).order_by("pk")
+        if self.label:  # Across datasets, the filter offers only categories.
+            filled = filled.filter(label_kind="category")
         datasets = [self.dataset] if self.dataset else list(filled)
         self.result_count = sum(map(self._count, datasets))
         self.result_list = self._page(request, datasets) if self.result_count else []
         self.full_result_count = None
-        columns = [("Label", "text"), ("Dataset", "text"), ("Values", "text")]
+        numbers = self.dataset and self.dataset.predicts_number
+        columns = [("Label", "number" if numbers else "text"), ("Dataset", "text"), ("Values", "text")]
         if self.dataset:
             columns[1:] = [(f.name, "number" if f.kind == "numeric" else "text") for f in self.features]
         self.list_display = [*self.list_display, *(self._column(i, *each) for i, each in enumerate(columns))]
@@ -67,7 +70,7 @@ class SampleList(PlainList):
         return find_samples(schema, label=self.label, search=self.query)
 
     def _count(self, dataset: Dataset) -> int:
-        if self.query:
+        if self.query or (self.label and dataset.predicts_number):
             return self._matching(schema_of(dataset)).count()
         if not self.label:
             return dataset.sample_count
@@ -112,13 +115,22 @@ class SampleList(PlainList):
         return found
 
     def _describe(self, schema: Schema, samples: list[Sample]) -> None:
-        marks = marks_of(schema)
-        for each in describe_samples(schema, samples):
-            label = format_html('<span class="label {}">{}</span>', marks[each.label], each.label)
+        marks, count = marks_of(schema), len(schema.features)
+        places = (
+            range(self.first_feature, self.last_feature)
+            if self.dataset
+            else range(count)[:_FEATURES_SUMMARISED]
+        )
+        for each in describe_samples(schema.narrowed(places), samples):
+            label = cell(each.label)
+            if isinstance(each.label, str):
+                label = format_html('<span class="label {}">{}</span>', marks[each.label], each.label)
             if self.dataset:
                 self.cells[each.id] = [label, *(cell(each.values[feature.name]) for feature in self.features)]
             else:
-                values = [f"{name} {cell(value)}" for name, value in each.values.items()]
+                values = [f"{name} {cell(value)}" for name, value in each.values.items()] + [""] * (
+                    count - len(places)
+                )
                 self.cells[each.id] = [label, schema.dataset.name, listed(values, _FEATURES_SUMMARISED)]
 
     def _column(self, place: int, title: str, kind: str) -> Any:
@@ -139,10 +151,13 @@ class SampleList(PlainList):
         return [(text, self.get_query_string({"features": to})) for text, to, wanted in steps if wanted]
 
     def _label_filter(self, datasets: list[Dataset]) -> Filter:
+        kept = {"dataset": self.dataset.slug if self.dataset else "", "q": self.query}
+        if self.dataset and self.dataset.predicts_number:
+            return Filter("label", self.label, [], kept, example="150, or 100..200")
+        datasets = [dataset for dataset in datasets if not dataset.predicts_number]
         labels = Label.objects.filter(dataset__in=datasets, sample_count__gt=0).values_list("text")
         counts = dict(labels.annotate(total=Sum("sample_count")).order_by("-total")[: settings.LIMITS.labels])
         chosen = next((text for text in counts if fold(text) == fold(self.label)), self.label)
         texts = sorted(counts.keys() | {chosen} - {""}, key=fold)
         choices = [(text, f"{text} ({counts.get(text, 0):,})") for text in texts]
-        kept = {"dataset": self.dataset.slug if self.dataset else "", "q": self.query}
         return Filter("label", chosen, choices, kept)

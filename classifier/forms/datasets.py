@@ -4,6 +4,15 @@ import re
 
 from django import forms
 
+from classifier.kinds import KINDS
+
+LABEL_CHOICES = [("category", "Categories, such as species"), ("number", "Numbers, such as prices")]
+
+
+def _rarer_kind(label: str, hint: str, example: str) -> forms.Field:
+    widget = forms.Textarea({"rows": 1, "placeholder": example})
+    return forms.Field(label=label, help_text=f"{hint} One on each line.", required=False, widget=widget)
+
 
 class CopyForm(forms.Form):
     name = forms.Field(label="Name of the copy", required=False)
@@ -17,6 +26,7 @@ class NewDatasetForm(forms.Form):
         required=False,
         widget=forms.TextInput({"placeholder": "label"}),
     )
+    label_kind = forms.ChoiceField(label="Labels are", choices=LABEL_CHOICES, required=False)
     numeric = forms.Field(
         label="Numeric features",
         help_text="Things you measure or count. One on each line.",
@@ -29,21 +39,29 @@ class NewDatasetForm(forms.Form):
         required=False,
         widget=forms.Textarea({"rows": 4, "placeholder": "colour"}),
     )
+    date = _rarer_kind("Date features", "Days, with or without a time.", "sold on")
+    text = _rarer_kind("Text features", "Free text, in any language.", "message")
+    vector = _rarer_kind("Vector features", "Lists of numbers, such as embeddings.", "embedding")
 
     def clean(self) -> None:
         if not self._features():
-            self.add_error("numeric", "Name at least one feature, of either kind.")
+            self.add_error("numeric", "Name at least one feature, of any kind.")
 
     def _features(self) -> list[dict[str, str]]:
         return [
             {"name": name, "kind": kind}
-            for kind in ("numeric", "nominal")
+            for kind in KINDS
             for name in _names(self.cleaned_data.get(kind) or "")
         ]
 
     def definition(self) -> dict[str, object]:
         label_name = (self.cleaned_data["label_name"] or "").strip() or "label"
-        return {"name": self.cleaned_data["name"], "label_name": label_name, "features": self._features()}
+        return {
+            "name": self.cleaned_data["name"],
+            "label_name": label_name,
+            "label_kind": self.cleaned_data["label_kind"] or "category",
+            "features": self._features(),
+        }
 
 
 def _names(text: str) -> list[str]:

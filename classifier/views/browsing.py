@@ -30,14 +30,16 @@ def samples(request: HttpRequest, slug: str) -> HttpResponse:
     with snapshots.pinned(dataset) as snapshot:
         schema = snapshot.schema
         page = page_of(request, find_samples(schema, label=label, search=search))
-    names = [schema.names[place] for place in leading_features(snapshot, _MOST_COLUMNS)]
+    shown = schema.narrowed(leading_features(snapshot, _MOST_COLUMNS))
+    names = shown.names
     extras = schema.dataset.extra_columns[:_MOST_EXTRA_COLUMNS]
     labels = [each.text for each in schema.used_labels[:_MOST_LABELS]]
     context = {
         "dataset": schema.dataset,
         "page": page,
-        "rows": describe_samples(schema, page.rows),
+        "rows": describe_samples(shown, page.rows),
         "columns": names,
+        "texts": [shown.names[place] for place in shown.layout.textual],
         "extras": extras,
         "hidden_columns": len(schema.names) + len(schema.dataset.extra_columns) - len(names) - len(extras),
         "labels": dict.fromkeys([*labels, label] if label else labels),

@@ -56,7 +56,7 @@ def test_saving_an_untouched_form_changes_nothing(visit, fruit, owner):
         ("k", "0", "k", "from 1 to 100"),
         ("k", "few", "k", "from 1 to 100"),
         ("k", "1e999", "k", "from 1 to 100"),
-        ("metric", "cosine", "metric", "cosine"),
+        ("metric", "hamming", "metric", "cosine"),
         ("name", "", "name", "must not be blank"),
         ("description", "\x00", "description", "NUL"),
         ("slug", "no spaces", "slug", "letters, digits"),

@@ -76,14 +76,16 @@ def test_pages_open_while_another_process_writes(client_of, admin_user, owner, f
             assert client.get(address).status_code == 200, address
 
 
-def test_the_most_features(client_of, visit, make_dataset, editor):
-    names = [f"pixel {number}" for number in range(4096)]
-    dataset = make_dataset(dict.fromkeys(names, "numeric"), [(*range(4096), "a")])
+def test_a_table_of_genes(client_of, visit, make_dataset, editor):
+    names = [f"pixel {number}" for number in range(20_000)]
+    dataset = make_dataset(dict.fromkeys(names, "numeric"), [(*range(20_000), "a")])
     listing = visit(url("sample_changelist")).follow("Later features")
     assert listing.rows()[0][2:] == [str(number) for number in range(12, 24)]
-    visit(url("sample_change", stored(dataset)[0]["id"])).submit(f4095="-1")
-    visit(url("dataset_change", dataset.pk)).submit(f4095_name="last")
-    assert stored(dataset)[0]["values"] == {**dict(zip(names[:-1], range(4095), strict=True)), "last": -1}
+    visit(url("sample_change", stored(dataset)[0]["id"], feature="PIXEL 19999")).submit(f19999="-1")
+    last_page = visit(url("dataset_change", dataset.pk, page=39)).follow("Later features")
+    assert "Features 19,501 to 20,000 of 20,000" in last_page.text
+    last_page.submit(f19999_name="last")
+    assert stored(dataset)[0]["values"] == {**dict(zip(names[:-1], range(19_999), strict=True)), "last": -1}
 
 
 def test_the_most_labels(visit, make_dataset):
