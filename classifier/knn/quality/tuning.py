@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from classifier.kinds.base import BLOCK_REST
 from classifier.knn.estimates import numbers_of
 from classifier.knn.ngrams import TextsOf, no_texts
 from classifier.knn.quality.block_basis import wide_blocks
@@ -13,6 +14,7 @@ from classifier.knn.quality.candidates import candidates, with_scores
 from classifier.knn.quality.folds import FoldChoice, TunedSettings
 from classifier.knn.quality.label_scores import fit_label_scores, with_total
 from classifier.knn.quality.learner import in_typical_errors
+from classifier.knn.quality.number_scores import Fitter, refitted, with_adjustments
 from classifier.knn.quality.validation import Trial, Validation
 from classifier.knn.samples import Samples
 from classifier.knn.scores import NO_SCORES, Scores, rescored
@@ -81,13 +83,15 @@ def tune(
     pool, folds, ids = _deal(samples, len(weights), split)
     numbers, balanced = (numbers_of(samples, pool.ids()), False) if numeric else (None, balanced)
     pool = rescored(pool, len(weights), NO_SCORES, texts)
-    places = np.arange(len(weights)) if places is None else places
+    places = _gap_of(pool.types) if places is None else places
     given, rated = (pool, split, folds, usable, places), texts if try_scores else no_texts
     labels = None if numbers is None else in_typical_errors(numbers)
     tried = candidates(samples, *given, balanced=balanced, texts=rated, labels=labels)
     favourite, plain_count = tried[0], len(tried)
     if try_scores and numbers is None:
         tried += with_scores(favourite, *given, balanced=balanced, texts=texts)
+    elif try_scores and numbers is not None:
+        tried += with_adjustments(favourite, Fitter(samples, numbers, *given, texts))
     progress(0.4)
 
     validation = Validation(pool, numbers, label_rank, favourite, split, folds, balanced, texts)
@@ -148,9 +152,13 @@ def refit_by_fold(
 ) -> TunedSettings:
     """Stands in for the tuning of scores that came with a copy, which would flatter their own samples."""
     pool, folds, ids = _deal(samples, len(weights), split)
-    fitted = fit_label_scores(
-        pool, split, folds, [weights] * (FOLDS + 1), balanced=settings.balanced, texts=texts
-    )
+    fitted: list[Scores] | None
+    if numeric:
+        given = pool, split, folds, weights > 0, _gap_of(pool.types), texts
+        fitted = refitted(settings, weights, scores, Fitter(samples, numbers_of(samples, pool.ids()), *given))
+    else:
+        by_lesson = [weights] * (FOLDS + 1)
+        fitted = fit_label_scores(pool, split, folds, by_lesson, balanced=settings.balanced, texts=texts)
     unseen = [with_total(each, scores.weights.sum()) for each in fitted or [NO_SCORES] * FOLDS]
     by_fold = tuple(FoldChoice(settings, weights, weights, each, each) for each in unseen[:FOLDS])
     return TunedSettings(settings, weights, by_fold, *_ends(ids), scores=scores, ids=ids)
@@ -163,6 +171,11 @@ def _deal(samples: Samples, width: int, split: Split) -> tuple[Samples, np.ndarr
     pool = Samples.from_arrays(values[:, :width], labels, ids, samples.types[:width])
     all_ids = samples.ids()
     return pool, _spread(split.folds(ids, *_ends(all_ids), all_ids), split), all_ids
+
+
+def _gap_of(types: np.ndarray) -> np.ndarray:
+    """For each column, a number that only the others of its block share."""
+    return np.cumsum(types != BLOCK_REST) - 1
 
 
 def _ends(ids: np.ndarray) -> tuple[int, int]:
