@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import orjson
 
 from classifier.errors import BadInput
-from classifier.knn.reading.where import where_of
+from classifier.knn.reading.where import Test, where_of
 from classifier.values import quote
 
-_SIGNS = {">=": "min", "<=": "max", "=": "is"}
+_SIGNS: dict[str, Test] = {">=": "min", "<=": "max", "=": "is"}
 _CONDITION = re.compile(r"(.+?)(>=|<=|=)(.*)", re.DOTALL)
 
 
@@ -31,7 +31,7 @@ def _json(text: str, option: str) -> object:
         raise BadInput(f"{option} is not valid JSON: {error}.", field=option) from None
 
 
-def _condition(text: str) -> tuple[str, str, str]:
+def _condition(text: str) -> tuple[str, Test, str]:
     if not (found := _CONDITION.fullmatch(text)):
         raise BadInput(f"where: {quote(text)} is not name=value, name>=value or name<=value.", field="where")
     return found[1].strip(), _SIGNS[found[2]], found[3].strip()

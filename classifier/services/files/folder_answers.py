@@ -57,7 +57,7 @@ def classify_folder(
 
 def _check(source: Path, files: list[Path], target: Path, options: ClassifyOptions) -> None:
     if not files:
-        raise BadInput(f"{source} holds no file whose name ends in {listed(SUFFIXES)}.")
+        raise BadInput(f"{source} holds no file whose name ends in {listed(list(SUFFIXES))}.")
     if options.rank_by or options.type != "parquet":
         raise BadInput("A folder's answers are written as Parquet, in the order of its rows.")
     if target.is_relative_to(source):
