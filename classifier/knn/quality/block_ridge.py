@@ -11,7 +11,7 @@ FREEDOMS = (0, 0.03, 0.1, 0.3, 1, 3, 10)
 USUAL = FREEDOMS.index(1)
 MAX_TRIES = 16
 MAX_STEPS = 50
-TOLERANCE = 0.01
+TOLERANCE = 0.03
 
 Choice = tuple[int, ...]  # for each block, a place among the FREEDOMS
 

@@ -94,14 +94,14 @@ def fit_ridge(
         return None
     blocks = [block for block in wide_blocks(types) if weights[block.start] > 0]
     table = _Table(values, types, targets, texts or {}, curves, blocks)
-    tested = _each(lambda fold: _Path(table, folds[fold], SHAPES), len(folds))
+    tested = each_of(lambda fold: _Path(table, folds[fold], SHAPES), len(folds))
     errors = np.sum([path.errors for path in tested], axis=0)
     shape, penalty = _least(errors)
     units = units[np.concatenate([path.held_out for path in tested])]
     plain = [*(_least(errors - path.errors) for path in tested), (0, penalty)]
     choices: list[Choice] = [()] * len(plain)
     if blocks:
-        joint = _each(lambda fold: _JointPath(tested[fold], *plain[fold]), len(folds))
+        joint = each_of(lambda fold: _JointPath(tested[fold], *plain[fold]), len(folds))
         choices, agreement = _choose_freedoms(joint, len(blocks), units)
     else:
         agreement = np.concatenate([path.agreement(shape, penalty) for path in tested])
@@ -112,13 +112,16 @@ def fit_ridge(
     if not blocks:
         return [path.fit(*own) for path, own in zip(paths, plain, strict=True)]
     joint.append(_JointPath(paths[-1], *plain[-1]))
-    return _each(lambda fold: joint[fold].fit(choices[fold]), len(joint))
+    return each_of(lambda fold: joint[fold].fit(choices[fold]), len(joint))
 
 
-def _each(work: Callable[[int], T], count: int) -> list[T]:
+def each_of(work: Callable[[int], T], count: int) -> list[T]:
     done: dict[int, T] = {}
     in_chunks(lambda start, stop: done.update({at: work(at) for at in range(start, stop)}), count, 1)
     return [done[at] for at in range(count)]
+
+
+_each = each_of
 
 
 def _error_of_sum(parts: np.ndarray, units: np.ndarray) -> float:
@@ -209,7 +212,7 @@ def _choose_freedoms(
 
     @cache
     def predictions(choice: Choice) -> np.ndarray:
-        return np.concatenate(_each(lambda fold: paths[fold].predictions(choice), len(paths)))
+        return np.concatenate(each_of(lambda fold: paths[fold].predictions(choice), len(paths)))
 
     def errors(choice: Choice) -> np.ndarray:
         return np.sum((predictions(choice) - truth) ** 2, axis=1)
