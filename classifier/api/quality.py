@@ -22,7 +22,7 @@ from classifier.services.quality.doubts import (
     unkeep_sample,
 )
 from classifier.services.quality.evaluation import start_evaluation
-from classifier.services.quality.evaluation_report import cell_samples, quality_report
+from classifier.services.quality.evaluation_report import cell_samples, last_evaluation, quality_report
 from classifier.services.quality.results import DoubtedSample, QualityReport
 from classifier.services.quality.split_choice import SplitColumns, choose_split, chosen_columns
 from classifier.services.quality.tuning import start_tuning
@@ -37,6 +37,8 @@ _CELL = [
 
 
 class TuningGoal(Struct):
+    """For a number, `accuracy` means the least `mean_absolute_error`."""
+
     goal: Tuning.Goal = Tuning.Goal.ACCURACY
 
 
@@ -59,7 +61,7 @@ class Tune(APIView):
 class Evaluate(APIView):
     @documented(JobState, status=202)
     def post(self, request: Request, slug: str) -> Response:
-        """Classify each sample by the others. The job's result is the `evaluation` that quality/ returns."""
+        """Answer each sample by the others. The job's result is the `evaluation` that quality/ returns."""
         return started(start_evaluation(user=request.user, dataset=get_dataset(user=request.user, slug=slug)))
 
 
@@ -117,10 +119,10 @@ class Doubts(APIView):
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
         with snapshots.pinned(dataset) as snapshot:
             page, link = paging.paginate(request, open_doubts(user=request.user, dataset=dataset))
-            report = quality_report(snapshot.schema)
-            if not report.current:
+            evaluation, current = last_evaluation(snapshot.schema)
+            if not current:
                 page = [case.doubt for case in standing(snapshot, page)]
-        results, evaluation = [describe_doubt(each) for each in page], report.evaluation
+        results = [describe_doubt(each) for each in page]
         if evaluation is None:
             return Response(DoubtListing(results, link, None, []))
         return Response(DoubtListing(results, link, evaluation.revision, evaluation.overlapping_labels))
@@ -129,7 +131,7 @@ class Doubts(APIView):
 class KeepSample(APIView):
     @documented(None, status=204)
     def post(self, request: Request, slug: str, id: int) -> Response:
-        """Vouch for a sample: it stays out of the doubts while it has its present label."""
+        """Vouch for a sample: it stays out of the doubts while it has its present label or number."""
         keep_sample(user=request.user, dataset=get_dataset(user=request.user, slug=slug), sample_id=id)
         return Response(status=204)
 

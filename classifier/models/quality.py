@@ -24,6 +24,7 @@ class Tuning(models.Model):
     class Goal(models.TextChoices):
         ACCURACY = "accuracy"
         BALANCED_ACCURACY = "balanced_accuracy"
+        MEAN_ABSOLUTE_ERROR = "mean_absolute_error"
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="tunings")
     # The change that applied its settings: an earlier tuning's, or none, if they were already in place.
@@ -31,6 +32,8 @@ class Tuning(models.Model):
     report = models.JSONField()
     # What was chosen, with and without each fold. Weights are by feature id.
     choices = models.JSONField()
+    # The scores that go with those, one a line. They can be large, and only an evaluation reads them.
+    formulas = models.TextField(default="", db_default="")
 
     def __str__(self) -> str:
         return f"Tuning of {self.dataset}"
@@ -67,6 +70,9 @@ class Doubt(models.Model):
     )
     label = models.ForeignKey(Label, models.CASCADE, related_name="+")
     suggested = models.ForeignKey(Label, models.CASCADE, related_name="+")
+    # Where the label is a number: the sample's own, and the one that is suggested.
+    number = models.FloatField(null=True)
+    suggested_number = models.FloatField(null=True)
     score = models.FloatField()
     reason = models.CharField(max_length=10, choices=Reason)
     feature = models.ForeignKey(Feature, models.CASCADE, null=True, related_name="+")
@@ -76,13 +82,14 @@ class Doubt(models.Model):
 
 
 class KeptSample(models.Model):
-    """An editor has vouched for this sample with this label."""
+    """An editor has vouched for this sample with this label or number."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="kept_samples")
     sample = models.ForeignKey(
         Sample, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
     )
     label = models.ForeignKey(Label, models.CASCADE, related_name="+")
+    number = models.FloatField(null=True)
     # The values that were vouched for. A wild value that comes later is doubted all the same.
     packed = models.BinaryField(default=b"")
 

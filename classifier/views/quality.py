@@ -1,5 +1,6 @@
 """The quality page: how accurate the answers are, and tuning."""
 
+from heapq import nlargest
 from typing import Any
 
 from django.contrib import messages
@@ -8,29 +9,36 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from msgspec import to_builtins
 
-from classifier.models import Dataset, Role, Tuning
+from classifier.models import Role, Tuning
 from classifier.services.access import get_dataset, role_of
 from classifier.services.database import consistent_read
 from classifier.services.inputs import whole_field
 from classifier.services.quality.doubts import open_doubts
 from classifier.services.quality.evaluation import start_evaluation
-from classifier.services.quality.evaluation_report import cell_samples, quality_report
+from classifier.services.quality.evaluation_report import (
+    cell_samples,
+    last_evaluation,
+    leading_features,
+    quality_report,
+)
 from classifier.services.quality.results import EvaluationReport
 from classifier.services.quality.split_choice import choose_split, chosen_columns, column_names
 from classifier.services.quality.tuning import start_tuning
 from classifier.services.quality.tuning_records import revision_to_undo
 from classifier.services.store.browsing import describe_samples
 from classifier.services.store.history import undo
-from classifier.services.store.schema import schema_of
+from classifier.services.store.schema import Schema, schema_of
 from classifier.services.store.scores import switch_scores
 from classifier.views.history import confirm_undo
-from classifier.views.k_chart import k_chart
+from classifier.views.quality_charts import k_chart, prediction_chart
 
 MATRIX_LABELS = 30
 LISTED_LABELS = 50
 LISTED_FEATURES = 12
+LISTED_SCORES = 8
+LISTED_ERRORS = 10
+LISTED_COLUMNS = 300
 CELL_PAGE = 50
-CELL_FEATURES = 8
 AUTOMATIC = "auto"  # A column's name is posted after an equals sign, so it cannot be taken for this.
 
 
@@ -38,11 +46,18 @@ AUTOMATIC = "auto"  # A column's name is posted after an equals sign, so it cann
 def quality(request: HttpRequest, slug: str) -> HttpResponse:
     with consistent_read():
         dataset = get_dataset(user=request.user, slug=slug)
-        report = quality_report(schema_of(dataset))
-        context = {"dataset": dataset, **to_builtins(report)}
+        schema = schema_of(dataset)
+        report = quality_report(schema)
+        context = {
+            "dataset": dataset,
+            **to_builtins(report),
+            "listed_scores": sorted(report.scores, key=lambda score: -score.weight)[:LISTED_SCORES],
+            "other_scores": len(report.scores[LISTED_SCORES:]),
+            "has_texts": bool(schema.layout.textual),
+        }
         if role_of(request.user, dataset) >= Role.EDITOR:
             context["may_edit"] = True
-            context["split_fields"] = _split_fields(dataset)
+            context["split_fields"] = _split_fields(schema)
             context["undo_revision"] = revision_to_undo(dataset)
             context["doubt_count"] = open_doubts(user=request.user, dataset=dataset).count()
     if report.evaluation and report.evaluation.examined:
@@ -50,9 +65,13 @@ def quality(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "quality/quality.html", context)
 
 
-def _split_fields(dataset: Dataset) -> list[tuple[str, str, list[tuple[str, str, bool]]]]:
+def _split_fields(schema: Schema) -> list[tuple[str, str, list[tuple[str, str, bool]]]]:
     """Each list's name and label, and its options' values, texts and whether they are chosen."""
-    chosen, names = chosen_columns(dataset), dict.fromkeys(column_names(dataset).values())
+    chosen = chosen_columns(schema.dataset)
+    # Of a wide table's plain numbers, only the first are offered. The API takes any.
+    numbers = [each.name for each in schema.features if each.kind == "numeric"]
+    hidden = set(numbers[LISTED_COLUMNS:]) - {chosen.group, chosen.time}
+    names = [name for name in column_names(schema.dataset).values() if name not in hidden]
     columns: dict[str | None, str] = {None: "Automatic", "": "None"} | {name: name for name in names}
     return [
         (
@@ -80,6 +99,10 @@ def _views_of(evaluation: EvaluationReport) -> dict[str, Any]:
         "upright_headings": len(labels) > 4 and max(map(len, labels)) > 3,
         "per_label": per_label,
         "chart": k_chart(evaluation.by_k, evaluation.settings.k),
+        "scatter": prediction_chart(evaluation.predictions),
+        "largest_errors": nlargest(
+            LISTED_ERRORS, evaluation.predictions, key=lambda each: abs(each.value - each.label)
+        ),
         "features": [(each, each.share / top_share) for each in features[:LISTED_FEATURES]],
         "other_features": len(features[LISTED_FEATURES:]),
         "other_share": sum(each.share for each in features[LISTED_FEATURES:]),
@@ -105,8 +128,7 @@ def cell(request: HttpRequest, slug: str) -> HttpResponse:
     with consistent_read():
         schema = schema_of(get_dataset(user=request.user, slug=slug))
         page, cursor = cell_samples(schema, request.GET, size=CELL_PAGE)
-        evaluation = quality_report(schema).evaluation
-    features = [each.name for each in evaluation.features[:CELL_FEATURES]] if evaluation else []
+        features = leading_features(schema, last_evaluation(schema)[0])
     context = {
         "dataset": schema.dataset,
         "may_edit": role_of(request.user, schema.dataset) >= Role.EDITOR,

@@ -23,8 +23,10 @@ from classifier.services.quality.doubts import (
     rule_on,
     unkeep_sample,
 )
-from classifier.services.quality.evaluation_report import quality_report
+from classifier.services.quality.evaluation_report import last_evaluation, leading_features
+from classifier.services.quality.results import EvaluationReport
 from classifier.services.store.history import undo
+from classifier.values import number_text
 
 LISTED_NEIGHBOURS = 10
 LISTED_EXTRAS = 8
@@ -57,30 +59,42 @@ def review(request: HttpRequest, slug: str) -> HttpResponse:
         doubts = open_doubts(user=request.user, dataset=dataset)
         case, left = next_case(snapshot, doubts.exclude(sample__in=skipped))
         passed = doubts.filter(sample__in=skipped).count()
+        evaluation, _ = last_evaluation(snapshot.schema)
         context = {
             "dataset": dataset,
             "count": passed + left,
             "skipped": passed,
-            "evaluation": quality_report(snapshot.schema).evaluation,
+            "evaluation": evaluation,
             "to_undo": {key: request.GET[key] for key in _UNDO_KEYS if key in request.GET},
-            **(_card(snapshot, case) if case else {}),
+            **(_card(snapshot, case, evaluation) if case else {}),
         }
     return render(request, "quality/review.html", context)
 
 
-def _card(snapshot: Snapshot, case: Case) -> dict[str, Any]:
-    doubt, (sample, neighbours, features) = case.doubt, lay_out(snapshot, case)
-    return {
+def _card(snapshot: Snapshot, case: Case, evaluation: EvaluationReport | None) -> dict[str, Any]:
+    schema, doubt, (sample, neighbours) = snapshot.schema, case.doubt, lay_out(snapshot, case)
+    features = leading_features(schema, evaluation, doubt.feature)
+    card = {
         "doubt": doubt,
         "extras": list(sample.extra.items())[:LISTED_EXTRAS],
         "features": features,
-        "other_features": len(snapshot.schema.features) - len(features),
+        "other_features": len(schema.features) - len(features),
         "sample": sample,
         "neighbours": neighbours[:LISTED_NEIGHBOURS],
         "voters": len(neighbours),
-        "agreeing": sum(each.label == doubt.label.text for each, _ in neighbours),
-        "suggesting": sum(each.label == doubt.suggested.text for each, _ in neighbours),
-        "labels": [label.text for label in snapshot.schema.used_labels if label.pk != doubt.label_id],
+    }
+    if schema.dataset.predicts_number:
+        expected, suggested = case.evidence.expected, case.evidence.suggested
+        return card | {
+            "expected": expected,
+            # What the neighbours imply is an estimate, so it is never offered as the true value.
+            "correction": None if suggested == expected else number_text(suggested),
+            "with_adjusted": bool(schema.scores.unit),
+        }
+    return card | {
+        "agreeing": sum(each.sample.label == doubt.label.text for each in neighbours),
+        "suggesting": sum(each.sample.label == doubt.suggested.text for each in neighbours),
+        "labels": [label.text for label in schema.used_labels if label.pk != doubt.label_id],
     }
 
 

@@ -8,7 +8,7 @@ from classifier.services.quality.tuning import start_tuning
 from classifier.services.store.curation import delete_samples, relabel_samples
 from classifier.services.store.datasets import update_dataset
 from classifier.services.store.samples import update_sample
-from classifier.views.k_chart import BOTTOM, TOP, k_chart
+from classifier.views.quality_charts import BOTTOM, TOP, k_chart
 from tests.quality_datasets import MARKUP, lopsided, mislabelled, noisy
 
 
@@ -141,7 +141,8 @@ def test_a_sample_that_someone_has_since_edited_is_left_alone(as_editor, owner, 
 def test_the_curve_stays_inside_its_axes(accuracies):
     chart = k_chart([AccuracyAtK(k, each, each) for k, each in zip((1, 9), accuracies, strict=True)], 1)
     assert all(TOP <= point["y"] <= BOTTOM for point in chart["points"])
-    assert 0 <= chart["percents"][0][0] < chart["percents"][-1][0] <= 100
+    low, *_, high = (int(text.removesuffix("%")) for text, _ in chart["ticks"])
+    assert 0 <= low < high <= 100
 
 
 def test_skipping_keeps_its_place_when_the_doubts_are_ranked_anew(as_editor, owner, make_dataset):

@@ -49,6 +49,7 @@ def choose_tuning(
         usable=usable,
         places=data.layout.parts,
         split=split,
+        texts=data.texts,
         earlier=earlier,
         balanced=balanced,
         progress=progress,

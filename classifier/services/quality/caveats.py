@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from classifier.knn.quality.relatedness import COPIES, ORDER, RUNS
 from classifier.knn.quality.tuning import MIN_SAMPLES
+from classifier.knn.reading.amounts import amount
 from classifier.knn.reading.results import Note
 from classifier.related_columns import EXTRA, FEATURE, STEM
 from classifier.services.quality.evaluation_findings import Findings
@@ -11,22 +12,34 @@ from classifier.services.quality.results import EvaluationReport
 from classifier.services.quality.split_choice import KEY, NAME
 from classifier.values import counted, listed, quote
 
-TOO_FEW = Note(
-    "few_samples", f"Accuracy cannot be judged yet: that takes {MIN_SAMPLES} samples and two labels."
-)
+FEW_SAMPLES = "few_samples"
+
+
+def too_few(numeric: bool) -> Note:
+    subject, needed = ("The error", "two different values") if numeric else ("Accuracy", "two labels")
+    return Note(
+        FEW_SAMPLES, f"{subject} cannot be judged yet: that takes {MIN_SAMPLES} samples and {needed}."
+    )
+
+
+def figure_text(figure: float | None, numeric: bool) -> str:
+    """An accuracy, or an error in the label's own units."""
+    return amount(figure or 0) if numeric else f"{figure:.1%}"
 
 
 def caveats(findings: Findings, names: dict[int, str]) -> Iterator[Note]:
     """Reasons to doubt the figures themselves. `names` are the features', by id."""
+    numeric = findings.numeric
     if not findings.figures.judged:
-        yield TOO_FEW
+        yield too_few(numeric)
         return
     if duplicates := findings.duplicates:
         without = duplicates.accuracy_without
+        rest = "" if without is None else f" On the rest it is {figure_text(without, numeric)}."
         yield Note(
             "duplicates",
             f"Duplicates flatter this figure: {duplicates.share:.0%} of the samples have an exact copy, "
-            "which votes for them." + ("" if without is None else f" On the rest it is {without:.1%}."),
+            f"which votes for them.{rest}",
         )
     if give_aways := [quote(names[pk]) for pk in findings.give_aways if pk in names]:
         yield Note(
@@ -43,7 +56,8 @@ def caveats(findings: Findings, names: dict[int, str]) -> Iterator[Note]:
     if unanswered := findings.figures.unanswered:
         yield Note(
             "unanswered",
-            f"Counted as wrong: {counted(unanswered, 'sample')} with no value for any feature that counts.",
+            f"{'Left out' if numeric else 'Counted as wrong'}: {counted(unanswered, 'sample')} with no value "
+            "for any feature that counts.",
         )
     if findings.split_refused:
         yield Note(
@@ -62,11 +76,15 @@ def warnings(report: EvaluationReport) -> Iterator[Note]:
     """Where the answers fall short. A balanced vote is held to balanced accuracy."""
     if not report.judged or report.baseline is None:
         return
+    if report.mean_absolute_error is not None:
+        if report.mean_absolute_error >= (report.baseline.mean_absolute_error or 0):
+            yield Note("no_better", "That is no better than always guessing the median.")
+        return
     if report.settings.balanced:
         if (report.balanced_accuracy or 0) <= 1 / sum(each.samples > 0 for each in report.per_label):
             yield Note("no_better", "That balanced accuracy is no better than guessing.")
         return
-    if (report.accuracy or 0) <= report.baseline.accuracy:
+    if (report.accuracy or 0) <= (report.baseline.accuracy or 0):
         yield Note("no_better", f"That is no better than always guessing {quote(report.baseline.label)}.")
     if missed := [quote(text) for text in report.missed_labels]:
         yield Note(
@@ -85,27 +103,45 @@ def column_name(source: str, names: dict[int, str]) -> str | None:
 
 
 def split_message(findings: Findings, names: dict[int, str]) -> str | None:
-    """Which items the headline is for, and what the others can expect. None for independent rows."""
-    figures, relation = findings.figures, findings.relation
-    if relation is None or figures.split == "rows":
+    """Which items the headline is for, and what the others can expect. None if it is for any."""
+    return " ".join(filter(None, [_about_relation(findings, names), _about_dates(findings, names)])) or None
+
+
+def _about_relation(findings: Findings, names: dict[int, str]) -> str | None:
+    figures, relation, numeric = findings.figures, findings.relation, findings.numeric
+    rows_figure = figures.rows_error if numeric else figures.rows_accuracy
+    if relation is None or rows_figure is None:
         return None
+    measure, others = "error" if numeric else "accuracy", figure_text(rows_figure, numeric)
     group, time = (_in_words(source, names) for source in (relation.group, relation.time))
     if figures.split == "time":
         order = (
             "Rows follow on from one another" if relation.time == ORDER else f"Rows follow in time by {time}"
         )
         return (
-            f"{order}, so this is the accuracy for later rows: each of the later half was judged only by "
+            f"{order}, so this is the {measure} for later rows: each of the later half was judged only by "
             f"samples well before it{f' that differ in {group}' if relation.group else ''}, and the margin "
             f"counts {figures.unit_count:,} stretches of time, not rows. Rows from within the stored "
-            f"period would get about {figures.rows_accuracy:.1%}."
+            f"period would get about {others}."
         )
     groups = {RUNS: "Successive rows are near copies", COPIES: "Rows come in sets of near copies"}
     return (
-        f"{groups.get(relation.group, f'Several rows share {group}')}, so this is the accuracy for new "
+        f"{groups.get(relation.group, f'Several rows share {group}')}, so this is the {measure} for new "
         f"subjects: each sample was judged only by other groups, and the margin counts "
         f"{counted(figures.unit_count or 0, 'group')}, not rows. More rows of the stored subjects would get "
-        f"about {figures.rows_accuracy:.1%}."
+        f"about {others}."
+    )
+
+
+def _about_dates(findings: Findings, names: dict[int, str]) -> str | None:
+    if findings.later_by is None:
+        return None
+    figures, date = findings.figures, _in_words(f"{FEATURE}{findings.later_by}", names)
+    later = figure_text(figures.later_error if findings.numeric else figures.later_accuracy, findings.numeric)
+    return (
+        f"The {'error' if findings.numeric else 'accuracy'} is for items whose {date} is within the stored "
+        f"period. Items dated after it can expect about {later}: that is what the later half got from "
+        "samples well before them."
     )
 
 

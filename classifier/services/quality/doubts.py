@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -9,7 +10,7 @@ from msgspec import convert
 
 from classifier.errors import Conflict
 from classifier.knn.quality.doubts import Suspect
-from classifier.knn.quality.importance import importance
+from classifier.knn.quality.number_doubts import NumberSuspect
 from classifier.knn.quality.split_finding import Relation
 from classifier.knn.split import Split
 from classifier.models import Batch, Dataset, Doubt, Evaluation, KeptSample, Role
@@ -17,7 +18,7 @@ from classifier.services.access import Actor, require_role
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.database import insert_rows
-from classifier.services.quality.evidence import Evidence, weigh
+from classifier.services.quality.evidence import AnySuspect, Evidence, weigh
 from classifier.services.quality.results import DoubtedSample
 from classifier.services.quality.splits import build_split
 from classifier.services.recent import Recent
@@ -29,19 +30,26 @@ from classifier.services.store.schema import Schema, schema_of
 from classifier.values import quote
 
 RULINGS = ("keep", "relabel", "delete")
-SHOWN_FEATURES = 8
 _CHECKED_AT_ONCE = 50
 _splits: Recent[tuple[str, Split]] = Recent(share=0.02)
-_COLUMNS = ("dataset_id", "sample_id", "label_id", "suggested_id", "score", "reason", "feature_id")
+_COLUMNS = (
+    "dataset_id", "sample_id", "score", "reason", "feature_id",
+    "label_id", "suggested_id", "number", "suggested_number",
+)  # fmt: skip
 
 
-def replace_doubts(schema: Schema, suspects: Iterable[Suspect]) -> None:
+def replace_doubts(schema: Schema, suspects: Iterable[AnySuspect]) -> None:
     """Kept samples are stored too, in case the keeping is taken back."""
     dataset, labels = schema.dataset, [label.pk for label in schema.labels]
     rows = []
-    for sample_id, label, suggested, score, reason, column in suspects:
-        feature = schema.feature_at(column).pk if column >= 0 else None
-        rows.append((dataset.pk, sample_id, labels[label], labels[suggested], score, reason, feature))
+    for each in suspects:
+        feature = schema.feature_at(each.column).pk if each.column >= 0 else None
+        claims = (
+            (labels[0], labels[0], each.label, each.suggested)
+            if isinstance(each, NumberSuspect)
+            else (labels[each.label], labels[each.suggested], None, None)
+        )
+        rows.append((dataset.pk, each.id, each.score, each.reason, feature, *claims))
     dataset.doubts.all().delete()
     insert_rows(Doubt._meta.db_table, _COLUMNS, rows)
 
@@ -50,16 +58,19 @@ def open_doubts(*, user: Actor, dataset: Dataset) -> QuerySet[Doubt]:
     """From the last evaluation, most doubtful first, less those that have been dealt with since."""
     require_role(user, dataset, Role.EDITOR)
     kept = KeptSample.objects.filter(sample=OuterRef("sample"), label=OuterRef("label"))
+    doubts = dataset.doubts.all()
+    if dataset.predicts_number:
+        doubts, kept = doubts.filter(sample__number=F("number")), kept.filter(number=OuterRef("number"))
     extreme, same_values = Q(reason=Doubt.Reason.EXTREME), kept.filter(packed=OuterRef("sample__packed"))
     maybe_corrected = Q(sample__revision__gt=F("dataset__evaluation__revision")) | Q(feature__removed=True)
     return (
-        dataset.doubts.filter(
+        doubts.filter(
             sample__batch__state=Batch.State.VISIBLE, sample__label=F("label"), suggested__sample_count__gt=0
         )
         .exclude(extreme & (maybe_corrected | Exists(same_values)))
         .exclude(~extreme & Exists(kept))
         .select_related("sample", "label", "suggested", "feature")
-        .defer("sample__packed", "sample__extra_json")
+        .defer("sample__packed", "sample__extra_json", "sample__texts_json")
         .order_by("pk")
     )
 
@@ -75,16 +86,23 @@ def standing(snapshot: Snapshot, doubts: Sequence[Doubt]) -> list[Case]:
     """Those of the open doubts that the samples still bear out. Call it while pinned."""
     if not doubts:
         return []
-    suspects = [
-        Suspect(each.sample_id, each.label.code, each.suggested.code, each.score, each.reason)
-        for each in doubts
-    ]
-    cases = []
-    for doubt, evidence in zip(doubts, weigh(snapshot, suspects, _evaluated_split(snapshot)), strict=True):
-        if evidence:
-            doubt.suggested = snapshot.schema.labels[evidence.suggested]
-            cases.append(Case(doubt, evidence))
+    cases, evidence = [], weigh(snapshot, list(map(_suspect, doubts)), _evaluated_split(snapshot))
+    for doubt, found in zip(doubts, evidence, strict=True):
+        if found is None:
+            continue
+        if doubt.number is None:
+            doubt.suggested = snapshot.schema.labels[int(found.suggested)]
+        else:
+            doubt.suggested_number = found.suggested
+        cases.append(Case(doubt, found))
     return cases
+
+
+def _suspect(doubt: Doubt) -> AnySuspect:
+    if doubt.number is None or doubt.suggested_number is None:
+        return Suspect(doubt.sample_id, doubt.label.code, doubt.suggested.code, doubt.score, doubt.reason)
+    suggested = doubt.suggested_number
+    return NumberSuspect(doubt.sample_id, doubt.number, suggested, suggested, doubt.score, doubt.reason)
 
 
 def next_case(snapshot: Snapshot, doubts: QuerySet[Doubt]) -> tuple[Case | None, int]:
@@ -110,30 +128,27 @@ def _evaluated_split(snapshot: Snapshot) -> Split:
 
 
 def describe_doubt(doubt: Doubt) -> DoubtedSample:
-    labels, feature = (doubt.label.text, doubt.suggested.text), doubt.feature.name if doubt.feature else None
-    return DoubtedSample(doubt.sample_id, doubt.sample.name, *labels, doubt.score, doubt.reason, feature)
+    label = doubt.label.text if doubt.number is None else doubt.number
+    suggested = doubt.suggested.text if doubt.suggested_number is None else doubt.suggested_number
+    feature = doubt.feature.name if doubt.feature else None
+    return DoubtedSample(
+        doubt.sample_id, doubt.sample.name, label, suggested, doubt.score, doubt.reason, feature
+    )
 
 
-class Card(NamedTuple):
+class Witness(NamedTuple):
     sample: StoredSample
-    neighbours: list[tuple[StoredSample, float]]
-    features: list[str]
+    distance: float
+    adjusted: float | None
 
 
-def lay_out(snapshot: Snapshot, case: Case) -> Card:
-    """The sample beside its evidence, on the features that matter most. Call it while pinned."""
-    schema, doubt, found = snapshot.schema, case.doubt, case.evidence.neighbours
-    ids = [doubt.sample_id, *found["id"].tolist()]
+def lay_out(snapshot: Snapshot, case: Case) -> tuple[StoredSample, list[Witness]]:
+    """The sample and its evidence, as they are stored. Call it while pinned."""
+    schema, found = snapshot.schema, case.evidence
+    ids = [case.doubt.sample_id, *found.ids]
     stored = samples_of(schema.dataset).in_bulk(ids)
     sample, *neighbours = describe_samples(schema, [stored[pk] for pk in ids])
-    shares = importance(
-        snapshot.samples, schema.settings, schema.weights, schema.layout.starts, schema.scores
-    )
-    ranked = [schema.names[place] for place in (-shares).argsort(kind="stable")]
-    features = list(dict.fromkeys([doubt.feature.name, *ranked] if doubt.feature else ranked))
-    return Card(
-        sample, list(zip(neighbours, found["distance"].tolist(), strict=True)), features[:SHOWN_FEATURES]
-    )
+    return sample, list(map(Witness, neighbours, found.distances, found.adjusted or repeat(None)))
 
 
 def keep_sample(*, user: Actor, dataset: Dataset, sample_id: int) -> None:
@@ -142,7 +157,9 @@ def keep_sample(*, user: Actor, dataset: Dataset, sample_id: int) -> None:
         require_role(user, dataset, Role.EDITOR)
         sample = get_sample(dataset, sample_id)
         dataset.kept_samples.update_or_create(
-            sample=sample, label_id=sample.label_id, defaults={"packed": sample.packed}
+            sample=sample,
+            label_id=sample.label_id,
+            defaults={"packed": sample.packed, "number": sample.number},
         )
 
 
@@ -171,13 +188,17 @@ def rule_on(
             delete_samples(user=user, dataset=dataset, selection=[sample_id])
         else:
             if action == "relabel":
-                known = schema_of(dataset).label(parse_label(label))
-                if known is None or not known.sample_count:
-                    raise Conflict(
-                        f"There is no label {quote(label)} any more, so the sample was left alone."
-                    )
+                _require_label(dataset, label)
                 relabel_samples(user=user, dataset=dataset, selection=[sample_id], label=label)
             keep_sample(user=user, dataset=dataset, sample_id=sample_id)
         if dataset.revision == before:
             return f"Kept {quote(sample)}", None
         return dataset.changes.get(revision=dataset.revision).summary, dataset.revision
+
+
+def _require_label(dataset: Dataset, label: object) -> None:
+    """A card must not bring back a label that has since been renamed."""
+    if not dataset.predicts_number:
+        known = schema_of(dataset).label(parse_label(label))
+        if known is None or not known.sample_count:
+            raise Conflict(f"There is no label {quote(label)} any more, so the sample was left alone.")

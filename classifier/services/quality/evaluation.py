@@ -1,6 +1,7 @@
 """Evaluating a dataset, storing the result, and keeping it fresh."""
 
 import time
+from collections.abc import Iterable
 from datetime import timedelta
 from itertools import islice
 
@@ -9,7 +10,9 @@ from django.utils import timezone
 from msgspec import to_builtins
 
 from classifier.knn.quality.assessment import assess
-from classifier.knn.quality.doubts import Suspect, doubts
+from classifier.knn.quality.doubts import doubts
+from classifier.knn.quality.number_doubts import number_doubts
+from classifier.knn.quality.number_evaluation import NumberPredictions
 from classifier.knn.quality.screening import screen
 from classifier.knn.quality.split_finding import FoundSplit
 from classifier.knn.quality.tuning import Progress
@@ -22,7 +25,7 @@ from classifier.services.quality.calibration import stored_calibration
 from classifier.services.quality.doubts import replace_doubts
 from classifier.services.quality.evaluation_findings import confusion_cells, find
 from classifier.services.quality.evaluation_report import describe_evaluation, evaluated_revision
-from classifier.services.quality.evidence import weigh
+from classifier.services.quality.evidence import AnySuspect, weigh
 from classifier.services.quality.results import EvaluationReport
 from classifier.services.quality.splits import find_split, labelled
 from classifier.services.quality.tuning_records import recall_tuning
@@ -82,16 +85,20 @@ def evaluate_dataset(
     return describe_evaluation(schema, row)
 
 
-def _measure(snapshot: Snapshot, found: FoundSplit, row: Evaluation, progress: Progress) -> list[Suspect]:
+def _measure(snapshot: Snapshot, found: FoundSplit, row: Evaluation, progress: Progress) -> list[AnySuspect]:
     """Fill in the row, and return the doubts."""
     schema, samples, split = snapshot.schema, snapshot.samples, found.split
     tuning, measure = recall_tuning(schema), (schema.settings, schema.weights, schema.scores)
     predictions, trust = assess(labelled(snapshot), *measure, split, tuning and tuning.chosen, progress)
     screening = screen(samples, schema.weights)
     findings = find(snapshot, found, predictions, screening, tuning)
-    ranked, findings.overlapping = doubts(predictions.review, screening)
-    row.findings, row.cells = to_builtins(findings), confusion_cells(predictions)
-    row.calibration = stored_calibration(schema, trust)
+    ranked: Iterable[AnySuspect]
+    if isinstance(predictions, NumberPredictions):
+        ranked = number_doubts(samples, predictions.review, screening)
+    else:
+        ranked, findings.overlapping = doubts(predictions.review, screening)
+        row.cells = confusion_cells(predictions)
+    row.findings, row.calibration = to_builtins(findings), stored_calibration(schema, trust)
     suspects = list(islice(ranked, MAX_DOUBTS + schema.dataset.kept_samples.count()))
     return [
         suspect._replace(suggested=evidence.suggested)

@@ -6,15 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from classifier.knn.quality.assessment import assess_later
 from classifier.knn.quality.evaluation import Predictions
 from classifier.knn.quality.importance import importance
-from classifier.knn.quality.leakage import Duplicates, give_aways, leaking_duplicates
+from classifier.knn.quality.leakage import Duplicates, give_aways, leaking_duplicates, number_give_aways
 from classifier.knn.quality.metrics import Metrics, accuracy_margin, ranking
+from classifier.knn.quality.number_evaluation import NumberPredictions
 from classifier.knn.quality.screening import Screening
 from classifier.knn.quality.split_finding import FoundSplit, Relation
 from classifier.knn.quality.tuning import MIN_SAMPLES
+from classifier.knn.split import Split
 from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.quality.number_findings import add_number_figures
 from classifier.services.quality.results import AccuracyAtK, Figures
+from classifier.services.quality.splits import labelled
 from classifier.services.quality.tuning_records import StoredTuning, has_foreign_weights
 
 
@@ -25,66 +30,55 @@ class LabelRow(NamedTuple):
     recall: float | None
 
 
-class Findings(Struct):
+class Findings(Struct, kw_only=True):
+    """Those that have a default are not in evaluations stored by 0.1.0, or are only for labels."""
+
     figures: Figures
-    baseline: tuple[int, float]  # the commonest label, and what guessing it scores
-    labels: list[LabelRow]
-    confusion: list[tuple[int, int, int]]  # true label, answer and count
     features: list[tuple[int, float, float]]  # id, weight and share of the distance
     duplicates: Duplicates | None
     give_aways: list[int]
     tuned_elsewhere: bool
-    # Evaluations stored by 0.1.0 lack the rest.
     relation: Relation | None = None
     split_refused: bool = False
     tuned_on_other_split: bool = False
+    later_by: int | None = None  # the date feature that the figure for later items goes by
+    baseline: tuple[int, float] | None = None  # the commonest label, and what guessing it scores
+    labels: list[LabelRow] = []
+    confusion: list[tuple[int, int, int]] = []  # true label, answer and count
     rare_labels: list[tuple[int, float, float, float]] = []  # the label, then the figures of a RareLabel
     overlapping: list[int] = []
+
+    @property
+    def numeric(self) -> bool:
+        return self.baseline is None
 
 
 def find(
     snapshot: Snapshot,
     found: FoundSplit,
-    predictions: Predictions,
+    predictions: Predictions | NumberPredictions,
     screening: Screening,
     tuning: StoredTuning | None,
 ) -> Findings:
-    schema, samples, truth = snapshot.schema, snapshot.samples, predictions.truth
-    metrics = Metrics.of(truth, predictions.answered)
-    commonest = int(metrics.sampled.argmax())
-    judged = bool(len(samples) >= MIN_SAMPLES and np.count_nonzero(samples.label_counts) > 1)
+    schema, samples = snapshot.schema, snapshot.samples
+    numeric, learned = isinstance(predictions, NumberPredictions), bool(tuning and tuning.chosen.by_fold)
+    varies = not samples.stats.constant[-1] if numeric else np.count_nonzero(samples.label_counts) > 1
+    judged = bool(len(samples) >= MIN_SAMPLES and varies)
     shares = importance(
         samples, schema.settings, schema.weights, schema.layout.starts, schema.scores
     ).tolist()
-    by_k = {k: Metrics.of(truth, row) for k, row in zip(predictions.ks, predictions.by_k.label, strict=True)}
-    pairs, counts = np.unique(np.stack([truth, predictions.answered]), axis=1, return_counts=True)
-    telling = give_aways(samples, schema.weights) if judged else []
-    learned = bool(tuning and tuning.chosen.by_fold)
-    return Findings(
+    telling = (number_give_aways if numeric else give_aways)(samples, schema.weights) if judged else []
+    findings = Findings(
         figures=Figures(
             settings=schema.settings,
             sample_count=len(samples),
             examined=len(predictions.ids),
             subset=len(predictions.review.ids) if len(predictions.review.ids) < len(samples) else None,
-            unanswered=int(np.count_nonzero(predictions.answered < 0)),
             judged=judged,
             cross_validated=learned,
             split=found.split.kind,
             unit_count=len(np.unique(predictions.units)),
-            rows_accuracy=float(np.mean(predictions.answered_by_all == truth))
-            if found.split.kind != "rows"
-            else None,
-            accuracy=metrics.accuracy,
-            margin=accuracy_margin(predictions.answered == truth, predictions.units),
-            balanced_accuracy=metrics.balanced_accuracy,
-            by_k=[AccuracyAtK(k, each.accuracy, each.balanced_accuracy) for k, each in by_k.items()],
         ),
-        baseline=(commonest, float(np.mean(truth == commonest))),
-        labels=[
-            LabelRow(code, int(metrics.sampled[code]), metrics.precision(code), metrics.recall(code))
-            for code in np.flatnonzero(metrics.sampled + metrics.answered).tolist()
-        ],
-        confusion=np.vstack([pairs, counts]).T.tolist(),
         features=[(each.pk, each.weight, share) for each, share in zip(schema.features, shares, strict=True)],
         duplicates=leaking_duplicates(predictions, screening, found.split) if judged else None,
         give_aways=list(dict.fromkeys(schema.feature_at(column).pk for column in telling)),
@@ -92,11 +86,46 @@ def find(
         relation=found.relation,
         split_refused=found.refused,
         tuned_on_other_split=learned and tuning is not None and tuning.relation != found.relation,
-        rare_labels=[
-            (label, float(np.mean(truth == label)), *ranking(each, truth == label))
-            for label, each in predictions.rare_shares.items()
-        ],
     )
+    if isinstance(predictions, NumberPredictions):
+        add_number_figures(findings.figures, predictions)
+    else:
+        _add_label_figures(findings, predictions)
+    if findings.figures.judged:
+        _add_later_figure(findings, snapshot, found.split)
+    return findings
+
+
+def _add_label_figures(findings: Findings, predictions: Predictions) -> None:
+    figures, truth, answered = findings.figures, predictions.truth, predictions.answered
+    metrics = Metrics.of(truth, answered)
+    figures.unanswered = int(np.count_nonzero(answered < 0))
+    figures.accuracy, figures.balanced_accuracy = metrics.accuracy, metrics.balanced_accuracy
+    figures.margin = accuracy_margin(answered == truth, predictions.units)
+    if figures.split != "rows":
+        figures.rows_accuracy = float(np.mean(predictions.answered_by_all == truth))
+    by_k = {k: Metrics.of(truth, row) for k, row in zip(predictions.ks, predictions.by_k.label, strict=True)}
+    figures.by_k = [AccuracyAtK(k, each.accuracy, each.balanced_accuracy) for k, each in by_k.items()]
+    commonest = int(metrics.sampled.argmax())
+    findings.baseline = commonest, float(np.mean(truth == commonest))
+    findings.labels = [
+        LabelRow(code, int(metrics.sampled[code]), metrics.precision(code), metrics.recall(code))
+        for code in np.flatnonzero(metrics.sampled + metrics.answered).tolist()
+    ]
+    findings.confusion = np.vstack(
+        np.unique(np.stack([truth, answered]), axis=1, return_counts=True)
+    ).T.tolist()
+    findings.rare_labels = [
+        (label, float(np.mean(truth == label)), *ranking(each, truth == label))
+        for label, each in predictions.rare_shares.items()
+    ]
+
+
+def _add_later_figure(findings: Findings, snapshot: Snapshot, split: Split) -> None:
+    schema, figures = snapshot.schema, findings.figures
+    if later := assess_later(labelled(snapshot), schema.settings, schema.weights, schema.scores, split):
+        findings.later_by = schema.features[later.place].pk
+        figures.later_accuracy, figures.later_error = later.accuracy, later.error
 
 
 def confusion_cells(predictions: Predictions) -> dict[str, list[int]]:

@@ -8,22 +8,58 @@ import numpy as np
 
 from classifier.knn.quality.doubts import Suspect
 from classifier.knn.quality.evaluation import review_settings
+from classifier.knn.quality.number_doubts import NumberSuspect, review_numbers
 from classifier.knn.split import Split
 from classifier.services.arrays.snapshots import Snapshot
 
 _MOST_TWINS = 100
+AnySuspect = Suspect | NumberSuspect
 
 
 class Evidence(NamedTuple):
-    suggested: int
-    neighbours: np.ndarray  # NEIGHBOUR records: the nearest samples, or the identical ones
+    """The nearest samples, or the identical ones, and the label or number that they point to."""
+
+    suggested: float
+    ids: list[int]
+    distances: list[float]
+    # Only for a number: the neighbours' adjusted values, and their median.
+    adjusted: Sequence[float] = ()
+    expected: float | None = None
 
 
-def weigh(snapshot: Snapshot, suspects: Sequence[Suspect], split: Split) -> list[Evidence | None]:
+def weigh(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Split) -> list[Evidence | None]:
     """None for a doubt that the samples no longer bear out."""
+    if len(snapshot.samples) < 2 or not suspects:
+        return [None] * len(suspects)
+    return (_weigh_numbers if snapshot.schema.dataset.predicts_number else _weigh_labels)(
+        snapshot, suspects, split
+    )
+
+
+def _weigh_numbers(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Split) -> list[Evidence | None]:
+    schema, ids = snapshot.schema, np.array([each.id for each in suspects])
+    measure = schema.settings, schema.weights, schema.scores
+    review = review_numbers(snapshot.samples, ids, *measure, split, snapshot.texts)
+
+    def evidence(at: int, suggested: float) -> Evidence:
+        found = review.neighbours[at] >= 0
+        columns = (
+            each[at, found].tolist() for each in (review.neighbours, review.distances, review.adjusted)
+        )
+        return Evidence(suggested, *columns, expected=float(review.expected[at]))
+
+    return [
+        evidence(at, each.label)
+        if each.reason == "extreme"
+        else evidence(at, review.suggested(at))
+        if outside
+        else None
+        for at, (each, outside) in enumerate(zip(suspects, review.outside, strict=True))
+    ]
+
+
+def _weigh_labels(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Split) -> list[Evidence | None]:
     samples, found = snapshot.samples, list[Evidence | None]([None] * len(suspects))
-    if len(samples) < 2:
-        return found
     settings = review_settings(snapshot.schema.settings, samples)
     for identical in (False, True):
         places = [at for at, each in enumerate(suspects) if (each.reason == "identical") == identical]
@@ -36,7 +72,7 @@ def weigh(snapshot: Snapshot, suspects: Sequence[Suspect], split: Split) -> list
         for item, at in enumerate(places):
             suspect, nearest = suspects[at], answers.neighbours(item)
             if suspect.reason == "extreme":
-                found[at] = Evidence(suspect.label, nearest)
+                found[at] = _pointing_to(suspect.label, nearest)
             elif identical:
                 found[at] = _conflict(snapshot, suspect, values[item], nearest)
             else:
@@ -44,14 +80,20 @@ def weigh(snapshot: Snapshot, suspects: Sequence[Suspect], split: Split) -> list
     return found
 
 
-def _outvoted(suspect: Suspect, voters: np.ndarray) -> Evidence | None:
+def _pointing_to(label: float, neighbours: np.ndarray) -> Evidence:
+    return Evidence(label, neighbours["id"].tolist(), neighbours["distance"].tolist())
+
+
+def _outvoted(suspect: AnySuspect, voters: np.ndarray) -> Evidence | None:
     """If another label has more of these samples. A level one would be no reason to relabel."""
     counts = Counter(voters["label"].tolist())
     own = counts.pop(suspect.label, 0)
     rival = max(counts, key=lambda label: (counts[label], label == suspect.suggested), default=None)
-    return Evidence(rival, voters) if rival is not None and counts[rival] > own else None
+    return _pointing_to(rival, voters) if rival is not None and counts[rival] > own else None
 
 
-def _conflict(snapshot: Snapshot, suspect: Suspect, own: np.ndarray, nearest: np.ndarray) -> Evidence | None:
+def _conflict(
+    snapshot: Snapshot, suspect: AnySuspect, own: np.ndarray, nearest: np.ndarray
+) -> Evidence | None:
     values = snapshot.samples.take(nearest["id"])[0]
     return _outvoted(suspect, nearest[((values == own) | (np.isnan(values) & np.isnan(own))).all(axis=1)])

@@ -4,19 +4,21 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from classifier.knn.reading.results import Note
 from classifier.knn.settings import Settings
 from classifier.knn.split import SplitKind
 from classifier.models import Doubt
-from classifier.services.answering.results import Note
 
 Reason = Annotated[str, Meta(extra_json_schema={"enum": Doubt.Reason.values})]
 
 
-class Baseline(Struct):
-    """What always guessing the commonest label scores."""
+class Baseline(Struct, omit_defaults=True):
+    """What always guessing scores: the commonest `label` its `accuracy`, or the median `value` its error."""
 
-    label: str
-    accuracy: float
+    label: str | None = None
+    accuracy: float | None = None
+    value: float | None = None
+    mean_absolute_error: float | None = None
 
 
 class RareLabel(Struct):
@@ -29,34 +31,54 @@ class RareLabel(Struct):
 
 
 class Headline(Struct, kw_only=True):
-    """The figures that lead every report. `margin` is half the width of the accuracy's 95% interval.
+    """The figures that lead every report: accuracies for labels, and errors for numbers.
 
-    If `split` is not `rows`, they are for new subjects or later rows, and `rows_accuracy` is for the others.
+    `margin` is half the width of the 95% interval of `accuracy`, or of `mean_absolute_error`.
+    `coverage` is the share of the samples whose interval held their value.
+    If `split` is not `rows`, the figures are for new subjects or later rows, and `rows_accuracy` or
+    `rows_error` is for the others. If a date counts and `split` is not `time`, the figures are for items
+    from the stored period, and `later_accuracy` or `later_error` is for later ones.
     """
 
     accuracy: float | None = None
     margin: float | None = None
     balanced_accuracy: float | None = None
+    mean_absolute_error: float | None = None
+    r2: float | None = None
+    coverage: float | None = None
     baseline: Baseline | None = None
     split: SplitKind = "rows"
     split_message: str | None = None
     rows_accuracy: float | None = None
+    rows_error: float | None = None
+    later_accuracy: float | None = None
+    later_error: float | None = None
     rare_labels: list[RareLabel] = []
     caveats: list[Note] = []
     warnings: list[Note] = []
 
 
-class AccuracyAtK(Struct):
+class AccuracyAtK(Struct, omit_defaults=True):
     k: int
-    accuracy: float
-    balanced_accuracy: float
+    accuracy: float | None = None
+    balanced_accuracy: float | None = None
+    mean_absolute_error: float | None = None
+
+
+class Prediction(Struct):
+    """A sample's own number, and that which the other samples gave it."""
+
+    id: int
+    label: float
+    value: float
 
 
 class Figures(Headline):
     """`judged` is false while the samples are too few for the figures to mean much.
 
     `unit_count` is how many rows, groups or stretches of time the margin counts. `subset` is how many
-    samples were picked at random, if the dataset is too large to take them all.
+    samples were picked at random, if the dataset is too large to take them all. `predictions` are those
+    of up to 500 samples, and `interval_width` is the median over all.
     """
 
     settings: Settings
@@ -68,6 +90,9 @@ class Figures(Headline):
     judged: bool = False
     cross_validated: bool = False
     by_k: list[AccuracyAtK] = []
+    median_absolute_error: float | None = None
+    interval_width: float | None = None
+    predictions: list[Prediction] = []
 
 
 class LabelMetrics(Struct):
@@ -83,12 +108,13 @@ class MixUp(Struct):
     samples: int
 
 
-class FeatureShare(Struct):
-    """`share` is its part in the distance between two typical samples."""
+class FeatureShare(Struct, omit_defaults=True):
+    """`share` is its part in the distance between two typical samples. A date has weights for its `parts`."""
 
     name: str
     weight: float
     share: float
+    parts: dict[str, float] = {}
 
 
 class EvaluationReport(Figures, kw_only=True):
@@ -106,10 +132,13 @@ class EvaluationReport(Figures, kw_only=True):
     features: list[FeatureShare] = []
 
 
-class Changed(Struct):
+class Changed(Struct, omit_defaults=True):
+    """For a date, `parts` has the new weight of each part that counts."""
+
     name: str
     before: bool | int | float | str = field(name="from")
     after: bool | int | float | str = field(name="to")
+    parts: dict[str, float] = {}
 
 
 class TuningReport(Headline):
@@ -137,7 +166,7 @@ class TuningReport(Headline):
 
 
 class ScorePart(Struct):
-    """`trend` says how the score goes as a number grows. It is null for a nominal feature."""
+    """`trend` says how the score goes as a number grows. It is null for the other kinds."""
 
     feature: str
     share: float
@@ -170,12 +199,15 @@ class QualityReport(Struct):
 
 
 class DoubtedSample(Struct):
-    """For an extreme value, `feature` has it, and `suggested` is the sample's own label."""
+    """For an extreme value, `feature` has it, and `suggested` is the sample's own label.
+
+    For a number, `suggested` is what the neighbours imply.
+    """
 
     id: int
     name: str
-    label: str
-    suggested: str
+    label: str | float
+    suggested: str | float
     score: float
     reason: Reason
     feature: str | None

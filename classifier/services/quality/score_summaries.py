@@ -1,9 +1,11 @@
-"""What each score is made of, in the user's own features."""
+"""What each score, and the weight of each date, is made of, in the user's own words."""
 
 from typing import Literal
 
 import numpy as np
 
+from classifier.kinds.date import PART_NAMES, Date
+from classifier.kinds.numeric import Numeric
 from classifier.knn.scores import Term
 from classifier.services.quality.results import ScorePart, ScoreSummary
 from classifier.services.store.schema import Schema
@@ -15,16 +17,22 @@ _ONE_WAY = 0.7
 def summarise_scores(schema: Schema) -> list[ScoreSummary]:
     """Those that are switched off too."""
     scores, layout = schema.fitted_scores, schema.layout
-    if not scores:
+    if not len(scores):
         return []
     shares = np.add.reduceat(scores.make_up(len(schema.slots)), layout.starts)
-    terms = {int(layout.places[term.column]): term for term in reversed(scores.terms)}
+    terms = {int(layout.places[term.column]): term for term in scores.terms}
+    # A date has several terms, of which no one says how the score goes.
+    numbers = {place for place in terms if type(schema.kinds[place]) is Numeric}
     return [
         ScoreSummary(
             name,
             float(scores.weights[score]),
             [
-                ScorePart(schema.names[place], float(shares[place, score]), _trend(terms[place], score))
+                ScorePart(
+                    schema.names[place],
+                    float(shares[place, score]),
+                    _trend(terms[place], score) if place in numbers else None,
+                )
                 for place in np.argsort(-shares[:, score], kind="stable").tolist()
                 if shares[place, score]
             ],
@@ -33,9 +41,15 @@ def summarise_scores(schema: Schema) -> list[ScoreSummary]:
     ]
 
 
-def _trend(term: Term, score: int) -> Literal["rises", "falls", "bends"] | None:
-    if term.nominal:
-        return None
+def part_weights(schema: Schema, place: int, weights: np.ndarray) -> dict[str, float]:
+    """By name, those of a date's parts that count. `weights` go by column."""
+    if not isinstance(kind := schema.kinds[place], Date):
+        return {}
+    own = weights[schema.layout.columns(place)].tolist()
+    return {PART_NAMES[part]: weight for part, weight in zip(kind.parts, own, strict=True) if weight}
+
+
+def _trend(term: Term, score: int) -> Literal["rises", "falls", "bends"]:
     steps = np.diff(term.amounts[:, score])
     if abs(steps.sum()) < _ONE_WAY * abs(steps).sum():
         return "bends"

@@ -21,7 +21,8 @@ _ROWS_AT_ONCE = 20_000
 
 def labelled(snapshot: Snapshot) -> Labelled:
     schema = snapshot.schema
-    return Labelled(snapshot.samples, schema.layout, schema.label_kind.rank)
+    rank = None if schema.dataset.predicts_number else schema.label_kind.rank
+    return Labelled(snapshot.samples, schema.layout, rank, snapshot.texts)
 
 
 def find_split(snapshot: Snapshot) -> FoundSplit:

@@ -38,9 +38,16 @@ from classifier.values import counted, listed, quote
 
 
 def start_tuning(*, user: Actor, dataset: Dataset, goal: object = Tuning.Goal.ACCURACY) -> Job:
-    if goal not in Tuning.Goal.values:
-        raise BadInput(f"goal must be {' or '.join(Tuning.Goal.values)}, not {quote(goal)}.", field="goal")
-    return start_job(user=user, kind="tune", dataset=dataset, options={"goal": goal}, long=is_long(dataset))
+    options = {"goal": _goal_for(dataset, goal)}
+    return start_job(user=user, kind="tune", dataset=dataset, options=options, long=is_long(dataset))
+
+
+def _goal_for(dataset: Dataset, goal: object) -> str:
+    """`accuracy` is the default everywhere. For a number it means the least error."""
+    own = Tuning.Goal.MEAN_ABSOLUTE_ERROR if dataset.predicts_number else Tuning.Goal.BALANCED_ACCURACY
+    if goal not in (Tuning.Goal.ACCURACY, own):
+        raise BadInput(f"goal must be {Tuning.Goal.ACCURACY} or {own}, not {quote(goal)}.", field="goal")
+    return own.value if dataset.predicts_number else str(goal)
 
 
 def run_tuning(run: Run) -> TuningReport:
@@ -74,7 +81,7 @@ def _tune(
     progress: Progress,
     on_stored: Callable[[TuningReport], None] = lambda report: None,
 ) -> TuningReport:
-    snapshot = snapshots.current(dataset)
+    snapshot, goal = snapshots.current(dataset), _goal_for(dataset, goal)
     schema = snapshot.schema
     if not len(snapshot.samples):
         raise Conflict("This dataset has no samples yet, so there is nothing to tune on.")
@@ -143,9 +150,8 @@ def _apply(edit: Edit, tuned_on: Schema, report: TuningReport, result: TunedSett
         phrases.append(f"reweighted {counted(reweighted, 'feature')}")
     as_they_are = result.scores is tuned_on.fitted_scores and not reweighted
     if not as_they_are and set_scores(edit, tuned_on.by_slot(result.scores)):
-        phrases.append(
-            f"fitted {counted(len(result.scores), 'score')}" if result.scores else "dropped the scores"
-        )
+        fitted = counted(len(result.scores), "score") if len(result.scores) else "the words' rarities"
+        phrases.append(f"fitted {fitted}" if result.scores else "dropped the scores")
     if reweighted and edit.dataset.scores_stamp:
         edit.touch(None)
     if phrases:
@@ -157,7 +163,8 @@ def _reweigh(edit: Edit, tuned_on: Schema, features: list[Feature], weights: np.
     layout = tuned_on.layout
     own, options = layout.split_weights(weights)
     changed = np.unique(layout.places[weights != tuned_on.weights]).tolist()
-    for place in changed:
-        shares = {key: value for key, value in options[place].items() if key == "shares"}
-        edit.set(features[place], weight=own[place], options=features[place].options | shares)
+    with edit.many_features():
+        for place in changed:
+            shares = {key: value for key, value in options[place].items() if key == "shares"}
+            edit.set(features[place], weight=own[place], options=features[place].options | shares)
     return len(changed)

@@ -1,10 +1,14 @@
 """Storing what tuning chose, and reading it back for the features that a dataset has now."""
 
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models.functions import Length
 from msgspec import convert, to_builtins
 from numpy.typing import NDArray
 
@@ -23,6 +27,8 @@ from classifier.services.store.schema import Schema
 from classifier.services.store.stored_scores import ScoreCodec
 
 _KEPT = 10
+# Texts have long formulas. Only the tuning before the latest keeps those; an evaluation can fit them again.
+_LONG_FORMULAS = 1_000_000
 # A feature's weight, or its parts' if it has several. None if it was added after the tuning.
 _Weight = float | list[float | None] | None
 
@@ -34,7 +40,7 @@ class StoredTuning(NamedTuple):
 
 def tuning_in_force(dataset: Dataset, *deferred: str) -> Tuning | None:
     standing = dataset.tunings.exclude(change__state=Change.State.UNDONE)
-    return standing.defer(*deferred).order_by("-pk").first()
+    return standing.defer("formulas", *deferred).order_by("-pk").first()
 
 
 def revision_to_undo(dataset: Dataset) -> int | None:
@@ -46,65 +52,89 @@ def revision_to_undo(dataset: Dataset) -> int | None:
 def record_tuning(
     snapshot: Snapshot, tuning: StoredTuning, report: TuningReport, change: Change | None
 ) -> None:
-    schema = snapshot.schema
-    chosen, starts, codec = tuning.chosen, schema.layout.starts, ScoreCodec(schema.dataset)
-    used = [
-        chosen.scores,
-        *(scores for each in chosen.by_fold for scores in (each.scores, each.final_scores)),
-    ]
-    distinct = list(dict.fromkeys(used))
+    schema, chosen, layout = snapshot.schema, tuning.chosen, snapshot.schema.layout
+    used = [chosen.scores, *chain.from_iterable((each.scores, each.final_scores) for each in chosen.by_fold)]
+    formulas, places = _encode_formulas(schema, used)
     ids = np.array([feature.pk for feature in schema.features])
-
-    def by_feature(weights: np.ndarray) -> list[_Weight]:
-        return _by_feature(schema.layout, weights)
-
-    dropped = usable_columns(schema)[starts] & (np.maximum.reduceat(chosen.weights, starts) == 0)
+    dropped = usable_columns(schema)[layout.starts] & (np.fmax.reduceat(chosen.weights, layout.starts) == 0)
     choices = {
         "features": ids.tolist(),
         # Those that tuning, and not a user, gave a weight of 0.
         "dropped": ids[dropped].tolist(),
         "relation": to_builtins(tuning.relation),
         "settings": asdict(chosen.settings),
-        "weights": by_feature(chosen.weights),
+        "weights": _by_feature(layout, chosen.weights),
         "ids": [chosen.first_id, chosen.last_id],
+        "all_ids": None if chosen.ids is None else _pack_ids(chosen.ids),
         "rehearsals": [
-            [asdict(each.settings), by_feature(each.weights), by_feature(each.final_weights)]
+            [
+                asdict(each.settings),
+                _by_feature(layout, each.weights),
+                _by_feature(layout, each.final_weights),
+            ]
             for each in chosen.by_fold
         ],
-        "formulas": [codec.encode(schema.by_slot(scores)) for scores in distinct],
         # Places among the formulas: the final one, and then two for each fold.
-        "scores": [distinct.index(scores) for scores in used],
+        "scores": places,
+        "score_weights": [scores.weights.tolist() for scores in used],
         "last_seen": int(snapshot.samples.ids()[-1]),
     }
-    if change is None and (earlier := tuning_in_force(schema.dataset, "choices", "report")):
-        change = earlier.change
-    tunings = Tuning.objects.filter(dataset=schema.dataset)
+    dataset, earlier = schema.dataset, tuning_in_force(schema.dataset, "choices", "report")
+    _make_room(dataset, earlier)
+    change = change or (earlier.change if earlier else None)
+    Tuning.objects.create(
+        dataset=dataset, change=change, report=to_builtins(report), choices=choices, formulas=formulas
+    )
+
+
+def _make_room(dataset: Dataset, in_force: Tuning | None) -> None:
+    tunings = Tuning.objects.filter(dataset=dataset)
     tunings.filter(pk__in=list(tunings.order_by("-pk").values_list("pk", flat=True)[_KEPT:])).delete()
-    Tuning.objects.create(dataset=schema.dataset, change=change, report=to_builtins(report), choices=choices)
+    long = tunings.alias(length=Length("formulas")).filter(length__gt=_LONG_FORMULAS)
+    long.exclude(pk=in_force.pk if in_force else 0).update(formulas="")
 
 
 def recall_tuning(schema: Schema) -> StoredTuning | None:
     """The tuning in force. A feature added since has a weight of NaN, which equals no real one."""
-    if (tuning := tuning_in_force(schema.dataset)) is None:
+    if (tuning := tuning_in_force(schema.dataset, "report")) is None:
         return None
-    choices = tuning.choices
+    choices, used = tuning.choices, chain(_decode_formulas(schema, tuning), repeat(NO_SCORES))
 
     def aligned(weights: list[_Weight]) -> NDArray[np.float64]:
         return _by_column(schema, choices["features"], weights)
 
-    codec, present = ScoreCodec(schema.dataset), np.ones(len(schema.slots), np.bool_)
-    formulas = [schema.by_column(codec.decode(each)).on(present) for each in choices.get("formulas", ())]
-    used = chain((formulas[place] for place in choices.get("scores", ())), repeat(NO_SCORES))
     scores = next(used)
     by_fold = tuple(
-        FoldChoice(
-            Settings(**settings), aligned(weights), aligned(final), *_sharing_terms(next(used), next(used))
-        )
+        FoldChoice(Settings(**settings), aligned(weights), aligned(final), next(used), next(used))
         for settings, weights, final in choices["rehearsals"]
     )
-    settings, (first_id, last_id) = Settings(**choices["settings"]), choices["ids"]
-    chosen = TunedSettings(settings, aligned(choices["weights"]), by_fold, first_id, last_id, scores=scores)
+    settings, weights, (first_id, last_id) = (
+        Settings(**choices["settings"]),
+        choices["weights"],
+        choices["ids"],
+    )
+    ids = _unpack_ids(packed) if (packed := choices.get("all_ids")) else None
+    chosen = TunedSettings(settings, aligned(weights), by_fold, first_id, last_id, scores=scores, ids=ids)
     return StoredTuning(chosen, convert(choices.get("relation", {}), Relation))
+
+
+def _encode_formulas(schema: Schema, used: Sequence[Scores]) -> tuple[str, list[int]]:
+    """A line for each that differs in more than its weights, and the line of each one that is `used`."""
+    keys = [(id(scores.terms), scores.unit, scores.logarithmic) for scores in used]
+    distinct, codec = dict(zip(keys, used, strict=True)), ScoreCodec(schema.dataset)
+    lines = [codec.encode(schema.by_slot(scores)) for scores in distinct.values()]
+    return "\n".join(lines), [list(distinct).index(key) for key in keys]
+
+
+def _decode_formulas(schema: Schema, tuning: Tuning) -> Iterator[Scores]:
+    """Those of one line share their terms, which spares an evaluation a copy of the samples."""
+    if not tuning.formulas:
+        return
+    codec, present = ScoreCodec(schema.dataset), np.ones(schema.layout.width, np.bool_)
+    lines = [schema.by_column(codec.decode(line)) for line in tuning.formulas.split("\n")]
+    all_weights = tuning.choices.get("score_weights") or repeat(None)
+    for place, weights in zip(tuning.choices["scores"], all_weights, strict=False):
+        yield (lines[place].weighted(np.array(weights)) if weights else lines[place]).on(present)
 
 
 def _by_feature(layout: Layout, weights: np.ndarray) -> list[_Weight]:
@@ -118,34 +148,34 @@ def _by_column(schema: Schema, feature_ids: list[int], weights: list[_Weight]) -
     """The reverse of `_by_feature`, for the features that there are now."""
     by_id, by_part = dict(zip(feature_ids, weights, strict=True)), list[float | None]()
     for feature, kind in zip(schema.features, schema.kinds, strict=True):
-        weight = by_id.get(feature.pk)
-        by_part += weight if isinstance(weight, list) else [weight] * (kind.parts[-1] + 1)
+        weight, count = by_id.get(feature.pk), kind.parts[-1] + 1
+        parts = weight if isinstance(weight, list) else [weight]
+        by_part += parts if len(parts) == count else [None] * count
     return np.array(by_part, np.float64)[schema.layout.parts]
 
 
-def _sharing_terms(own: Scores, final: Scores) -> tuple[Scores, Scores]:
-    """A fold's two sets differ in weight at most. Sharing their terms spares a copy of the samples."""
-    return final.weighted(own.weights) if own and final else own, final
+def _pack_ids(ids: np.ndarray) -> str:
+    """Nearly all the steps between them are 1, so a million take 16 kB."""
+    return b64encode(zlib.compress(np.diff(ids, prepend=0).astype("<i8").tobytes())).decode()
 
 
-def is_as_tuned(schema: Schema) -> bool:
-    tuning = recall_tuning(schema)
-    if tuning is None:
-        return False
-    chosen = tuning.chosen
-    same_scores = len(chosen.scores) == len(schema.scores)
+def _unpack_ids(packed: str) -> np.ndarray:
+    return np.frombuffer(zlib.decompress(b64decode(packed)), "<i8").cumsum()
+
+
+def is_as_tuned(schema: Schema, tuning: Tuning) -> bool:
+    choices = tuning.choices
     return (
-        same_scores and chosen.settings == schema.settings and np.array_equal(chosen.weights, schema.weights)
+        tuning.report.get("score_count", 0) == len(schema.scores)
+        and Settings(**choices["settings"]) == schema.settings
+        and np.array_equal(_by_column(schema, choices["features"], choices["weights"]), schema.weights)
     )
 
 
-def samples_since_tuning(dataset: Dataset) -> int:
-    """How many of the samples the tuning in force never saw. 0 if there is none."""
-    if (tuning := tuning_in_force(dataset, "report")) is None:
-        return 0
-    return (
-        samples_of(dataset).filter(pk__gt=tuning.choices.get("last_seen", tuning.choices["ids"][1])).count()
-    )
+def samples_since(dataset: Dataset, tuning: Tuning) -> int:
+    """How many of the samples it never saw."""
+    last_seen = tuning.choices.get("last_seen", tuning.choices["ids"][1])
+    return samples_of(dataset).filter(pk__gt=last_seen).count()
 
 
 def has_foreign_weights(schema: Schema) -> bool:
