@@ -59,10 +59,14 @@ class ImportForm(ReadingForm):
         return options
 
 
-def choices_from(posted: QueryDict) -> dict[str, str]:
-    """What the user chose, with the role for many columns at once given to each of them."""
+def choices_from(posted: QueryDict, earlier: Mapping[str, str]) -> dict[str, str]:
+    """What the user chose, with the role for many columns at once given to each of them.
+
+    A column that the page did not list keeps its `earlier` role.
+    """
     kept = (*ImportForm.base_fields, "repeats")
-    choices = {name: str(posted[name]) for name in posted if name in kept or _is_about_columns(name)}
+    choices = {name: role for name, role in earlier.items() if _ROLE_INPUT.fullmatch(name)}
+    choices |= {name: str(posted[name]) for name in posted if name in kept or _is_about_columns(name)}
     if choices.get("repeats", "").isdecimal():
         choices[f"role-{choices.pop('repeats')}"] = ColumnRole.KEY.value
     if (role := posted.get("many_role")) in ROLE_OPTIONS or role == "proposed":

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from enum import Enum
+from functools import lru_cache
 
 from classifier.values import MAX_TEXT, fold
 
@@ -63,6 +64,7 @@ def shortened(name: str) -> str:
     return name if len(name) <= MAX_TEXT else f"{name[:120]}…{name[-70:]}"
 
 
+@lru_cache(64)  # One heading is put to many hints in a row.
 def _words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", shortened(name)))
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))

@@ -1,7 +1,6 @@
 """Importing in the browser: choose a file, look over the preview, confirm."""
 
 import zlib
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
@@ -104,7 +103,7 @@ def _reading(draft: ImportDraft) -> list[str | None]:
 
 def _keep_choices(request: HttpRequest, draft: ImportDraft) -> None:
     """A page that showed no columns, or other ones, says nothing about these."""
-    general, about_columns = split_choices(choices_from(request.POST))
+    general, about_columns = split_choices(choices_from(request.POST, draft.choices))
     if request.POST.get("columns") != _fingerprint(draft.headings):
         about_columns = split_choices(draft.choices)[1]
     draft.choices = general | about_columns
@@ -163,7 +162,8 @@ def _context(
 ) -> dict[str, Any]:
     form.offer_sheets(shown.sheets)
     form.propose_label_kind(shown.label_kind)
-    chosen = form.roles()
+    chosen, related = form.roles(), {draft.choices.get("group"), draft.choices.get("time")}
+    listed = {column.position for column in shown.listed}
     labels = [str(column.position) for column in shown.columns if column.role == "label"]
     misread = not shown.table or shown.problem_field in ReadingForm.base_fields.keys() - {"date_order"}
     return {
@@ -171,11 +171,11 @@ def _context(
         "draft": draft,
         "form": form,
         "preview": shown,
-        "columns": [(column, chosen.get(column.position, "")) for column in shown.columns],
+        "columns": [(column, chosen.get(column.position, "")) for column in shown.listed],
+        "split_columns": [c for c in shown.columns if c.position in listed or str(c.position) in related],
         "label": labels[0] if labels else draft.choices.get("label", ""),
         "renamed": renamed_features(shown, schema_of(dataset).names, form.matches()) if dataset else [],
         "fingerprint": _fingerprint(shown.headings),
         "roles": [role for role in ROLE_OPTIONS if not (dataset and role in KINDS)],
-        "role_counts": Counter(column.role for column in shown.columns if column.role).most_common(),
         "open_reading": form.reading_is_set() or misread,
     }

@@ -2,6 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from classifier.models import Dataset, Job, Sample
+from classifier.services.files import previews
 from classifier.services.quality.split_choice import SplitColumns, chosen_columns
 from classifier.templatetags.pages import naming_fields
 from tests.tables.doors import import_file, upload
@@ -64,6 +65,44 @@ def test_many_columns_at_once_in_a_wide_table(client):
         ("p1", "nominal"),
         ("p1098", "numeric"),
     ]
+
+
+def test_a_very_wide_table_lists_the_columns_that_stand_out(client, monkeypatch):
+    monkeypatch.setattr(previews, "LISTED_COLUMNS", 6)
+    rows = [
+        [f"g{at}" for at in range(1, 31)],
+        *([f"{row}.5"] * 14 + ["red"] + ["1"] * 15 for row in range(3)),
+    ]
+    preview = Preview(client, file=upload("\n".join(map(",".join, rows))))
+    preview.press("preview", label="20")
+    assert [column.position for column, _ in preview.page.context["columns"]] == [1, 2, 15, 20, 29, 30]
+    assert "6 of the 30 columns are listed" in preview.page.text
+    preview.press("preview", many_columns="3-12", many_role="ignored")
+    sent = {"columns": preview.page.context["fingerprint"], "label": "20", "role-3": "", "action": "import"}
+    client.post(preview.url, sent)
+    assert list(Dataset.objects.get().features.values_list("name", flat=True))[:4] == [
+        "g1",
+        "g2",
+        "g3",
+        "g13",
+    ]
+
+
+def test_the_preview_asks_for_the_order_in_dates(client):
+    preview = Preview(client, file=upload("day,fruit\n01/02/2024,apple\n03/04/2024,pear\n"))
+    assert "Say which order the dates have" in preview.page.text
+    assert preview.page.text.count('name="date_order"') == 1
+    assert "Samples added" in preview.press("import", date_order="dmy").text
+    assert Dataset.objects.get().features.get().options == {"order": "dmy"}
+
+
+def test_the_preview_says_what_the_label_is_and_offers_the_other(client):
+    rows = "".join(f"{40 + n * n % 17},{90_000 + n * n * 137}\n" for n in range(20))
+    preview = Preview(client, file=upload(f"area,price\n{rows}"))
+    assert "Automatic: a number" in preview.page.text
+    assert "a number will be predicted" in preview.page.text
+    preview.press("import", label_kind="category")
+    assert Dataset.objects.get().label_kind == "category"
 
 
 def test_roles_are_not_carried_over_to_other_columns(client):

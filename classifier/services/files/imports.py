@@ -101,12 +101,14 @@ def _refuse_if_too_large(path: Path, options: ImportOptions, dataset: Dataset | 
     # Reading the whole file words any other fault better.
     with suppress(BadInput):
         start = ImportFile(path, options, dataset, preview=True)
+        rows, limits = estimate_rows(path, start.table), settings.LIMITS
+        # Proposing roles for thousands of columns takes seconds, and a short table fits whatever they are.
+        if rows <= min(limits.samples, limits.cells // limits.columns):
+            return
         features = len((start.destination or start.plan).features)
         # Optional texts are left unmeasured in a long file.
         columns = 0 if start.plan.unweighted else start.count_columns()
-        settings.LIMITS.check_dataset(
-            samples=estimate_rows(path, start.table), features=features, columns=columns
-        )
+        limits.check_dataset(samples=rows, features=features, columns=columns)
 
 
 def _report(file: ImportFile, dataset: Dataset | None) -> ImportReport:

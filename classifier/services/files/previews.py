@@ -1,8 +1,10 @@
 """How the start of a file would be read. Importing this loads pyarrow."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from django.conf import settings
@@ -14,12 +16,19 @@ from classifier.services.files.file_reading import destination_of, read_file
 from classifier.services.files.import_file import ImportFile
 from classifier.services.files.results import RepeatedIds
 from classifier.tables.formats.workbook import is_workbook, list_sheets
-from classifier.tables.options import DESCRIPTION_SHEET, ClassifyOptions, ImportOptions, RoleOptions
+from classifier.tables.options import (
+    DESCRIPTION_SHEET,
+    ClassifyOptions,
+    ColumnRole,
+    ImportOptions,
+    RoleOptions,
+)
 from classifier.tables.roles.matching import Destination, match_columns, missing_features
 from classifier.tables.roles.plan import UNWEIGHTED, ColumnPlan
 from classifier.tables.table import Table
 
 EXAMPLES = 4
+LISTED_COLUMNS = 500
 
 
 @dataclass
@@ -55,6 +64,21 @@ class Preview:
     @property
     def headings(self) -> list[str]:
         return [column.heading for column in self.columns]
+
+    @cached_property
+    def role_counts(self) -> list[tuple[str, int]]:
+        return Counter(column.role for column in self.columns if column.role).most_common()
+
+    @cached_property
+    def listed(self) -> list[ColumnPreview]:
+        """As many as a page can show: first those that stand out, then those nearest the table's ends."""
+        usual = self.role_counts[0][0] if self.role_counts else ""
+
+        def rank(column: ColumnPreview) -> tuple[bool, bool, int]:
+            inwards = min(column.position - 1, len(self.columns) - column.position)
+            return column.role != ColumnRole.LABEL, column.role == usual and not column.warning, inwards
+
+        return sorted(sorted(self.columns, key=rank)[:LISTED_COLUMNS], key=lambda column: column.position)
 
 
 def preview_import(path: Path, options: ImportOptions, dataset: Dataset | None) -> Preview:

@@ -1,5 +1,6 @@
 """Numbers as spreadsheets write them, a whole column at a time."""
 
+import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -72,8 +73,9 @@ def _plain(cells: pa.ChunkedArray) -> Numbers | None:
     numbers = _bounded(values, np.zeros(len(values), bool))
     if np.isnan(numbers.values).sum() > cells.null_count + len(numbers.bad):
         numbers.markers = ["NaN"]
-    head = cells[:FIRST_ROWS]
-    numbers.proven = bool((matches(head, r"\.") & ~matches(head, _TWO_WAYS)).any())
+    # Arrow compiles a pattern anew for each column, which in a wide table takes longer than the matching.
+    head = filter(None, cells[:FIRST_ROWS].to_pylist())
+    numbers.proven = any("." in cell and not re.match(_TWO_WAYS, cell) for cell in head)
     if not numbers.proven and pc.any(pc.match_substring(cells, ".")).as_py():
         two_ways = matches(cells, _TWO_WAYS)
         numbers.proven = bool((matches(cells, r"\.") & ~two_ways).any())

@@ -12,6 +12,7 @@ from classifier.tables.headings import loosely
 from classifier.values import MAX_TEXT, fold
 
 TOP_ROWS = 40
+END_COLUMNS = 200
 # A number, date or time in any usual format.
 _FIGURE = re.compile(r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[\d\s.,:/'’-]*([eE][-+]?\d+)? ?[%$€£)]?")
 _UNIT = re.compile(
@@ -42,6 +43,12 @@ def _is_scale(rising: list[float]) -> bool:
     return len(steps) == 1 or len(rising) > 7
 
 
+def _judged_columns(width: int) -> list[int]:
+    """All, or those of a wide table that lie near its ends or at even steps between."""
+    step = width // END_COLUMNS + 1
+    return [at for at in range(width) if min(at, width - 1 - at) < END_COLUMNS or at % step == 0]
+
+
 @dataclass(frozen=True)
 class Layout:
     """Row indexes: `header` is None if there is none; the samples begin at `body`.
@@ -64,10 +71,9 @@ class TopRows:
         self._numbers = [numbers.setdefault(tuple(row), at) for at, row in enumerate(rows)]
         self._top = range(min(len(rows), TOP_ROWS))
         lower = list(zip(*rows[min(len(rows) // 2, TOP_ROWS) :][:TOP_ROWS], strict=True))
-        self.figures = {
-            at for at, cells in enumerate(lower) if sum(map(is_figure, cells)) > sum(map(_is_word, cells))
-        }
-        self.texts = [at for at in range(len(lower)) if at not in self.figures]
+        judged = _judged_columns(len(lower))
+        self.figures = {at for at in judged if sum(map(is_figure, lower[at])) > sum(map(_is_word, lower[at]))}
+        self.texts = [at for at in judged if at not in self.figures]
 
     def find_layout(self, *, header: bool | None, known: Collection[str]) -> Layout:
         """`known` holds the column names that the caller expects, if any."""
@@ -119,7 +125,7 @@ class TopRows:
         """The first full row that is mostly the expected names, or holds most of them."""
         names = {loosely(name) or name for name in known}
         widest = max(len(filled(self.rows[at])) for at in self._top)
-        for at in self._top:
+        for at in self._top if names else ():
             row = filled(self.rows[at])
             named = [cell for cell in row if (loosely(cell) or cell) in names]
             if 2 * len(row) > widest and 2 * len(set(named)) > min(len(names), len(row)):
@@ -177,7 +183,8 @@ class TopRows:
         if len({fold(cell) for cell in row}) < len(row) and like:
             return False
         if len(series) > 1 and like == len(series) and all(a < b for a, b in pairwise(series)):
-            return (len(row) > 3 and series == [*range(len(row))]) or (unlike > 0 and _is_scale(series))
+            counts = [cell.removesuffix(".0") for cell in row] == [*map(str, range(len(row)))]
+            return (len(row) > 3 and counts) or (unlike > 0 and _is_scale(series))
         return unlike > like or (not like and not expected and not any(map(is_figure, row)))
 
     def _is_subheading(self, at: int) -> bool:

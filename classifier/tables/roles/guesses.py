@@ -126,9 +126,15 @@ def _role_of_whole_numbers(column: Column, values: np.ndarray) -> Choice | None:
     if np.abs(values).max() >= 1e15 and matches(column.cells, r"^\s*\d{16,}\s*$").any():
         return Choice(ColumnRole.EXTRA, "long ids, kept as text")
     # Hours, days and months are padded to two digits. Longer paddings belong to codes.
-    if not column.declared and matches(column.cells, r"^\s*0\d{2,}\s*$").any():
+    if not column.declared and _has_padded_zeros(column):
         return _as_codes(column, "codes with leading zeros")
     return None
+
+
+def _has_padded_zeros(column: Column) -> bool:
+    cells = column.trimmed
+    longest = pc.max(pc.binary_length(cells.filter(pc.starts_with(cells, "0")))).as_py() or 0
+    return longest > 2 and bool(matches(cells, r"^0\d{2,}$").any())
 
 
 def _as_codes(column: Column, what: str) -> Choice:

@@ -155,7 +155,8 @@ def _compare_with_label(plan: ColumnPlan, label: Column, chosen: dict[Column, st
         first = _pairing(values[:FIRST_ROWS], labels[:FIRST_ROWS])
         if first is None or first[1] > 0.9 * FIRST_ROWS:
             continue
-        rows, different, label_count = _pairing(values, labels) or (0, 0, 0)
+        whole = _pairing(values, labels) if len(labels) > FIRST_ROWS else first
+        rows, different, label_count = whole or (0, 0, 0)
         if label_count < 2 or rows < ROWS_A_VALUE * different or 2 * rows < (labels >= 0).sum():
             continue
         recoded = different == label_count and (choice.role == ColumnRole.NOMINAL or are_codes(column))
