@@ -51,6 +51,17 @@ class OrderEvidence:
         differing = [text for text, day in first.items() if any(days.get(text) != day for days in others)]
         return min(differing, key=lambda text: all(text in days for days in others), default="")
 
+    @property
+    def question(self) -> str:
+        orders = [order for order in ORDERS if order in self.orders]
+        text = self.example(*orders)
+        readings = (
+            f"{self._days[each].get(text, 'no date')} with {ORDERS[each]} ({each})" for each in orders
+        )
+        return (
+            f"{quote(text)} is {', or '.join(readings)}. Say which order the dates have (option: date_order)"
+        )
+
     def settle(self, remembered: Order = "") -> Order:
         """Raises BadInput if the dates contradict the remembered order, or leave open one that is not."""
         orders = self.orders
@@ -62,13 +73,10 @@ class OrderEvidence:
                 field="date_order",
             )
         if not remembered and len(orders) > 1:
-            orders = [order for order in ORDERS if order in orders]
-            text = self.example(*orders)
-            readings = ", or ".join(
-                f"{self._days[order].get(text, 'no date')} with {ORDERS[order]} ({order})" for order in orders
-            )
-            raise BadInput(
-                f"{quote(text)} is {readings}. Say which order the dates have (option: date_order).",
-                field="date_order",
-            )
+            raise BadInput(f"{self.question}.", field="date_order")
         return remembered or next(iter(orders), "")
+
+
+def proven_orders(columns: Iterable[OrderEvidence]) -> set[Order]:
+    """The orders that these columns prove. If there is just one, it serves a file's other dates too."""
+    return {each.orders[0] for each in columns if len(each.orders) == 1}

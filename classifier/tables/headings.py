@@ -108,8 +108,9 @@ def joined(upper: list[str], lower: list[str]) -> list[str]:
 
 def earlier_answers(names: list[str]) -> range:
     """The places of the columns that classifying added to this file before, if it is such a download."""
-    if "predicted label" in names and "nearest distance" in names[:-2]:
-        return range(names.index("predicted label"), names.index("nearest distance") + 3)
+    for first in ("predicted label", "predicted value"):
+        if first in names and "nearest distance" in names[:-2]:
+            return range(names.index(first), names.index("nearest distance") + 3)
     return range(0)
 
 

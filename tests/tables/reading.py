@@ -39,7 +39,6 @@ def read(content, *, skip_bad_rows=False, **options):
     """The label is the last column unless given. Each of `rows` is a sample's values and then its label."""
     reading = {name: options.pop(name) for name in signature(ReadOptions).parameters if name in options}
     table = table_of(content, **reading)
-    table.date_order = reading.get("date_order", "")
     plan = propose_roles(table, RoleOptions(**{"label": f"#{len(table.columns)}"} | options))
     samples = read_samples(plan, None, skip_bad_rows=skip_bad_rows)
 

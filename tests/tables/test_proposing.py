@@ -77,8 +77,13 @@ def test_blanks_and_slips_among_dates():
 
 def test_an_open_order_is_asked_for():
     cells = ["01/02/2024", "03/04/2024", "05/06/2024"]
-    with pytest.raises(BadInput, match=r"In “x”, “01/02/2024” is 2024-02-01 with the day first \(dmy\), or"):
-        column(cells)
+    question = "In “x”, “01/02/2024” is 2024-02-01 with the day first"
+    assert column(cells).role == "extra"
+    assert question in column(cells).said
+    with pytest.raises(BadInput, match=question):
+        column(cells, date=["x"])
+    with pytest.raises(BadInput, match=question):
+        read(table(x=cells, kind="aba"))
     assert column(cells, date_order="mdy").values == ["2024-01-02", "2024-03-04", "2024-05-06"]
 
 

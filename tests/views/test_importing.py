@@ -88,12 +88,13 @@ def test_a_very_wide_table_lists_the_columns_that_stand_out(client, monkeypatch)
     ]
 
 
-def test_the_preview_asks_for_the_order_in_dates(client):
-    preview = Preview(client, file=upload("day,fruit\n01/02/2024,apple\n03/04/2024,pear\n"))
-    assert "Say which order the dates have" in preview.page.text
-    assert preview.page.text.count('name="date_order"') == 1
+@pytest.mark.parametrize("grams", ["", "150"])
+def test_the_preview_asks_for_the_order_in_dates(client, grams):
+    preview = Preview(client, file=upload(f"day,g,type\n01/02/2024,{grams},apple\n03/04/2024,{grams},pear\n"))
+    assert preview.page.text.count("Say which order the dates have") == 1
+    assert '<select name="date_order"' not in preview.page.text
     assert "Samples added" in preview.press("import", date_order="dmy").text
-    assert Dataset.objects.get().features.get().options == {"order": "dmy"}
+    assert Dataset.objects.get().features.get(name="day").options == {"order": "dmy"}
 
 
 def test_the_preview_says_what_the_label_is_and_offers_the_other(client):

@@ -60,6 +60,4 @@ def read_file(
     named = options.named_columns() if isinstance(options, RoleOptions) else []
     names = [name for name, _, _ in named if not name.removeprefix("#").isdecimal()]
     known, least = (destination.known_names, len(destination.features)) if destination else (names, 0)
-    table = read_table(path, options, settings.LIMITS, known=known, least_columns=least, preview=preview)
-    table.date_order = options.date_order
-    return table
+    return read_table(path, options, settings.LIMITS, known=known, least_columns=least, preview=preview)

@@ -55,6 +55,7 @@ class Preview:
     sheets: list[str] = field(default_factory=list)
     columns: list[ColumnPreview] = field(default_factory=list)
     label_kind: str = ""
+    date_question: str = ""
     missing: list[str] = field(default_factory=list)
     repeated_ids: RepeatedIds | None = None
     messages: list[str] = field(default_factory=list)
@@ -108,6 +109,8 @@ def _previewing(path: Path) -> Iterator[Preview]:
         yield preview
     except (BadInput, TooLarge) as refusal:
         preview.problem, preview.problem_field = refusal.message, next(iter(refusal.fields), "")
+        if preview.problem_field == "date_order":
+            preview.date_question = refusal.message
     if preview.table is None and is_workbook(path):
         preview.sheets = list_sheets(path, settings.LIMITS)
     preview.sheets = [name for name in preview.sheets if name != DESCRIPTION_SHEET]
@@ -123,6 +126,7 @@ def _show_table(preview: Preview, table: Table) -> None:
 
 def _show_plan(preview: Preview, plan: ColumnPlan, destination: Destination | None) -> None:
     preview.label_kind, unweighted = plan.label_kind, plan.unweighted
+    preview.date_question = plan.date_question
     for shown, column in zip(preview.columns, plan.table.columns, strict=True):
         choice = plan.choices[column]
         shown.name, shown.role = column.name, choice.role

@@ -78,7 +78,6 @@ class Parsed:
     messages: list[str] = field(default_factory=list)
     texts: dict[int, list[str | None]] = field(default_factory=dict)  # by place among `features`
     numbers: np.ndarray | None = None
-    sources: list[Column] = field(default_factory=list)  # where each of `features` came from
 
     def stored(self, layout: Layout, places: Sequence[int]) -> tuple[np.ndarray, Texts]:
         """As items for a dataset, among whose features these have `places`. A row at fault is all blank."""
@@ -131,7 +130,6 @@ def parse(plan: ColumnPlan, destination: Destination | None) -> Parsed:
             parsed.features.append(_dates(column, dates, parsed, notes))
         else:
             parsed.features.append(_by_kind(column, plan, known, parsed))
-    parsed.sources = plan.features
     parsed.messages[:0] = [f"{note} in {quoted(names)}." for note, names in notes.items()]
     return parsed
 

@@ -8,6 +8,7 @@ from classifier.errors import BadInput
 from classifier.kinds.base import Cells
 from classifier.kinds.date import Date
 from classifier.kinds.date_columns import DateColumn
+from classifier.kinds.date_order import proven_orders
 from classifier.kinds.date_parsing import ORDERS, Order, iso_text, parse_date
 from classifier.tables.cells.markers import DATE_BLANK_MARKERS, without_markers
 from classifier.tables.options import ColumnRole
@@ -46,9 +47,7 @@ class DateReader:
     def _settle(self, column: Column, remembered: Order) -> Order:
         evidence = self._dates[column].evidence
         if not remembered and len(evidence.orders) > 1:
-            proven = {
-                each.evidence.orders[0] for each in self._dates.values() if len(each.evidence.orders) == 1
-            }
+            proven = proven_orders(each.evidence for each in self._dates.values())
             others = proven or set(filter(None, self._remembered.values()))
             if len(others) == 1 and others <= set(evidence.orders):
                 return others.pop()

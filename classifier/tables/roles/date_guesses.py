@@ -1,15 +1,18 @@
 """Telling a column of dates, written out or as a spreadsheet's day numbers."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pyarrow as pa
 
 from classifier.kinds.date_columns import DateColumn, days_in_order
+from classifier.kinds.date_order import proven_orders
 from classifier.kinds.date_parsing import Form
 from classifier.tables.cells.arrow import matches
 from classifier.tables.cells.durations import SECONDS
 from classifier.tables.headings import Hint
 from classifier.tables.options import ColumnRole
-from classifier.tables.roles.plan import Choice
+from classifier.tables.roles.plan import Choice, ColumnPlan
 from classifier.tables.table import Column
 from classifier.values import quote
 
@@ -61,6 +64,22 @@ def role_of_numeric_dates(column: Column, values: np.ndarray) -> Choice | None:
         return _unread(cells.filter(~is_date)[0].as_py()) if is_plain else None
     warning = "was taken for dates by its heading and its range. If it holds amounts, make it numeric"
     return Choice(ColumnRole.DATE, "dates written as numbers", warning="" if is_plain else warning)
+
+
+def set_aside_open_dates(plan: ColumnPlan, chosen: Collection[Column]) -> None:
+    """Proposed dates wait as extra, unmeasured, until the user says whether the day or the month is first."""
+    columns = [] if plan.table.date_order else plan.having(ColumnRole.DATE)
+    if all(len(DateColumn(column.spread()).evidence.orders) < 2 for column in columns):
+        return
+    found = {column: DateColumn(column.cells).evidence for column in columns}
+    proven = proven_orders(found.values())
+    for column, evidence in found.items():
+        is_settled = len(evidence.orders) < 2 or (len(proven) == 1 and proven <= set(evidence.orders))
+        if not is_settled and column not in chosen:
+            reason = "dates whose order is not known"
+            plan.choices[column] = Choice(ColumnRole.EXTRA, reason, last_resort=ColumnRole.DATE)
+            question = f"In {quote(column.name)}, {evidence.question}, and they will be measured."
+            plan.date_question = plan.date_question or question
 
 
 def _unread(cell: str) -> Choice:

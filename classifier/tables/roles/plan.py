@@ -54,6 +54,7 @@ class ColumnPlan:
     keys: list[Column] = field(default_factory=list)
     messages: list[str] = field(default_factory=list)
     label_kind: LabelKind = "category"
+    date_question: str = ""  # asks for the order of dates that were set aside for want of it
 
     def having(self, *roles: str) -> list[Column]:
         return [column for column in self.table.columns if self.choices[column].role in roles]
@@ -97,6 +98,7 @@ class ColumnPlan:
         sentences = [f"{outcome}: {quoted(names, 50)} ({why})." for (outcome, why), names in alike.items()]
         if unweighted := [column.name for column in self.unweighted]:
             sentences.append(f"Free text, {UNWEIGHTED}: {quoted(unweighted, 50)} (option: text).")
+        sentences += filter(None, [self.date_question])
         warnings = [
             f"{quote(c.name)} {choice.warning}." for c, choice in self.choices.items() if choice.warning
         ]

@@ -8,6 +8,7 @@ from classifier.tables.cells.arrow import has_text
 from classifier.tables.cells.texts import read_texts
 from classifier.tables.headings import Hint
 from classifier.tables.options import ColumnRole, RoleOptions
+from classifier.tables.roles.date_guesses import set_aside_open_dates
 from classifier.tables.roles.guesses import are_codes, guess_role, may_be_numeric
 from classifier.tables.roles.label_guesses import guess_label_kind, has_many_numbers
 from classifier.tables.roles.plan import CHOSEN, Choice, ColumnPlan, chosen_roles
@@ -63,6 +64,7 @@ def _guess_roles(table: Table, chosen: dict[Column, str], keys: list[Column]) ->
     _set_aside_index(plan, open_columns)
     _set_aside_annotations(plan, open_columns)
     _keep_one_name(plan, chosen)
+    set_aside_open_dates(plan, chosen)
     return plan
 
 
