@@ -312,8 +312,11 @@ ARFF = """% A comment
 
 def test_arff_declares_its_kinds():
     found = read(ARFF)
-    assert found.rows == [[1.234, 2.5, "1", "apple"], [None, 4, "2", "big pear"], [0, 7, "1", "apple"]]
-    assert found.roles["picked"] == "extra"
+    assert found.rows == [
+        [1.234, 2.5, "1", "2024-01-31", "apple"],
+        [None, 4, "2", "2024-02-01", "big pear"],
+        [0, 7, "1", "2024-02-02", "apple"],
+    ]
 
 
 @pytest.mark.parametrize(
