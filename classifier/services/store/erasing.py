@@ -138,7 +138,8 @@ def _delete(dataset: Dataset, categories: list[int], labels: list[int], features
     for ids in chunks(labels):
         dataset.labels.filter(pk__in=ids).delete()
     # The row stays, so that its slot is never given out again.
-    Feature.every.filter(pk__in=[feature.pk for feature in features]).update(name="")
+    for ids in chunks([feature.pk for feature in features]):
+        Feature.every.filter(pk__in=ids).update(name="")
     if categories or labels:
         dataset.categories_stamp = new_stamp()
     # An evaluation of an earlier revision may hold the codes of these labels. It was due for a refresh.
