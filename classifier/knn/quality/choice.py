@@ -56,8 +56,16 @@ def choose_tuning(
     )
     weights = _as_stored(data.layout, found.weights) if found.by_fold else found.weights
     found = replace(found, weights=weights, scores=found.scores.on(weights > 0))
-    better = found.comparison is None or found.comparison.gain > 1e-9 * abs(found.comparison.before)
-    return Choice(found, found if better else present)
+    return Choice(found, found if _is_better(found, present) else present)
+
+
+def _is_better(found: TunedSettings, present: TunedSettings) -> bool:
+    if (comparison := found.comparison) is None:
+        return True
+    # Only the steep vote lets a corrected text decide for its near copies, so it need not also gain.
+    if found.settings.vote == "steep" != present.settings.vote:
+        return comparison.gain >= -comparison.margin
+    return comparison.gain > 1e-9 * abs(comparison.before)
 
 
 def _as_stored(layout: Layout, weights: np.ndarray) -> np.ndarray:
