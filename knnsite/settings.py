@@ -184,8 +184,8 @@ STORAGES = {
     "staticfiles": {"BACKEND": "classifier.web.static_files.VersionedStorage"},
 }
 
-# The widest dataset's forms have several fields for each feature.
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 8 * LIMITS.features + 1000
+# The widest dataset's forms have up to two fields for each feature.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2 * LIMITS.features + 5000
 DATA_UPLOAD_MAX_MEMORY_SIZE = LIMITS.json_bytes
 
 USE_I18N = False

@@ -26,6 +26,7 @@ PREVIEW_BYTES = 1 * MB
 # The detector holds up every other thread for 80 ms a megabyte, a job's heartbeat among them.
 DETECTED_BYTES = 16 * MB
 PREVIEW_ROWS = 5000
+_PREVIEW_LINES = 30
 _NOT_A_TABLE = re.compile(
     rb'\s*(%PDF-|<\?xml|<!doctype|<html|<table|\{\s*"|\[\s*[{\[]|\{\\rtf)|.{0,20}\x00.?\x00',
     re.IGNORECASE | re.DOTALL,
@@ -55,7 +56,7 @@ def read_table(
     elif is_parquet(path):
         grid = read_parquet(path, rows=rows, limits=limits)
     else:
-        grid = _read_text(path, options, limits, most=PREVIEW_BYTES if preview else None)
+        grid = _read_text(path, options, limits, most=_preview_bytes(path) if preview else None)
     return table_of(grid, options, known=known, least_columns=least_columns)
 
 
@@ -122,6 +123,13 @@ def _first_lines(data: bytes, size: int) -> bytes:
     """Up to `size` bytes, cut at a line end and to an even length, which keeps every character whole."""
     end = max(data.rfind(b"\n", 0, size), data.rfind(b"\r", 0, size))
     return data[: end + end % 2] if len(data) > size and end > 0 else data
+
+
+def _preview_bytes(path: Path) -> int:
+    """More for a wide file, so that there are enough rows to tell its columns' roles by."""
+    with unpacked(path) as file:
+        lines = len(file.read(PREVIEW_BYTES).splitlines())
+    return PREVIEW_BYTES * min(8, -(-_PREVIEW_LINES // max(lines, 1)))
 
 
 def _bytes(path: Path, limits: Limits, most: int | None) -> bytes:

@@ -51,7 +51,7 @@ def test_a_plain_file_is_divided_and_its_title_passed_over():
 
 
 def test_a_quotation_mark_left_open_is_named(monkeypatch):
-    monkeypatch.setattr("classifier.tables.reader.PREVIEW_BYTES", 40)
+    monkeypatch.setattr("classifier.tables.reader.PREVIEW_BYTES", 10)
     content = "x,y\n" + "1,2\n" * 20 + '1,"2\n' + "1,2\n" * 100
     with saved(content) as path, pytest.raises(BadInput, match="quotation mark"):
         in_pieces(path)

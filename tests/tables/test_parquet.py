@@ -86,6 +86,7 @@ def test_a_heading_called_par1_is_text():
 def test_a_preview_reads_only_the_start(monkeypatch):
     monkeypatch.setattr(reader, "PREVIEW_ROWS", 10)
     monkeypatch.setattr(reader, "PREVIEW_BYTES", 100)
+    monkeypatch.setattr(reader, "_PREVIEW_LINES", 1)
     text = "x,y\n" + "".join(f"{row},a\n" for row in range(100))
     for content in (parquet({"x": range(100), "y": ["a"] * 100}), gzip.compress(text.encode())):
         start = table_of(content, preview=True)
