@@ -25,7 +25,9 @@ function drawAnswer() {
 
 // A link to what the form holds now, answered or not.
 function typedLink() {
-  const filled = [...form.querySelectorAll("input:not([type=hidden]), select, [name=link]")].filter(({ value }) => value);
+  const filled = [...form.querySelectorAll("input:not([type=hidden]), select, textarea, [name=link], [name=item]")].filter(
+    (field) => field.value && field.closest(".condition")?.firstElementChild.value !== "",
+  );
   const query = String(new URLSearchParams(filled.map(({ name, value }) => [name, value])));
   return `${form.getAttribute("action")}${query.length > LONGEST_QUERY ? "#" : "?"}${query}`;
 }
@@ -79,9 +81,11 @@ async function ask() {
 }
 
 function showAnswer(reply) {
-  const folds = () => [...document.querySelectorAll("#neighbours details")];
+  const folds = () => [...document.querySelectorAll("#neighbours details[id]")];
   if (folds().length) opened = new Set(folds().flatMap((each) => (each.open ? each.id : [])));
-  for (const id of ["verdict", "evidence"]) document.getElementById(id).replaceChildren(...reply.getElementById(id).childNodes);
+  const more = document.querySelector("#more-comparables")?.open;
+  for (const id of ["verdict", "comparables", "evidence"]) document.getElementById(id).replaceChildren(...reply.getElementById(id).childNodes);
+  if (more) document.querySelector("#more-comparables")?.setAttribute("open", "");
   if (opened) for (const each of folds()) each.open = opened.has(each.id);
   setPending(false);
   placeErrors();
@@ -103,7 +107,7 @@ function placeErrors() {
     error.textContent = link.nextElementSibling.textContent;
     input.after(error);
     input.setAttribute("aria-invalid", "true");
-    input.closest("details")?.setAttribute("open", "");
+    for (const fold of form.querySelectorAll("details")) fold.open ||= fold.contains(input);
     describe(input);
   }
 }
@@ -119,7 +123,7 @@ function showFailure(message, { signIn = false } = {}) {
   notice.querySelector("button").addEventListener("click", ask);
   Object.assign(notice.querySelector("a"), { href: signInLink(typedLink()), hidden: !signIn });
   verdict.replaceChildren(notice);
-  document.querySelector("#evidence").replaceChildren();
+  for (const part of document.querySelectorAll("#comparables, #evidence")) part.replaceChildren();
   setPending(false);
   drawAnswer();
 }
@@ -146,7 +150,19 @@ function openLongLink() {
   document.body.appendChild(post).submit();
 }
 
-form.addEventListener("input", () => {
+// Offers the chosen feature's values. An item has no label for a sample to equal.
+function suitCondition(subject) {
+  const [test, value] = subject.parentElement.querySelectorAll("[name^=is], [name^=to]");
+  const field = subject.value === "label" ? document.querySelector("#save [name=label]") : form.elements[subject.value];
+  const options = [...(field?.options ?? field?.list?.options ?? [])].filter((option) => option.value);
+  if (!value.list) value.after(Object.assign(document.createElement("datalist"), { id: `${value.name}_list` }));
+  value.setAttribute("list", `${value.name}_list`);
+  value.list.replaceChildren(...options.map((option) => new Option("", option.value)));
+  if (subject.value === "label" && test.value === "same") test.value = "is";
+}
+
+form.addEventListener("input", ({ target }) => {
+  if (target.matches(".condition > :first-child")) suitCondition(target);
   markOutOfDate();
   typing = setTimeout(ask, 350);
 });

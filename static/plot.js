@@ -1,6 +1,9 @@
 // Draws the samples, an item and its voters. The server chooses every place and every region's label.
 
 const MOST_IN_LEGEND = 26;
+const MOST_IN_LONG_LEGEND = 8;
+// From low to high, in even steps of lightness.
+const RAMP = ["#f2c53d", "#6cc061", "#1f9a8a", "#356a9c", "#55308a"];
 const dark = matchMedia("(prefers-color-scheme: dark)");
 
 export class Plot {
@@ -54,11 +57,12 @@ export class Plot {
   }
 
   #library() {
-    return (this.loading ??= new Promise((onload, reject) => {
+    return (this.loading ??= new Promise(async (onload, reject) => {
       const onerror = () => {
         this.loading = null;
         reject();
       };
+      await shown();
       document.head.append(Object.assign(document.createElement("script"), { src: this.figure.dataset.library, onload, onerror }));
     }));
   }
@@ -100,6 +104,12 @@ export class Plot {
   }
 }
 
+// Plotly is most of the page's bytes and start-up time, so it waits until the answer has been painted.
+async function shown() {
+  if (document.readyState !== "complete") await new Promise((resolve) => addEventListener("load", resolve));
+  await new Promise((resolve) => (document.hidden ? resolve() : requestAnimationFrame(() => setTimeout(resolve))));
+}
+
 // A number is rounded to about a hundredth of the axis, as a click says no more than that.
 function valueAt({ range: [low, high], ticks, codes }, share) {
   if (ticks) {
@@ -124,6 +134,10 @@ function shortened(text, most) {
   return asText(characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : text);
 }
 
+function amount(number) {
+  return number.toLocaleString("en", { maximumSignificantDigits: 12 });
+}
+
 function themeOf(figure) {
   const style = getComputedStyle(figure);
   const soft = getComputedStyle(figure.querySelector("figcaption")).color;
@@ -141,17 +155,33 @@ function showLegend(legend, data) {
       return [code, { text, colour: style.backgroundColor, symbol: style.getPropertyValue("--symbol").trim() }];
     }),
   );
-  const more = entries.length - MOST_IN_LEGEND;
-  legend.replaceChildren(...entries.slice(0, MOST_IN_LEGEND));
-  if (more > 0) legend.append(entry("muted", `and ${more.toLocaleString("en")} more`));
+  // Of many labels, the voters' come first.
+  const many = entries.length > MOST_IN_LEGEND;
+  const voting = new Set(many ? data.voters.map((row) => data.labels[row]) : []);
+  const votes = (each) => voting.has(data.legend[entries.indexOf(each)][0]);
+  const listed = many ? [...entries.filter(votes), ...entries.filter((each) => !votes(each))].slice(0, MOST_IN_LONG_LEGEND) : entries;
+  legend.replaceChildren(...listed);
+  if (many) legend.append(entry("muted", `and ${(entries.length - listed.length).toLocaleString("en")} more`));
+  if (data.colouring) {
+    const { title, range } = data.colouring;
+    const ramp = Object.assign(document.createElement("span"), { className: "ramp" });
+    ramp.style.background = `linear-gradient(to right, ${RAMP})`;
+    legend.appendChild(entry("", `${title}: ${amount(range[0])}`)).append(ramp, amount(range[1]));
+  }
   if (hasItem(data)) legend.append(entry("item", "Your item"));
   return marks;
 }
 
-function axisLayout({ title, range, ticks }, theme, zoomable) {
+// Plotly would read a number as a time in the browser's own zone.
+function plotDate(milliseconds) {
+  return new Date(milliseconds).toISOString().slice(0, -1);
+}
+
+function axisLayout({ title, range, ticks, dates }, theme, zoomable) {
   return {
     title: { text: shortened(title, 45), standoff: 8, font: { size: 14 } },
-    range: [...range],
+    type: dates ? "date" : "linear",
+    range: range.map((end) => (dates ? plotDate(end) : end)),
     fixedrange: !zoomable,
     automargin: true,
     zeroline: false,
@@ -164,26 +194,30 @@ function axisLayout({ title, range, ticks }, theme, zoomable) {
 }
 
 function traces(data, marks, theme) {
-  const { names, labels, features, values } = data;
+  const { names, labels, features, values, colouring } = data;
   const hover = (row) =>
     [
       `<b>${shortened(names[row], 50)}</b>`,
-      shortened(marks.get(labels[row]).text, 50),
-      ...features.map((name, at) => `${shortened(name, 40)}: ${shortened(values[row][at] ?? "blank", 40)}`),
+      shortened(colouring ? `${colouring.title}: ${amount(colouring.numbers[row])}` : marks.get(labels[row]).text, 50),
+      ...features.map((name, at) => `${shortened(name, 40)}: ${shortened(values[row][at] ?? "blank", 60)}`),
     ].join("<br>");
-  const places = (rows) => ({ x: rows.map((row) => data.x.places[row] ?? null), y: rows.map((row) => data.y.places[row] ?? null) });
+  const along = ({ places, dates }, rows) => rows.map((row) => (row < 0 ? null : dates ? plotDate(places[row]) : places[row]));
+  const places = (rows) => ({ x: along(data.x, rows), y: along(data.y, rows) });
   const samples = (rows, { size, ...style }) => {
-    const symbol = rows.map((row) => marks.get(labels[row]).symbol);
-    const color = rows.map((row) => marks.get(labels[row]).colour);
+    const symbol = rows.map((row) => (colouring ? "circle" : marks.get(labels[row]).symbol));
+    const color = rows.map((row) => (colouring ? colouring.numbers[row] : marks.get(labels[row]).colour));
+    const scale = colouring && { colorscale: RAMP.map((each, at) => [at / (RAMP.length - 1), each]), cmin: colouring.range[0], cmax: colouring.range[1] };
     // Plotly gives a triangle half the ink of a circle.
     const sizes = symbol.map((name) => size * (name.startsWith("triangle") ? 1.3 : 1));
-    const marker = { symbol, color, size: sizes, opacity: 1, ...style };
+    const marker = { symbol, color, size: sizes, opacity: 1, ...scale, ...style };
     return { ...places(rows), mode: "markers", hoverinfo: "text", hovertext: rows.map(hover), marker };
   };
   const size = names.length <= 40 ? 13 : names.length <= 500 ? 8 : 7;
-  const others = [...names.keys()].filter((row) => !data.voters.includes(row));
+  const apart = new Set([...data.voters, ...data.excluded]);
+  const others = [...names.keys()].filter((row) => !apart.has(row));
   const item = hasItem(data) ? [names.length] : [];
   return [
+    samples(data.excluded, { size: size - 2, opacity: 0.15, line: { width: 0 } }),
     samples(others, { size, opacity: names.length <= 40 ? 1 : 0.7, line: { color: theme.surface, width: 0.5 } }),
     { ...places(data.voters.flatMap((row) => [...item, row, -1])), mode: "lines", hoverinfo: "skip", line: { color: theme.ink, width: 1.2 } },
     samples(data.voters, { size: Math.max(size + 1, 11), line: { color: theme.ink, width: 1.5 } }),

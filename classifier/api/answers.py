@@ -7,9 +7,10 @@ from rest_framework.views import APIView
 
 from classifier.api.codec import limited_list
 from classifier.api.openapi import documented, json_schema
+from classifier.knn.reading.results import Answer, NumberAnswer
 from classifier.services.access import get_dataset
 from classifier.services.answering.answers import AnswerOptions, classify_item, classify_items
-from classifier.services.answering.results import Answer, Failure
+from classifier.services.answering.results import Failure
 from classifier.services.inputs import object_with
 from classifier.services.store.cells import GivenValues
 
@@ -23,11 +24,11 @@ class Items(AnswerOptions, kw_only=True):
 
 
 class Answers(Struct):
-    results: list[Annotated[Any, Meta(extra_json_schema=json_schema((Answer, Failure)))]]
+    results: list[Annotated[Any, Meta(extra_json_schema=json_schema((Answer, NumberAnswer, Failure)))]]
 
 
 class Classify(APIView):
-    @documented(Answer, request=Item)
+    @documented((Answer, NumberAnswer), request=Item)
     def post(self, request: Request, slug: str) -> Response:
         """Classify one item. A setting given here holds for this call alone."""
         dataset = get_dataset(user=request.user, slug=slug)

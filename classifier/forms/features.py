@@ -1,65 +1,21 @@
 """One typed field for each feature, for an item to classify or a sample to edit."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 from django import forms
-from django.forms.utils import flatatt
-from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
 
 from classifier.errors import BadInput
 from classifier.forms.errors import as_sentence
+from classifier.forms.widgets import KeepingSelect, SuggestingInput, TextBox
 from classifier.models import Feature
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.services.display.overview import value_counts
+from classifier.services.display.overview import day_text, value_counts
 from classifier.services.store.cells import ParsedValues, parse_values
 from classifier.services.store.schema import Schema
-from classifier.values import fold, number_text
+from classifier.values import counted, fold, number_text
 
 _MOST_CHOICES_A_FIELD = 200
 _MOST_CHOICES_A_FORM = 20_000
-
-
-class SuggestingInput(forms.TextInput):
-    """Takes any text. Drawn without a template, which would cost a wide dataset's form a second."""
-
-    def __init__(self, suggestions: Sequence[str] = ()):
-        super().__init__({"autocomplete": "off"})
-        self.suggestions = suggestions
-
-    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        attrs = self.build_attrs(self.attrs, attrs) | {"name": name, "value": self.format_value(value)}
-        if not self.suggestions:
-            return format_html('<input type="text"{}>', flatatt(attrs))
-        options = format_html_join("", '<option value="{}">', ((text,) for text in self.suggestions))
-        html = '<input type="text"{0} list="{1}_list"><datalist id="{1}_list">{2}</datalist>'
-        return format_html(html, flatatt(attrs), name, options)
-
-
-class KeepingSelect(forms.Widget):
-    """A list that also shows the value it is given, which a pasted row or an old link may have brought."""
-
-    def __init__(self, texts: Sequence[str]):
-        super().__init__()
-        self.texts = texts
-
-    def value_from_datadict(self, data: Any, files: Any, name: str) -> str | None:
-        """Browsers rewrite the line breaks in a choice, which would make it a value never seen."""
-        sent = data.get(name)
-        lines = (sent or "").splitlines()
-        return next((text for text in self.texts if len(lines) > 1 and text.splitlines() == lines), sent)
-
-    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        chosen = self.format_value(value) or ""
-        texts = dict.fromkeys(["", *self.texts, chosen])
-        options = format_html_join(
-            "",
-            '<option value="{}"{}>{}</option>',
-            ((text, " selected" * (text == chosen), text or "(blank)") for text in texts),
-        )
-        attrs = self.build_attrs(self.attrs, attrs) | {"name": name}
-        return format_html("<select{}>{}</select>", flatatt(attrs), options)
 
 
 def field_name(feature: Feature) -> str:
@@ -67,11 +23,14 @@ def field_name(feature: Feature) -> str:
     return f"f{feature.slot}"
 
 
-def feature_fields(snapshot: Snapshot, *, new_values: bool = True) -> dict[str, forms.Field]:
-    """By `field_name`. Without `new_values`, short lists are closed."""
-    fields = {}
-    for place, feature in enumerate(snapshot.schema.features):
-        widget, hint = _WIDGETS.get(feature.kind, _text_widget)(snapshot, place, new_values)
+def feature_fields(
+    snapshot: Snapshot, *, new_values: bool = True, places: Iterable[int] | None = None
+) -> dict[str, forms.Field]:
+    """By `field_name`, for all or those at `places`. Without `new_values`, short lists are closed."""
+    fields, features = {}, snapshot.schema.features
+    for place in range(len(features)) if places is None else places:
+        feature = features[place]
+        widget, hint = _WIDGETS.get(feature.kind, _line_widget)(snapshot, place, new_values)
         fields[field_name(feature)] = forms.Field(
             label=feature.name,
             label_suffix="",
@@ -82,14 +41,21 @@ def feature_fields(snapshot: Snapshot, *, new_values: bool = True) -> dict[str, 
     return fields
 
 
-def read_values(form: forms.BaseForm, schema: Schema) -> ParsedValues | None:
-    """For a form's `clean`: the values, or None after putting errors beside fields."""
+def read_values(form: forms.BaseForm, schema: Schema, kept: Mapping[str, str] = {}) -> ParsedValues | None:
+    """For a form's `clean`: the values, or None after putting errors beside fields.
+
+    `kept` has the texts of features that have no field. One that is at fault is given a field.
+    """
     names = {feature.name: field_name(feature) for feature in schema.features}
     try:
-        values = parse_values(schema, [form.cleaned_data.get(name) for name in names.values()])
+        values = parse_values(
+            schema, [form.cleaned_data.get(name, kept.get(name)) for name in names.values()]
+        )
         return ParsedValues(zip((feature.pk for feature in schema.features), values, strict=True))
     except BadInput as error:
         for feature, problem in error.fields.items():
+            if names[feature] not in form.fields:
+                form.fields[names[feature]] = forms.Field(label=feature, required=False)
             form.add_error(names[feature], as_sentence(problem))
         return None
 
@@ -100,7 +66,7 @@ def rounded(number: float, digits: int = 4) -> str:
     return number_text(round(number) if whole else float(f"{number:.{digits}g}"))
 
 
-def _text_widget(snapshot: Snapshot, place: int, new_values: bool) -> tuple[forms.Widget, str]:
+def _line_widget(snapshot: Snapshot, place: int, new_values: bool) -> tuple[forms.Widget, str]:
     return SuggestingInput(), ""
 
 
@@ -115,9 +81,33 @@ def _choice_widget(snapshot: Snapshot, place: int, new_values: bool) -> tuple[fo
     most = min(_MOST_CHOICES_A_FIELD, _MOST_CHOICES_A_FORM // len(snapshot.schema.layout.coded))
     commonest, others = value_counts(snapshot, place, most)
     texts = sorted((text for text, _ in commonest), key=fold)
-    widget = SuggestingInput(texts) if new_values or others or not texts else KeepingSelect(texts)
+    widget = SuggestingInput(texts) if new_values or others or not texts else KeepingSelect.of(texts)
     return widget, f"Any of {len(texts) + others:,} values" if others else ""
 
 
+def _date_widget(snapshot: Snapshot, place: int, new_values: bool) -> tuple[forms.Widget, str]:
+    """A browser's own date field would drop the time and zone of a pasted or stored value."""
+    stats, column = snapshot.samples.stats, snapshot.schema.layout.starts[place]
+    widget = SuggestingInput(placeholder="YYYY-MM-DD")
+    span = f"{day_text(stats.low[column])} to {day_text(stats.high[column])}" if stats.count[column] else ""
+    return widget, span or "A date, with or without a time"
+
+
+def _text_widget(snapshot: Snapshot, place: int, new_values: bool) -> tuple[forms.Widget, str]:
+    return TextBox({"rows": 4, "dir": "auto"}), ""
+
+
+def _vector_widget(snapshot: Snapshot, place: int, new_values: bool) -> tuple[forms.Widget, str]:
+    length = snapshot.schema.kinds[place].options.length
+    hint = f"{counted(length, 'number') if length else 'Numbers'} in a list, such as [0.1, 0.2, …]"
+    return TextBox({"rows": 2, "spellcheck": "false"}), hint
+
+
 # By kind: a feature's widget, and the hint below it.
-_WIDGETS = {"numeric": _number_widget, "nominal": _choice_widget}
+_WIDGETS = {
+    "numeric": _number_widget,
+    "nominal": _choice_widget,
+    "date": _date_widget,
+    "text": _text_widget,
+    "vector": _vector_widget,
+}

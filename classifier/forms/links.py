@@ -1,7 +1,7 @@
 """An item and its settings as a link. Nothing is stored: the link holds it all.
 
-The site's own links give values by field (`f0`, `f1`, ...) or packed in `item`, every setting, and a marker.
-A link without the marker may also give values by feature name.
+The site's own links give values by field (`f0`, `f1`, ...) or packed in `item`, the filter's rows, every
+setting, and a marker. A link without the marker may also give values by feature name, `where` and `same`.
 """
 
 import base64
@@ -16,9 +16,10 @@ import msgspec
 
 from classifier.errors import BadInput
 from classifier.forms.features import field_name
+from classifier.forms.filters import ROW_FIELD, rows_from
 from classifier.services.store.datasets import SETTING_NAMES
 from classifier.services.store.schema import Schema
-from classifier.values import MAX_TEXT
+from classifier.values import MAX_EXTRA_TEXT, MAX_TEXT
 
 MARKER = "link"
 _MARKER_VALUE = re.compile("w[0-9a-f]{8}")
@@ -45,7 +46,7 @@ def marker_for(schema: Schema) -> str:
 
 
 def query_for(schema: Schema, values: Sequence[str], settings: Mapping[str, str]) -> str:
-    """`values` has a text for each feature. A wide item is packed."""
+    """`values` has a text for each feature; `settings` include the filter. A wide item is packed."""
     given = {each: text for each, text in zip(schema.features, values, strict=True) if text}
     query = urlencode({field_name(feature): text for feature, text in given.items()})
     if len(query) > _LONGEST_READABLE:
@@ -68,9 +69,7 @@ def read(schema: Schema, query: Mapping[str, str], *, posted: bool = False) -> L
 
 def _by_field(schema: Schema, query: Mapping[str, str]) -> dict[str, str]:
     packed = unpack(schema, query["item"]) if "item" in query else {}
-    return packed | {
-        key: text for key, text in query.items() if key in SETTING_NAMES or _FIELD.fullmatch(key)
-    }
+    return packed | {key: text for key, text in query.items() if key != "item" and _is_reserved(key)}
 
 
 def _read_unmarked(schema: Schema, query: Mapping[str, str]) -> Link:
@@ -80,7 +79,8 @@ def _read_unmarked(schema: Schema, query: Mapping[str, str]) -> Link:
     if _goes_by_field(schema, query):
         named = {key: name for key, name in named.items() if not _is_reserved(key)}
     rest = {key: text for key, text in query.items() if key not in named}
-    link = Link(_by_field(schema, rest) | {name: query[key] for key, name in named.items()})
+    rows = rows_from(schema, rest.pop("where", ""), rest.pop("same", ""))
+    link = Link(_by_field(schema, rest) | rows | {name: query[key] for key, name in named.items()})
     link.ignored = [key for key in rest if not (_is_reserved(key) or _TRACKING.fullmatch(key))]
     if named.keys() <= set(fields) and any(key != name for key, name in named.items()):
         link.by_position = urlencode(_by_field(schema, query) | {MARKER: marker_for(schema)})
@@ -88,7 +88,7 @@ def _read_unmarked(schema: Schema, query: Mapping[str, str]) -> Link:
 
 
 def _is_reserved(key: str) -> bool:
-    return key == "item" or key in SETTING_NAMES or bool(_FIELD.fullmatch(key))
+    return key == "item" or key in SETTING_NAMES or bool(_FIELD.fullmatch(key) or ROW_FIELD.fullmatch(key))
 
 
 def _goes_by_field(schema: Schema, query: Mapping[str, str]) -> bool:
@@ -105,8 +105,9 @@ def pack(values: Mapping[int, str]) -> str:
 def unpack(schema: Schema, packed: str) -> dict[str, str]:
     """Texts by field. Inflating stops at the size of the dataset's largest item, with room for escapes."""
     # The margin is for slots at the end whose features have been removed since.
-    most_slots = int(schema.slots.max(initial=0)) + 5000
-    most_bytes = 6 * MAX_TEXT * len(schema.features) + 10 * most_slots
+    most_slots = max((feature.slot for feature in schema.features), default=0) + 5000
+    characters = MAX_TEXT * schema.layout.stored.width + MAX_EXTRA_TEXT * len(schema.layout.textual)
+    most_bytes = 6 * characters + 10 * most_slots
     with suppress(ValueError, zlib.error, msgspec.DecodeError):
         data = zlib.decompressobj().decompress(base64.urlsafe_b64decode(packed + "=="), most_bytes)
         if len(by_slot := msgspec.json.decode(data, type=list[str])) <= most_slots:

@@ -7,13 +7,14 @@ from django import forms
 
 from classifier.errors import BadInput
 from classifier.forms.errors import show_refusal
-from classifier.knn.settings import MAX_K, Settings
+from classifier.forms.widgets import KeepingSelect
+from classifier.knn.settings import MAX_K, METRICS, SCALINGS, Settings
 from classifier.services.inputs import whole_field
 
 _CHOICES = {
-    "metric": ("Distance", {"euclidean": "Euclidean", "manhattan": "Manhattan", "chebyshev": "Chebyshev"}),
-    "scaling": ("Scaling", {"standard": "Standard", "range": "Range", "none": "None"}),
-    "vote": ("Vote", {"uniform": "Uniform", "distance": "By distance"}),
+    "metric": ("Distance", {metric: metric.capitalize() for metric in METRICS}),
+    "scaling": ("Scaling", {scaling: scaling.capitalize() for scaling in SCALINGS}),
+    "vote": ("Vote", {"uniform": "Uniform", "distance": "By distance", "steep": "Steep"}),
     "balanced": ("Balance the labels", {"false": "No", "true": "Yes"}),
 }
 
@@ -26,7 +27,7 @@ def setting_texts(settings: Settings) -> dict[str, str]:
 def setting_fields(initial: Settings) -> dict[str, forms.Field]:
     fields = {"k": forms.Field(label="Neighbours (k)", widget=forms.NumberInput({"min": 1, "max": MAX_K}))}
     for name, (label, choices) in _CHOICES.items():
-        fields[name] = forms.Field(label=label, widget=forms.Select(choices=choices.items()))
+        fields[name] = forms.Field(label=label, widget=KeepingSelect(choices))
     for name, text in setting_texts(initial).items():
         fields[name].required, fields[name].initial = False, text
     return fields

@@ -16,6 +16,7 @@ from classifier.kinds.number_label import NumberLabels
 from classifier.knn.answers import Answers, classify
 from classifier.knn.ngrams import TextsOf, no_texts
 from classifier.knn.quality.conformal import PlausibleLabels
+from classifier.knn.quality.intervals import Intervals
 from classifier.knn.quality.trust import Trust
 from classifier.knn.quality.unusual import UnusualThreshold
 from classifier.knn.samples import Samples
@@ -29,12 +30,16 @@ class Calibrated(NamedTuple):
 
     trust: Trust[int] | None = None
     plausible: PlausibleLabels | None = None
-    intervals: Any = None
+    intervals: Intervals | None = None
 
     @classmethod
     def of(cls, trust: Trust[int], labels: CategoryLabels) -> "Calibrated":
         calibration = trust.calibration()
-        return cls(trust, calibration and PlausibleLabels(calibration, labels.in_use))
+        return cls(
+            trust,
+            calibration and PlausibleLabels(calibration, labels.in_use),
+            getattr(trust, "interval", None),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +125,7 @@ class Model:
         """The index is not pickled: it would come back writable, and so unlike what the kernels expect."""
         state, ids = {each.name: getattr(self, each.name) for each in fields(self)}, self.samples.ids()
         return state | {
-            "samples": (*self.samples.take(ids), ids, self.samples.nominal),
+            "samples": (*self.samples.take(ids), ids, self.samples.types),
             "texts": partial(held_texts, ids, self.texts(ids)),
             "thresholds": None,
             "lexicons": {},

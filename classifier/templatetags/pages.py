@@ -2,31 +2,38 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import Any
 
 from django import template
 from django.forms.utils import pretty_name
 from django.template import RequestContext
 from django.urls import reverse
-from django.utils.html import format_html, format_html_join
+from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import mark_safe
 
 from classifier.forms.features import rounded
 from classifier.forms.files import ClassifyFileForm
 from classifier.forms.importing import ImportForm
+from classifier.kinds.numeric import shown_number
+from classifier.knn.reading.amounts import amount
 from classifier.knn.reading.results import Part
+from classifier.knn.words import shared_spans
 from classifier.models import Dataset, Job, Role
 from classifier.services.access import role_of
 from classifier.services.display.marks import marks_of
 from classifier.services.store.schema import schema_of
 from classifier.services.work.job_runs import JOB_KINDS
 from classifier.services.work.jobs import recent_jobs
-from classifier.values import counted, listed, quote
+from classifier.values import MAX_TEXT, counted, listed, quote
 
 register = template.Library()
 register.filter(counted)
 register.filter(rounded)
+register.filter(amount)
 
+_LONGEST_BRIEF = 32
+_UNFOLDED_TEXT = 240
 _TABS = [
     ("Classify", "dataset", Role.VIEWER),
     ("Classify a file", "classify-file", Role.VIEWER),
@@ -96,14 +103,49 @@ def mark_classes(context: RequestContext, dataset: Dataset, text: str) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def label(context: RequestContext, dataset: Dataset, text: str) -> str:
+def label(context: RequestContext, dataset: Dataset, text: str | float) -> str:
+    if not isinstance(text, str):
+        return f"{shown_number(text):,}"
     return format_html('<span class="label {}">{}</span>', mark_classes(context, dataset, text), text)
 
 
 @register.filter
 def cell(value: object) -> str:
-    """A stored value, in full, with a dash for a blank."""
-    return "–" if value is None else str(value)
+    """A stored value, with a dash for a blank. Only a long text or a vector is cut short."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(rounded, value[:2]))}{', …' * (len(value) > 2)}]"
+    return "–" if value is None else _cut(str(value), MAX_TEXT)
+
+
+@register.filter
+def brief(value: object) -> str:
+    """As `cell`, for where a whole text has no room."""
+    return _cut(cell(value), _LONGEST_BRIEF)
+
+
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"
+
+
+@register.simple_tag
+def marked(text: str | None, other: str | None) -> str:
+    """With the words that `other` has too marked. The end of a long text is folded away."""
+    if text is None:
+        return "(blank)"
+    spans = shared_spans(text, other) if other else []
+    if len(text) <= 2 * _UNFOLDED_TEXT:
+        return _with_marks(text, spans, 0, len(text))
+    fold = text.find(" ", _UNFOLDED_TEXT, _UNFOLDED_TEXT + 40) + 1 or _UNFOLDED_TEXT
+    head, tail = _with_marks(text, spans, 0, fold), _with_marks(text, spans, fold, len(text))
+    return format_html("{}<details><summary>The rest</summary>{}</details>", head, tail)
+
+
+def _with_marks(text: str, spans: list[tuple[int, int]], start: int, stop: int) -> str:
+    cuts = [start, *(min(max(end, start), stop) for span in spans for end in span), stop]
+    pieces = (escape(text[left:right]) for left, right in pairwise(cuts))
+    return mark_safe(
+        "".join(f"<mark>{each}</mark>" if at % 2 and each else each for at, each in enumerate(pieces))
+    )
 
 
 @register.filter

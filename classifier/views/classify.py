@@ -13,12 +13,15 @@ from classifier.errors import BadInput, TooLarge
 from classifier.forms import links
 from classifier.forms.errors import show_refusal
 from classifier.forms.items import ItemForm, PasteForm, SaveForm, texts_of
+from classifier.knn.reading.where import parse_filter
 from classifier.models import Role
 from classifier.services.access import get_dataset, role_of
 from classifier.services.answering.items import example_item, split_row
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.services.display.plots import counted_features, default_axes, plot_data, suggested_axes
+from classifier.services.display.axes import counted_features, default_axes, drawable, suggested_axes
+from classifier.services.display.plots import plot_data
+from classifier.services.display.salience import leading_features
 from classifier.services.inputs import whole_field
 from classifier.services.store.browsing import read_sample
 from classifier.services.store.samples import add_samples
@@ -27,6 +30,7 @@ from classifier.views.results import result_of
 
 # Quoted inside another address, a link may grow threefold.
 _LONGEST_WAY_BACK = 1200
+_MOST_AXES_OFFERED = 1000
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -84,8 +88,14 @@ def save(request: HttpRequest, slug: str) -> HttpResponse:
         save_form = SaveForm(form.schema, request.POST)
         show_refusal(save_form, error)
         return _page(request, form, save_form=save_form)
-    messages.success(request, f"Saved as a sample of {quote(saved.label)}. It counts from now on.")
-    return redirect(f"{dataset.get_absolute_url()}?{urlencode({'sample': saved.id} | form.own_settings())}")
+    what = (
+        f"with {dataset.label_name} {saved.label:,}"
+        if dataset.predicts_number
+        else f"of {quote(saved.label)}"
+    )
+    messages.success(request, f"Saved as a sample {what}. It counts from now on.")
+    query = urlencode({"sample": saved.id} | form.filter.texts() | form.own_settings())
+    return redirect(f"{dataset.get_absolute_url()}?{query}")
 
 
 @require_POST
@@ -95,7 +105,8 @@ def plot(request: HttpRequest, slug: str) -> HttpResponse:
         form = _posted_item(request, snapshot)
         item = list((form.values or {}).values()) if form.is_valid() and not form.is_blank() else None
         axes = _chosen_axes(form, request.GET) if "view" in request.GET else suggested_axes(snapshot, item)
-        drawn = plot_data(snapshot, form.settings, item, axes)
+        settings = form.settings if form.is_valid() else snapshot.schema.settings
+        drawn = plot_data(snapshot, settings, item, axes, parse_filter(form.model, **form.filter_options))
     data = vars(drawn) | {"fields": [form.field_names[place] for place in axes or ()]}
     return HttpResponse(orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY), "application/json")
 
@@ -108,7 +119,7 @@ def _chosen_axes(form: ItemForm, data: QueryDict) -> list[int] | None:
     if data["view"] == "projection":
         return None
     chosen = [form.field_names.index(name) for name in map(data.get, "xy") if name in form.field_names]
-    return list(dict.fromkeys(chosen)) or default_axes(form.snapshot)
+    return drawable(form.schema, list(dict.fromkeys(chosen))) or default_axes(form.snapshot)
 
 
 def _link_or_page(request: HttpRequest, form: ItemForm) -> HttpResponse:
@@ -138,10 +149,15 @@ def answer_context(request: HttpRequest, form: ItemForm) -> dict[str, Any]:
 
 def plot_context(form: ItemForm) -> dict[str, Any]:
     """The choice of what to draw, which there is only with more than two features."""
-    schema, places = form.schema, counted_features(form.schema)
-    if len(places) <= 2:
+    schema = form.schema
+    places = drawable(schema, counted_features(schema))
+    if len(counted_features(schema)) <= 2 or len(places) < 2:
         return {}
-    x, y = (form.field_names[place] for place in default_axes(form.snapshot))
+    axes = default_axes(form.snapshot) or []
+    filled = counted_features(schema, list(form.values.values())) if form.values else []
+    offered = {*axes, *filled[:2], *leading_features(form.snapshot, _MOST_AXES_OFFERED)}
+    places = [place for place in places if place in offered]
+    x, y = (form.field_names[place] for place in axes)
     return {
         "plot_choices": [(form.field_names[place], schema.names[place]) for place in places],
         "plot_axes": [("x", "Across", x), ("y", "Up", y)],

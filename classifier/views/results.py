@@ -5,11 +5,17 @@ from functools import cached_property
 
 from classifier.errors import BadInput
 from classifier.forms.items import ItemForm
-from classifier.knn.reading.results import Answer, Neighbour
+from classifier.kinds.base import Kind
+from classifier.kinds.date import Date
+from classifier.kinds.nominal import Nominal
+from classifier.kinds.text import Text
+from classifier.kinds.vector import Vector
+from classifier.knn.reading.results import AnyAnswer, Neighbour, NumberAnswer
 from classifier.knn.settings import MAX_SHOWN
 from classifier.services.answering.answers import AnswerOptions, classify_item
-from classifier.services.display.plots import counted_features
+from classifier.services.display.axes import counted_features
 from classifier.services.display.salience import ranked_features
+from classifier.views.comparables import Valuation
 
 _RUNNERS_UP = 3
 _MOST_TIED_ROWS = 30
@@ -26,19 +32,32 @@ _DISTANCES = {
     "manhattan": "the sum of the gaps",
     "chebyshev": "the largest gap",
 }
+_COSINE = (
+    "The distance is 1 less the cosine of the angle between the two rows, once scaled and weighted. "
+    "A gap is half their squared difference at unit length, so the gaps add up to it."
+)
+_KINDS: dict[type[Kind], str] = {
+    Nominal: "Unequal nominal values differ by 1.",
+    Date: "Dates differ by the days between them; if tuned, also by season, weekday and time of day.",
+    Text: "Texts differ by 0 if the same, and by about 1 if they have nothing in common.",
+    Vector: "Vectors differ by 0 in the same direction, and by 1 at right angles.",
+}
 
 
 @dataclass
 class Result:
-    answer: Answer
+    answer: AnyAnswer
     typed: dict[str, str | None]  # the item, by feature name
     columns: list[str]  # the features that the table has room for
     counted: list[str]  # those that the distances count
-    any_nominal: bool  # among those
+    kinds: set[type[Kind]]  # of those
+    texts: list[str]  # the texts among those, which get a row each
+    filtered: str  # a sentence on the filter, if there is one
+    valuation: Valuation | None
 
     @property
     def hidden_columns(self) -> int:
-        return len(set(self.counted) - set(self.columns))
+        return len(set(self.counted) - {*self.columns, *self.texts})
 
     @property
     def has_blanks(self) -> bool:
@@ -57,16 +76,22 @@ class Result:
         return any(part.weight != 1 for part in self.unfolded[0].parts or ())
 
     @cached_property
+    def scaled(self) -> bool:
+        return self.answer.settings.scaling != "none" and not self.kinds <= {Text, Vector}
+
+    @cached_property
     def rule(self) -> str:
         """How to check a distance by hand. It leaves out the steps that this answer does not take."""
         settings = self.answer.settings
+        if settings.metric == "cosine":
+            return _COSINE
         any_blank = any(
             each.values[name] is None for each in self.unfolded + self.folded for name in self.counted
         )
         weighting = ", times the weight" if self.weighted else ""
         sentences = [
-            f"A gap is the difference in values{_SCALES[settings.scaling]}{weighting}.",
-            "Unequal nominal values differ by 1." if self.any_nominal else "",
+            f"A gap is the difference in values{_SCALES[settings.scaling] * self.scaled}{weighting}.",
+            *(sentence for kind, sentence in _KINDS.items() if kind in self.kinds),
             _BLANK if any_blank else "",
             f"The distance is {_DISTANCES[settings.metric]}.",
         ]
@@ -81,7 +106,7 @@ class Result:
         """Under a vote by distance, samples at distance 0 leave the other neighbours no vote."""
         answer = self.answer
         outvoted = answer.voter_count < min(answer.settings.k, len(answer.neighbours or ()))
-        return answer.settings.vote == "distance" and self.unfolded[0].distance == 0 and outvoted
+        return answer.settings.vote != "uniform" and self.unfolded[0].distance == 0 and outvoted
 
     @property
     def unlisted_voters(self) -> int:
@@ -97,29 +122,45 @@ def result_of(form: ItemForm) -> Result | None:
     except BadInput as error:
         form.add_error(None, error.message)
         return None
-    typed = {str(form[name].label): form[name].value() or None for name in form.field_names}
     schema = form.schema
-    counted = set(counted_features(schema, list((form.values or {}).values())))
-    columns = list(range(len(schema.names)))
-    if len(columns) > _MOST_COLUMNS:
-        columns = sorted(
-            [place for place in ranked_features(form.snapshot) if place in counted][:_MOST_COLUMNS]
-        )
+    typed = {
+        name: form.data.get(field) or None for name, field in zip(schema.names, form.field_names, strict=True)
+    }
+    counted = counted_features(schema, list((form.values or {}).values()))
+    texts = [place for place in counted if schema.kinds[place].textual]
+    valuation = None
+    if isinstance(answer, NumberAnswer):
+        valuation = Valuation(answer, typed, form.snapshot.samples.stats.variance[-1] ** 0.5)
     return Result(
         answer,
         typed,
-        columns=[schema.names[place] for place in columns],
+        columns=[schema.names[place] for place in _columns(form, set(counted), set(texts))],
         counted=[schema.names[place] for place in counted],
-        any_nominal=not counted.isdisjoint(schema.layout.coded),
+        kinds={type(schema.kinds[place]) for place in counted},
+        texts=[schema.names[place] for place in texts],
+        filtered=form.filter.describe(answer.qualified) if answer.qualified else "",
+        valuation=valuation,
     )
 
 
-def _answer(form: ItemForm) -> Answer:
+def _columns(form: ItemForm, counted: set[int], texts: set[int]) -> list[int]:
+    """All the features if there is room, or else those that matter most of the ones that count."""
+    width = len(form.schema.names)
+    if width - len(texts) <= _MOST_COLUMNS:
+        return [place for place in range(width) if place not in texts]
+    wanted = counted - texts
+    return sorted([place for place in ranked_features(form.snapshot) if place in wanted][:_MOST_COLUMNS])
+
+
+def _answer(form: ItemForm) -> AnyAnswer:
     """With the voters and the next few. Only an answer tells how many a tie has let vote."""
 
-    def showing(voters: int) -> Answer:
+    def showing(voters: int) -> AnyAnswer:
         options = AnswerOptions(
-            **asdict(form.settings), show=min(voters + _RUNNERS_UP, MAX_SHOWN), explain=True
+            **asdict(form.settings),
+            **form.filter_options,
+            show=min(voters + _RUNNERS_UP, MAX_SHOWN),
+            explain=True,
         )
         return classify_item(dataset=form.schema.dataset, values=form.values, options=options)
 

@@ -9,6 +9,7 @@ from classifier.views import (
     home,
     importing,
     jobs,
+    overview,
     quality,
     review,
 )
@@ -21,7 +22,7 @@ urlpatterns = [
     path("datasets/<slug:slug>/save/", classify.save, name="save"),
     path("datasets/<slug:slug>/plot/", classify.plot, name="plot"),
     path("datasets/<slug:slug>/samples/", browsing.samples, name="samples"),
-    path("datasets/<slug:slug>/overview/", browsing.overview, name="overview"),
+    path("datasets/<slug:slug>/overview/", overview.overview, name="overview"),
     path("datasets/<slug:slug>/api/", browsing.snippets, name="snippets"),
     path("datasets/<slug:slug>/jobs/", jobs.jobs, name="jobs"),
     path("datasets/<slug:slug>/history/", history.history, name="history"),

@@ -6,6 +6,7 @@ from classifier.knn.settings import Settings
 from classifier.services.answering.answers import AnswerOptions, classify_items
 from classifier.services.arrays import snapshots
 from classifier.services.display import plots
+from classifier.services.display.axes import default_axes, suggested_axes
 from classifier.services.display.overview import feature_spreads
 from classifier.services.display.projection import project
 from classifier.services.display.salience import ranked_features
@@ -43,7 +44,7 @@ def test_just_two_filled_features_are_drawn_and_shaded(cloud):
     dataset, _ = cloud
     item = [{2: 0.5, 7: -1}.get(place) for place in range(12)]
     snapshot = snapshots.current(dataset)
-    assert (plots.suggested_axes(snapshot, item), plots.suggested_axes(snapshot, [0] * 12)) == ([2, 7], None)
+    assert (suggested_axes(snapshot, item), suggested_axes(snapshot, [0] * 12)) == ([2, 7], None)
     data = plot(dataset, item, [2, 7])
     assert (data.clickable, data.notes) == (True, ["The shading is the answer at each point."])
     side, texts = len(data.regions), {code: text for code, text, _ in data.legend}
@@ -109,7 +110,7 @@ def test_the_feature_that_decides_the_label_matters_most(cloud, make_dataset):
 )
 def test_every_place_is_finite_and_in_range(make_dataset, kinds, rows, item):
     dataset = make_dataset({f"x{n}": kind for n, kind in enumerate(kinds)}, rows)
-    for axes in (None, plots.default_axes(snapshots.current(dataset))):
+    for axes in (None, default_axes(snapshots.current(dataset))):
         data = plot(dataset, item, axes)
         for axis in (data.x, data.y):
             low, high = axis.range

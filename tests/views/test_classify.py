@@ -62,7 +62,7 @@ def test_the_form_leads_to_a_link_with_all_six_movies(client, movies):
         ("f0", "1,5", "use a decimal point"),
         ("k", "0", "k must be a whole number from 1 to 100"),
         ("k", "2.5", "k must be a whole number from 1 to 100"),
-        ("metric", "cosine", "must be one of"),
+        ("metric", "hamming", "must be one of"),
         ("balanced", "maybe", "must be true or false"),
     ],
 )
@@ -130,7 +130,7 @@ def test_a_choice_with_a_line_break_is_the_stored_value(client, make_dataset):
 def test_a_long_list_of_values_is_cut_but_any_may_be_typed(client, make_dataset):
     dataset = make_dataset({"code": "nominal"}, [(f"c{n}", n % 2) for n in range(300)], public=True)
     page = client.get(dataset.get_absolute_url(), {"f0": "c299", "k": "1"})
-    assert page.text.count('<option value="c') == 200 + 1  # Chebyshev is the other
+    assert page.text.count('<option value="c') == 200 + 2  # Chebyshev and cosine are the others
     assert distances(page)[0] == 0
 
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from classifier.kinds.base import Texts
 from classifier.knn.answers import TieRule, feature_gaps, gaps
+from classifier.knn.estimates import Comparables
 from classifier.knn.kernels.distance import FACTOR
 from classifier.knn.model import Model
-from classifier.knn.reading.results import Note, Part, ScoreDetail, TermDifference
+from classifier.knn.reading.results import Adjustment, Note, Part, ScoreDetail, TermDifference
 from classifier.knn.settings import Settings
 
 MOST_TERMS = 5
@@ -59,6 +60,17 @@ def distance_parts(
     return explained
 
 
+def adjustments_of(model: Model, comparables: Comparables) -> list[list[Adjustment]]:
+    """For each sample, the features that adjust it, largest first."""
+    listed = []
+    for row in np.add.reduceat(comparables.adjustments, model.layout.starts, axis=1):
+        order = np.argsort(-abs(row), kind="stable")[: np.count_nonzero(row)]
+        key, sizes = ("factor", np.exp(row[order])) if model.scores.logarithmic else ("amount", row[order])
+        pairs = zip(order.tolist(), sizes.tolist(), strict=True)
+        listed.append([Adjustment(model.names[place], **{key: size}) for place, size in pairs])
+    return listed
+
+
 def _terms(model: Model, rows: np.ndarray, own: Texts, ids: np.ndarray) -> np.ndarray:
     """[row, place, score]: what each feature adds to each score, for the item and then for these samples."""
     texts = {column: own[column] + theirs for column, theirs in model.texts(ids).items()}
@@ -105,5 +117,5 @@ def _shares(row: np.ndarray, metric: str) -> np.ndarray:
     if not row.any():
         return row
     relative = row / row.max()
-    parts = {"euclidean": relative**2, "manhattan": relative, "chebyshev": np.floor(relative)}[metric]
+    parts = {"euclidean": relative**2, "chebyshev": np.floor(relative)}.get(metric, relative)
     return parts / parts.sum()

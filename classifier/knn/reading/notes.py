@@ -27,16 +27,19 @@ class Notes:
         texts: Texts,
         answers: Answers,
         text_of: TextOf,
+        *,
+        filtered: bool,
     ):
-        """`items` have all the samples' columns."""
+        """`items` have all the samples' columns. How far is unusual is not known for a `filtered` search."""
         self._model, self._settings, self._items = model, settings, items
         self._answers, self._text_of = answers, text_of
         self._blank = np.isnan(items) & (model.all_weights > 0)
         self._unseen = _unseen(model, items)
         self._constant = left_out_as_constant(model.samples, items, settings, model.all_weights)
         self._constant[:, model.width :] = False
-        self._few_samples = len(model.samples) <= settings.k
-        self._far = self._far_items()
+        self._filtered = filtered
+        self._few_samples = answers.qualified <= settings.k
+        self._far = {} if filtered else self._far_items()
         self._strangers = {
             column: model.strangers(column, each) for column, each in texts.items() if model.weights[column]
         }
@@ -53,7 +56,7 @@ class Notes:
             "blank_feature": self._blank_feature(item),
             "unseen_value": self._unseen_value(item),
             "constant_feature": self._constant_feature(item),
-            "few_samples": self._few_samples and self._all_vote(),
+            "few_samples": self._few_samples[item] and self._all_vote(item),
             "many_tied": self._answers.many_tied[item] and self._many_tied(item),
             "unusual": self._strange_text(item) or (item in self._far and self._unusual(item)),
         }
@@ -103,9 +106,10 @@ class Notes:
         """A column of such a feature holds no number that the user would recognise."""
         return self._model.layout.widths[self._model.layout.places[column]] > 1
 
-    def _all_vote(self) -> str:
-        samples = counted(len(self._model.samples), "sample")
-        return f"The dataset has only {samples} and k is {self._settings.k}, so every sample has a seat."
+    def _all_vote(self, item: int) -> str:
+        samples = counted(int(self._answers.qualified[item]), "sample")
+        only = f"The filter leaves only {samples}" if self._filtered else f"The dataset has only {samples}"
+        return f"{only} and k is {self._settings.k}, so every sample has a seat."
 
     def _many_tied(self, item: int) -> str:
         return (

@@ -109,4 +109,4 @@ class NumberAnswer(_Answer):
     geometric: bool
 
 
-AnyAnswer = Answer
+AnyAnswer = Answer | NumberAnswer

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from math import inf
 from typing import Any, Literal, NamedTuple
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType, to_builtins
 
 from classifier.errors import BadInput
 from classifier.kinds.base import Kind
@@ -24,6 +24,9 @@ class Bounds(Struct, forbid_unknown_fields=True):
 
     min: float | str | UnsetType | None = UNSET
     max: float | str | UnsetType | None = UNSET
+
+    def ends(self) -> dict[str, object]:
+        return {key: value for key, value in to_builtins(self).items() if value is not None}
 
 
 _Scalar = int | float | str | bool
@@ -118,7 +121,8 @@ def _subject(model: Model, name: object, field: str) -> _Subject:
 def _range(subject: _Subject, given: Any) -> Range:
     if subject.kind.coded:
         raise BadInput("its values have no order, so list those that may pass")
-    ends = _ends(given)
+    given = given.ends() if isinstance(given, Bounds) else given
+    ends = {key: value for key, value in given.items() if value is not None}
     if not ends or not ends.keys() <= {"min", "max"}:
         raise BadInput("a range has the key min, max or both")
     low = _bounds(subject.kind, ends["min"])[0] if "min" in ends else -inf
@@ -126,11 +130,6 @@ def _range(subject: _Subject, given: Any) -> Range:
     if low > high:
         raise BadInput(f"min {quote(ends['min'])} is past max {quote(ends['max'])}")
     return Range(subject.column, low, high)
-
-
-def _ends(given: Any) -> dict[str, object]:
-    pairs = {"min": given.min, "max": given.max} if isinstance(given, Bounds) else given
-    return {key: value for key, value in pairs.items() if value is not None and value is not UNSET}
 
 
 def _choice(subject: _Subject, given: Any) -> Range | Choice:

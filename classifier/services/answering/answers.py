@@ -18,7 +18,8 @@ from classifier.kinds.base import Value
 from classifier.kinds.numeric import are_plain_numbers
 from classifier.knn.reading.explanations import MOST_SCORES, MOST_TERMS
 from classifier.knn.reading.results import AnyAnswer
-from classifier.knn.reading.verdicts import Stored, Verdicts
+from classifier.knn.reading.verdicts import NO_VALUES, Stored, Verdicts
+from classifier.knn.reading.where import Same, Where, parse_filter
 from classifier.knn.settings import MAX_SHOWN, Settings
 from classifier.models import Dataset
 from classifier.services.answering.models import model_of
@@ -39,21 +40,35 @@ _DEFAULTS = Settings()
 
 
 class AnswerOptions(SettingChanges, kw_only=True):
-    """Settings for this call alone, how many samples to `show`, and whether to `explain` the answer."""
+    """Settings for this call alone, how many samples to `show`, and whether to `explain` the answer.
+
+    `where` limits the samples that may be neighbours, by features or the label. `same` lists the features
+    on which a neighbour must equal the item.
+    """
 
     show: Annotated[int, Meta(ge=0, le=MAX_SHOWN)] | None = None
     explain: bool = False
+    where: Where | None = None
+    same: Same | None = None
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "AnswerOptions":
         changes, show = {key: given[key] for key in SETTING_NAMES if key in given}, given.get("show")
         parse_settings(_DEFAULTS, changes)
         show = None if show is None else whole_field(show, "show", high=MAX_SHOWN)
-        return cls(**changes, show=show, explain=flag_field(given.get("explain", False), "explain"))
+        explain = flag_field(given.get("explain", False), "explain")
+        # A filter is checked once the dataset's features are known.
+        return cls(**changes, show=show, explain=explain, where=given.get("where"), same=given.get("same"))
 
     def over(self, base: Settings) -> Settings:
         changes = {key: value for key in SETTING_NAMES if (value := getattr(self, key)) is not UNSET}
         return replace(base, **changes) if changes else base
+
+
+class NoMatch(BadInput):
+    """The filter is sound, but no sample passes it."""
+
+    code = "no_match"
 
 
 class _Outdated(Exception):
@@ -102,6 +117,7 @@ class _Reply:
     ):
         self.schema, self.model = snapshot.schema, model_of(snapshot, evaluation_stamp)
         self.settings = options.over(self.schema.settings)
+        self.where = parse_filter(self.model, options.where, options.same)
         self.show, self.explain, self.listing = options.show if listing else 0, options.explain, listing
         self.size = 0
 
@@ -110,7 +126,9 @@ class _Reply:
         shown = min(MAX_SHOWN if self.show is None else self.show, len(self.model.samples))
         width, features = self.schema.layout.stored.width, len(self.schema.names)
         scores = min(len(self.schema.scores), MOST_SCORES)
-        explained = 3 * features + scores * (6 + 2 * min(features, MOST_TERMS))
+        explained = (3 + 2 * self.model.predicts_number) * features + scores * (
+            6 + 2 * min(features, MOST_TERMS)
+        )
         self._count(len(items) * shown * (5 + width + self.explain * explained))
         seconds = site_settings.LIMITS.batch_seconds
         answers: list[AnyAnswer | BadInput] = []
@@ -145,11 +163,12 @@ class _Reply:
             layout.texts(rows),
             settings=self.settings,
             show=self.show,
+            where=self.where,
             text_of=lambda item, column: rows[item][layout.places[column]],
         )
         stored = self._stored(verdicts) if self.listing else None
         return [
-            answer or errors.get(item) or BadInput(verdicts.problem(item), field="values")
+            answer or errors.get(item) or _unanswered(verdicts, item)
             for item, answer in enumerate(
                 verdicts.describe(stored, listing=self.listing, explain=self.explain)
             )
@@ -169,6 +188,12 @@ class _Reply:
         }
 
 
+def _unanswered(verdicts: Verdicts, item: int) -> BadInput:
+    if (problem := verdicts.problem(item)) == NO_VALUES:
+        return BadInput(problem, field="values")
+    return NoMatch(problem, field="same" if verdicts.where.same else "where")
+
+
 def _parse_items(schema: Schema, items: Sequence[object]) -> tuple[Any, dict[int, BadInput]]:
     """A row of values for each item, blank for one that has an error."""
     if not schema.layout.converted and (numbers := _as_numbers(schema, items)) is not None:
@@ -177,7 +202,7 @@ def _parse_items(schema: Schema, items: Sequence[object]) -> tuple[Any, dict[int
     errors = {}
     for item, given in enumerate(items):
         try:
-            rows.append(parse_values(schema, given))
+            rows.append(parse_values(schema, given, is_item=True))
         except BadInput as error:
             # Its traceback would keep the whole request alive until the next full collection.
             errors[item] = error.with_traceback(None)

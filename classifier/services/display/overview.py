@@ -1,15 +1,22 @@
 """What a dataset holds: each feature's spread and blanks."""
 
+from math import floor
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
 
+from classifier.kinds.date import Date
+from classifier.kinds.vector import Vector
 from classifier.models import Feature
 from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.display.subsets import subset_size
+from classifier.values import counted
 
 HISTOGRAM_SAMPLES = 2000
 _BINS = 20
 _COMMONEST = 4
+_TEXTS_READ = 200
 
 
 class ValueCounts(NamedTuple):
@@ -25,22 +32,67 @@ class NumberRange(NamedTuple):
     histogram: list[int]
 
 
+class DateRange(NamedTuple):
+    first: str
+    last: str
+    histogram: list[int]
+
+
+class Summary(NamedTuple):
+    """Of a feature that has no range: a text or a vector."""
+
+    sentence: str
+
+
 class Spread(NamedTuple):
     feature: Feature
     blanks: int
-    values: ValueCounts | NumberRange | None
+    values: ValueCounts | NumberRange | DateRange | Summary | None
+
+
+def drawn_count(snapshot: Snapshot) -> int:
+    """How many samples the histograms are of. The figures are of all."""
+    return subset_size(snapshot.samples, HISTOGRAM_SAMPLES)
 
 
 def feature_spreads(snapshot: Snapshot, places: range) -> list[Spread]:
-    """Of each one's first column. The figures are of all the samples; histograms of HISTOGRAM_SAMPLES."""
     schema, samples, spreads = snapshot.schema, snapshot.samples, []
-    drawn, _ = samples.take(samples.pick(HISTOGRAM_SAMPLES))
+    ids = samples.pick(drawn_count(snapshot))
     for place in places:
-        column = schema.layout.starts[place]
-        given, coded = int(samples.stats.count[column]), schema.kinds[place].coded
-        values = value_counts(snapshot, place, _COMMONEST) if coded else _range(snapshot, column, drawn)
-        spreads.append(Spread(schema.features[place], len(samples) - given, values if given else None))
+        given = int(samples.stats.count[schema.layout.starts[place]])
+        values = _values(snapshot, place, ids) if given else None
+        spreads.append(Spread(schema.features[place], len(samples) - given, values))
     return spreads
+
+
+def label_spread(snapshot: Snapshot) -> NumberRange | None:
+    """Of labels that are numbers."""
+    if not (snapshot.schema.dataset.predicts_number and len(snapshot.samples)):
+        return None
+    return _range(snapshot, -1, snapshot.samples.pick(drawn_count(snapshot)))
+
+
+def day_text(days: float) -> str:
+    """The day of a date's time elapsed."""
+    return str(np.datetime64(floor(days), "D"))
+
+
+def _values(
+    snapshot: Snapshot, place: int, ids: np.ndarray
+) -> ValueCounts | NumberRange | DateRange | Summary:
+    kind, column = snapshot.schema.kinds[place], snapshot.schema.layout.starts[place]
+    if kind.coded:
+        return value_counts(snapshot, place, _COMMONEST)
+    if isinstance(kind, Vector):
+        return Summary(f"Vectors of {counted(kind.width, 'number')}")
+    if kind.textual:
+        lengths = [len(text) for text in snapshot.texts(ids[:: len(ids) // _TEXTS_READ + 1])[column] if text]
+        usual = f", usually of about {counted(median_low(lengths), 'character')}" if lengths else ""
+        return Summary(f"Texts{usual}")
+    spread = _range(snapshot, column, ids)
+    if isinstance(kind, Date):
+        return DateRange(day_text(spread.low), day_text(spread.high), spread.histogram)
+    return spread
 
 
 def value_counts(snapshot: Snapshot, place: int, most: int) -> ValueCounts:
@@ -51,8 +103,9 @@ def value_counts(snapshot: Snapshot, place: int, most: int) -> ValueCounts:
     return ValueCounts([(texts[code], int(counts[code])) for code in kept], len(present) - len(kept))
 
 
-def _range(snapshot: Snapshot, column: int, drawn: np.ndarray) -> NumberRange:
-    stats, values = snapshot.samples.stats, drawn[:, column]
+def _range(snapshot: Snapshot, column: int, ids: np.ndarray) -> NumberRange:
+    samples = snapshot.samples
+    stats, values = samples.stats, samples.column(samples.rows_of(ids), column)
     low, high = stats.low[column], stats.high[column]
     counts = np.histogram((values[~np.isnan(values)] - low) / (high - low or 1), _BINS, (0, 1))[0]
     heights = np.ceil(100 * counts / max(1, counts.max())).astype(int).tolist()

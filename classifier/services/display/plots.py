@@ -1,7 +1,7 @@
 """All that the browser needs to draw a dataset's samples, an item and its voters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,43 +9,35 @@ from numpy.typing import NDArray
 from classifier.errors import BadInput
 from classifier.kinds.base import Value
 from classifier.kinds.layout import Layout
+from classifier.kinds.vector import Vector
+from classifier.knn.filters import NO_FILTER, Filter
+from classifier.knn.reading.verdicts import Verdicts
 from classifier.knn.settings import Settings
+from classifier.services.answering.models import model_of
 from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.display.axes import Axis, banded, counted_features, feature_axis
 from classifier.services.display.marks import marks_of
 from classifier.services.display.projection import project
 from classifier.services.display.regions import decision_regions
-from classifier.services.display.salience import leading_features, ranked_features
+from classifier.services.display.salience import leading_features
+from classifier.services.display.subsets import subset
 from classifier.services.store.browsing import sample_titles
 from classifier.services.store.schema import Schema
-from classifier.values import counted
+from classifier.values import counted, quote
 
 MOST_DRAWN = 1500
 _MOST_HOVERED = 6
-_MOST_TICKS = 20
-_WIDEST_ALONG_FEATURES = 10
+_LONGEST_HOVERED = 100
 _PROJECTION = "This is a projection {}, so the voters may not look the nearest."
 
 
 @dataclass
-class Axis:
+class Colouring:
+    """By a label that is a number. The few beyond `range` take its end colours, so the rest differ."""
+
     title: str
-    places: NDArray[np.float64]  # of the samples, then of the item if there is one
-    ticks: list[str] | None = None
-    codes: list[int] | None = None  # of the ticks that stand for one value each
-    range: list[float] = field(init=False)
-
-    def __post_init__(self) -> None:
-        low, high = float(self.places.min()), float(self.places.max())
-        margin = max(0.08 * (high - low), 1e-12 * abs(high)) if high > low else abs(high) / 10 or 1
-        self.range = [low - margin, high + margin]
-
-    def values_at(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The encoded values at these shares of its length. NaN where there is no single value."""
-        places = self.range[0] + shares * (self.range[1] - self.range[0])
-        if self.codes is None:
-            return places
-        bands = np.clip(np.rint(places), 0, len(self.ticks or ()) - 1).astype(np.intp)
-        return np.array([*self.codes, np.nan])[bands]
+    numbers: NDArray[np.float64]
+    range: list[float]
 
 
 @dataclass
@@ -54,86 +46,71 @@ class Plot:
     y: Axis
     names: list[str]
     labels: NDArray[np.int32]
+    colouring: Colouring | None
     features: list[str]  # those shown on hovering over a sample
     values: list[list[Value]]  # [sample, one of those features]
     voters: NDArray[np.intp]  # positions among the samples
+    excluded: NDArray[np.intp]  # likewise, of those that a filter rules out
     legend: list[tuple[int, str, str]]  # each label's code, text and classes
     regions: NDArray[np.int32] | None
     clickable: bool
     notes: list[str]
 
 
-def counted_features(schema: Schema, item: Sequence[Value] | None = None) -> list[int]:
-    """The places of those that have a weight and, given an item, that it fills."""
-    weighted = [place for place, feature in enumerate(schema.features) if feature.weight]
-    return [place for place in weighted if item is None or item[place] is not None]
-
-
-def suggested_axes(snapshot: Snapshot, item: Sequence[Value] | None) -> list[int] | None:
-    """What to draw until the user chooses. None for a projection."""
-    if len(filled := counted_features(snapshot.schema, item)) == 2:
-        return filled
-    places = counted_features(snapshot.schema)
-    all_nominal = len(places) > 2 and set(places) <= set(snapshot.schema.layout.coded)
-    return None if all_nominal or len(places) > _WIDEST_ALONG_FEATURES else default_axes(snapshot)
-
-
-def default_axes(snapshot: Snapshot) -> list[int]:
-    """The features that count if there are only two; otherwise the two that matter most, numeric first."""
-    schema = snapshot.schema
-    if 1 <= len(places := counted_features(schema)) <= 2:
-        return places
-    weighty = [place for place in ranked_features(snapshot) if schema.features[place].weight]
-    return sorted(weighty, key=lambda place: schema.kinds[place].coded)[:2] or [0]
-
-
 def plot_data(
-    snapshot: Snapshot, settings: Settings, item: Sequence[Value] | None, axes: Sequence[int] | None
+    snapshot: Snapshot,
+    settings: Settings,
+    item: Sequence[Value] | None,
+    axes: Sequence[int] | None,
+    where: Filter = NO_FILTER,
 ) -> Plot:
     """`axes` are one or two features' places, or None for a projection. Call it inside `snapshots.pinned`."""
-    schema, samples = snapshot.schema, snapshot.samples
+    schema, samples, layout = snapshot.schema, snapshot.samples, snapshot.schema.layout
     if not len(samples):
         raise BadInput("This dataset has no samples to draw.")
-    items = schema.layout.encode([item] if item else [])
-    voters, voter_count = _voters(snapshot, settings, items)
-    drawn = samples.pick(MOST_DRAWN)
+    items, model = [item] if item else [], model_of(snapshot, evaluation_stamp="")
+    verdicts = Verdicts(
+        model, layout.encode(items), layout.texts(items), settings=settings, show=None, where=where
+    )
+    voters = verdicts.answers.neighbours(0)["id"] if item else np.empty(0, np.int64)
+    drawn = subset(samples, MOST_DRAWN)
     ids = np.concatenate([drawn, np.setdiff1d(voters, drawn)])
     values, labels = samples.take(ids)
-    rows = np.concatenate([values, snapshot.scored(items)])
+    rows = np.concatenate([values, verdicts.items])
     if axes is None:
         x, y, notes = _projected(snapshot, settings, rows, len(drawn))
     else:
         x, y, notes = _along_features(snapshot, axes, rows, labels, counted_features(schema, item))
+    y = y or _label_axis(schema, values, labels, verdicts)
     whole = axes is not None and _is_whole_picture(schema, axes, item)
-    regions = decision_regions(snapshot, settings, axes, x.values_at, y.values_at) if axes and whole else None
-    if regions is not None:
-        notes.append("The shading is the answer at each point.")
+    regions = None
+    if axes and whole and not model.predicts_number and not where.same:
+        regions = decision_regions(snapshot, settings, where, axes, x.values_at, y.values_at)
+    excluded = _excluded(where, values, labels, verdicts.items)
+    notes += ["The shading is the answer at each point."] * (regions is not None)
+    notes += ["Faint samples do not pass the filter."] * bool(len(excluded))
     if len(ids) < len(samples):
         notes.append(f"{len(ids):,} of the {len(samples):,} samples are drawn.")
-    if len(voters) < voter_count:
+    if len(voters) < (voter_count := verdicts.answers.voter_count.sum()):
         notes.append(f"Lines go to the nearest {len(voters)} of {voter_count:,} voters.")
-    hovered = list(dict.fromkeys([*(axes or ()), *leading_features(snapshot, _MOST_HOVERED)]))
+    leading = dict.fromkeys([*(axes or ()), *leading_features(snapshot, _MOST_HOVERED)])
+    hovered = [place for place in leading if not isinstance(schema.kinds[place], Vector)]
     titles = sample_titles(ids.tolist())
     return Plot(
         x,
         y,
         names=[titles[pk] for pk in ids.tolist()],
         labels=labels,
+        colouring=_colouring(schema, values[:, -1].copy()) if model.predicts_number else None,
         features=[schema.names[place] for place in hovered],
-        values=_decoded(schema, hovered, values),
+        values=_hovered_values(snapshot, hovered, ids, values),
         voters=np.flatnonzero(np.isin(ids, voters)),
+        excluded=excluded,
         legend=_legend(schema, labels if regions is None else np.union1d(labels, regions)),
         regions=regions,
         clickable=whole,
         notes=notes,
     )
-
-
-def _voters(snapshot: Snapshot, settings: Settings, items: NDArray[np.float64]) -> tuple[np.ndarray, int]:
-    if not len(items):
-        return np.empty(0, np.int64), 0
-    answers = snapshot.classify(items, settings)
-    return answers.neighbours(0)["id"], int(answers.voter_count[0])
 
 
 def _is_whole_picture(schema: Schema, axes: Sequence[int], item: Sequence[Value] | None) -> bool:
@@ -147,56 +124,67 @@ def _is_whole_picture(schema: Schema, axes: Sequence[int], item: Sequence[Value]
 
 def _projected(
     snapshot: Snapshot, settings: Settings, rows: NDArray[np.float64], fitted: int
-) -> tuple[Axis, Axis, list[str]]:
+) -> tuple[Axis, Axis | None, list[str]]:
     places, kept = project(snapshot, settings, rows, fitted)
-    features = counted(len(counted_features(snapshot.schema)), "feature")
-    note = _PROJECTION.format(f"of {features} that keeps {kept:.0%} of their spread")
+    names = [snapshot.schema.names[place] for place in counted_features(snapshot.schema)]
+    what = f"{quote(names[0])} that keeps {kept:.0%} of its" if len(names) == 1 else ""
+    what = what or f"{counted(len(names), 'feature')} that keeps {kept:.0%} of their"
     x, y = places.T.copy()
+    note = _PROJECTION.format(f"of {what} spread")
     return Axis("First principal axis", x, []), Axis("Second principal axis", y, []), [note]
 
 
 def _along_features(
     snapshot: Snapshot, axes: Sequence[int], rows: np.ndarray, labels: np.ndarray, counting: list[int]
-) -> tuple[Axis, Axis, list[str]]:
+) -> tuple[Axis, Axis | None, list[str]]:
     schema, notes = snapshot.schema, []
     # A feature of several columns is drawn by its first.
-    rows = rows[:, schema.layout.starts]
-    drawn = [_feature_axis(snapshot, place, rows[:, place], len(labels)) for place in axes]
-    if len(drawn) == 1:
-        codes = np.concatenate([labels, np.full(len(rows) - len(labels), np.nan)])
-        drawn.append(_banded(schema.dataset.label_name, codes, schema.label_kind.texts, len(labels), "?"))
+    columns = {place: rows[:, schema.layout.starts[place]].copy() for place in axes}
+    x, *y = (feature_axis(snapshot, place, column, len(labels)) for place, column in columns.items())
     if hidden := len(set(counting) - set(axes)):
         features = counted(len(counting), "feature")
         notes.append(_PROJECTION.format(f"that leaves out {hidden:,} of the {features}"))
-    if any(np.isnan(rows[:, place]).any() for place in axes if not schema.kinds[place].coded):
+    if any(np.isnan(columns[place]).any() for place in axes if not schema.kinds[place].coded):
         notes.append("A blank is drawn at the feature's mean.")
-    return drawn[0], drawn[1], notes
+    return x, y[0] if y else None, notes
 
 
-def _feature_axis(snapshot: Snapshot, place: int, values: NDArray[np.float64], sample_count: int) -> Axis:
-    schema, kind = snapshot.schema, snapshot.schema.kinds[place]
-    if kind.coded:
-        return _banded(schema.names[place], values, kind.vocabulary.texts, sample_count, "(other or blank)")
-    mean = snapshot.samples.stats.mean[schema.layout.starts[place]]
-    return Axis(schema.names[place], np.nan_to_num(values, nan=mean))
+def _label_axis(schema: Schema, values: np.ndarray, labels: np.ndarray, verdicts: Verdicts) -> Axis:
+    """Beside a single feature. An item is drawn at its predicted number, or in a band of its own."""
+    title = schema.dataset.label_name
+    if schema.dataset.predicts_number:
+        predicted = np.nan_to_num(verdicts.values, nan=values[:, -1].mean()) if len(verdicts.items) else []
+        return Axis(title, np.append(values[:, -1], predicted))
+    codes = np.append(labels, np.full(len(verdicts.items), np.nan))
+    return banded(title, codes, schema.label_kind.texts, len(labels), "?")
 
 
-def _banded(title: str, codes: np.ndarray, texts: Sequence[str], sample_count: int, rest: str) -> Axis:
-    """A band for each common value, and one named `rest`. Samples are jittered so that none hides another."""
-    stored = codes[:sample_count]
-    present, counts = np.unique(stored[~np.isnan(stored)], return_counts=True)
-    commonest = present[np.argsort(-counts, kind="stable")[:_MOST_TICKS]].astype(int)
-    kept = sorted(commonest, key=texts.__getitem__)
-    bands = {code: band for band, code in enumerate(kept)}
-    places = np.array([bands.get(code, len(kept)) for code in codes.tolist()], np.float64)
-    ticks = [texts[code] for code in kept] + [rest] * bool((places == len(kept)).any())
-    places[:sample_count] += np.random.default_rng(list(title.encode())).uniform(-0.3, 0.3, sample_count)
-    return Axis(title, places, ticks, list(map(int, kept)))
+def _excluded(where: Filter, values: np.ndarray, labels: np.ndarray, items: np.ndarray) -> NDArray[np.intp]:
+    allowed = where.allows(values, labels)
+    for item in items:
+        allowed &= (values[:, where.same] == item[list(where.same)]).all(axis=1)
+    return np.flatnonzero(~allowed)
 
 
-def _decoded(schema: Schema, places: list[int], values: NDArray[np.float64]) -> list[list[Value]]:
-    columns = [column for place in places for column in schema.layout.span(place)]
-    return Layout([schema.kinds[place] for place in places]).decode(values[:, columns])
+def _colouring(schema: Schema, numbers: NDArray[np.float64]) -> Colouring:
+    low, high = np.quantile(numbers, [0.02, 0.98], method="nearest").tolist()
+    ends = [low, high] if low < high else [float(numbers.min()), float(numbers.max())]
+    return Colouring(schema.dataset.label_name, numbers, ends)
+
+
+def _hovered_values(
+    snapshot: Snapshot, places: list[int], ids: np.ndarray, values: NDArray[np.float64]
+) -> list[list[Value]]:
+    """The engine's columns give back only the features that are measured as they are stored."""
+    layout = snapshot.schema.layout
+    if set(places).isdisjoint(layout.derived):
+        columns = [column for place in places for column in layout.span(place)]
+        return Layout([layout.kinds[place] for place in places]).decode(values[:, columns])
+    return [[_cut(row[place]) for place in places] for row in snapshot.values(ids)]
+
+
+def _cut(value: Value) -> Value:
+    return value[:_LONGEST_HOVERED] if isinstance(value, str) else value
 
 
 def _legend(schema: Schema, codes: NDArray[np.int32]) -> list[tuple[int, str, str]]:

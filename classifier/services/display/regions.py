@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from classifier.knn.filters import Filter
 from classifier.knn.settings import Settings
 from classifier.services.arrays.snapshots import Snapshot
 
@@ -16,7 +17,11 @@ _MOST_NUMBERS = 8_000_000
 
 
 def decision_regions(
-    snapshot: Snapshot, settings: Settings, places: Sequence[int], *axes: Callable[[np.ndarray], np.ndarray]
+    snapshot: Snapshot,
+    settings: Settings,
+    where: Filter,
+    places: Sequence[int],
+    *axes: Callable[[np.ndarray], np.ndarray],
 ) -> NDArray[np.int32] | None:
     """Label codes [y, x] at the cells' centres, as fine as time allows. None if that is too coarse to use.
 
@@ -29,7 +34,8 @@ def decision_regions(
         grid = np.meshgrid(*(values_at(centres) for values_at in axes))
         items = np.full((side * side, len(schema.slots)), np.nan)
         items[:, schema.layout.starts[list(places)]] = np.stack(grid, axis=-1).reshape(-1, 2)
-        codes = snapshot.classify(items, settings, show=0).labels
+        texts = schema.layout.texts([[None] * len(schema.names)] * len(items))
+        codes = snapshot.classify(items, settings, texts=texts, show=0, where=where).labels
         # A short run's time is mostly noise and set-up, so it says little about the next.
         took = time.monotonic() - began
         too_slow = took > _SECONDS / 10 and took * (finer / side) ** 2 > _SECONDS

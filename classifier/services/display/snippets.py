@@ -22,7 +22,8 @@ def snippets_for(schema: Schema, url: str, *, may_edit: bool) -> list[Snippet]:
     values, label = _example(schema)
     private = not schema.dataset.public
     curl = _curl(f"{url}classify/", private, {"values": values})
-    python = _python(f"{url}classify/", private, values, '{"values": values}', "answer", "label", "votes")
+    keys = ("value", "interval") if schema.dataset.predicts_number else ("label", "votes")
+    python = _python(f"{url}classify/", private, values, '{"values": values}', "answer", *keys)
     snippets = [Snippet("Classify an item", curl, python)]
     if may_edit:
         curl = _curl(f"{url}samples/", True, {"values": values, "label": label})
@@ -32,12 +33,14 @@ def snippets_for(schema: Schema, url: str, *, may_edit: bool) -> list[Snippet]:
     return [*snippets, Snippet("Export the samples", _curl(f"{url}export/?type=csv", private))]
 
 
-def _example(schema: Schema) -> tuple[object, str]:
+def _example(schema: Schema) -> tuple[object, str | float]:
     """The fullest of the first few samples or, for an empty dataset, a stand-in."""
     stored = describe_samples(schema, list(samples_of(schema.dataset)[:5]))
     sample = min(stored, key=lambda each: list(each.values.values()).count(None), default=None)
     stand_in = {name: kind.example for name, kind in zip(schema.names, schema.kinds, strict=True)}
-    values, label = (sample.values, sample.label) if sample else (stand_in, "a")
+    values, label = (
+        (sample.values, sample.label) if sample else (stand_in, 1 if schema.dataset.predicts_number else "a")
+    )
     return values if len(values) <= _WIDEST_BY_NAME else list(values.values()), label
 
 
