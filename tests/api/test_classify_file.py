@@ -1,9 +1,14 @@
 import io
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from django.test import Client
+from django.urls import reverse
 
-from tests.tables.doors import classify_file, fetch, import_file, send
+from classifier.models import Job
+from tests.tables.doors import classify_file, fetch, import_file, send, upload
 
 MOVIES = "Kisses,title,fights\n90,=1+1,18\n5,Brawl,100\nmany,Typo,3\n,Nothing,\n95,Half,\n"
 
@@ -121,3 +126,52 @@ def test_the_download_is_refused_once_the_role_is_gone(client, fruit):
 def test_accuracy_on_the_stored_samples_is_called_flattered(client, movies, row, flattered):
     result, _ = classify_file(client, "movies", f"fights,kisses,genre\n{row},Romance\n")
     assert ("flattered" in " ".join(result["messages"])) == flattered
+
+
+@pytest.fixture
+def flats(make_dataset):
+    rows = [(50, "flat", 100), (60, "flat", 120), (55, "house", 300), (90, "house", 400)]
+    return make_dataset({"area": "numeric", "type": "nominal"}, rows, label_kind="number", settings={"k": 2})
+
+
+def test_a_number_is_predicted_for_each_row_and_scored(api, owner, flats):
+    content = "area,type,label\n52,flat,100\n80,house,380\nwide,flat,1\n"
+    result, rows = classify_file(api(owner), flats.slug, content)
+    assert list(rows[0])[3:6] == ["predicted value", "low", "high"]
+    assert [row["predicted value"] for row in rows] == ["110", "350", ""]
+    assert (result["mean_absolute_error"], result["scored"], result["failed"]) == (20, 2, 1)
+    assert [row["value"] for row in result["first_rows"]] == [110, 350, None]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"same": "type"}, [("110", "2"), ("350", "2"), ("", "")]),
+        ({"same": '["type"]', "where": "area>=55"}, [("120", "1"), ("350", "2"), ("", "")]),
+        ({"where": ["type=house", "label<=350"]}, [("300", "1")] * 3),
+        ({"where": '{"type": ["house"], "area": {"min": 60}}'}, [("400", "1")] * 3),
+    ],
+)
+def test_a_filter_limits_each_rows_neighbours(api, owner, flats, options, expected):
+    _, rows = classify_file(api(owner), flats.slug, "area,type\n52,flat\n52,house\n52,barge\n", **options)
+    assert [(row["predicted value"], row["qualified samples"]) for row in rows] == expected
+    assert [bool(row["error"]) for row in rows] == [not value for value, _ in expected]
+
+
+@pytest.mark.parametrize("where", ["type", "{", "floor=2", "type>=a"])
+def test_a_filter_that_cannot_be_read_is_refused(api, owner, flats, where):
+    job = send(api(owner), f"datasets/{flats.slug}/classify-file/", "area,type\n52,flat\n", where=where)
+    assert list(job["error"]["fields"]) == ["where"]
+
+
+def test_the_page_takes_a_filter_and_gives_parquet_back_with_its_types(owner, flats):
+    table, file = pa.table({"area": pa.array([52], pa.int16()), "type": ["house"]}), io.BytesIO()
+    pq.write_table(table, file)
+    client = Client()
+    client.force_login(owner)
+    fields = {"file": upload(file.getvalue(), "new.parquet"), "where": "area<=60; label>=110"}
+    page = client.post(reverse("classify-file", args=[flats.slug]), fields, follow=True)
+    assert '<td class="number">210</td>' in page.text
+    found = pq.read_table(io.BytesIO(fetch(client, reverse("job-download", args=[Job.objects.get().pk]))))
+    assert found.select([0, 1]).equals(table)
+    assert found["predicted value"].to_pylist() == [210]

@@ -115,3 +115,11 @@ def test_escape_codes_are_spelled_out_for_a_terminal_and_kept_in_a_pipe(file, db
     assert shown.getvalue().replace("\n", "").isprintable()
     assert r"a\x1b[2J\x9b\x07" in shown.getvalue()
     assert f"n{code},1.5,a{code}" in run("classify", "my-table", table)
+
+
+def test_one_items_number_is_printed_with_its_comparables(make_dataset):
+    rows = [(50, "flat", 100_000), (60, "flat", 120_000), (55, "house", 300_000)]
+    flats = make_dataset({"area": "numeric", "type": "nominal"}, rows, label_kind="number")
+    lines = run("classify", flats.slug, "area=55", "--where", "type=flat").splitlines()
+    assert lines[:3] == ["110,000", "2 samples qualified.", "Nearest samples:"]
+    assert "100,000, adjusted 100,000" in lines[3]
