@@ -39,7 +39,7 @@ class Notes:
         self._constant[:, model.width :] = False
         self._filtered = filtered
         self._few_samples = answers.qualified <= settings.k
-        self._far = {} if filtered else self._far_items()
+        self._far = {} if filtered else self._far_items(texts)
         self._strangers = {
             column: model.strangers(column, each) for column, each in texts.items() if model.weights[column]
         }
@@ -121,17 +121,20 @@ class Notes:
         names = listed([self._name(column) for column, strange in self._strangers.items() if strange[item]])
         return names and f"The text for {names} has no word in common with any sample."
 
-    def _far_items(self) -> dict[int, list[int]]:
+    def _far_items(self, texts: Texts) -> dict[int, list[int]]:
         """The items that are far from their neighbours, each with the columns that are most to blame."""
         model, threshold = self._model, self._model.threshold(self._settings)
         (far,) = threshold.unusual(model.samples, self._answers.reach).nonzero()
         if not len(far):
             return {}
         items, dates = self._items[far], model.dates
-        # New items are usually later than every sample, so they are judged as if as late as the last.
-        if (items[:, dates] > (latest := model.samples.stats.high[dates])).any():
-            items[:, dates] = np.minimum(items[:, dates], latest)
-            still = threshold.unusual(model.samples, model.classify(items, self._settings, show=0).reach)
+        # New items are usually later than every sample, so those are judged by their other features alone.
+        if (late := items[:, dates] > model.samples.stats.high[dates]).any():
+            for column, rows in zip(dates, late.T, strict=True):
+                items[rows, model.layout.columns(model.layout.places[column])] = np.nan
+            own = {column: [each[item] for item in far] for column, each in texts.items()}
+            reach = model.classify(model.extend(items[:, : model.width], own), self._settings, show=0).reach
+            still = threshold.unusual(model.samples, reach)
             far, items = far[still], items[still]
         items[:, model.width :] = np.nan  # The note names features, never scores.
         odd = odd_features(model.samples, items, self._settings, model.all_weights)
