@@ -38,7 +38,7 @@ class Calibrated(NamedTuple):
         return cls(
             trust,
             calibration and PlausibleLabels(calibration, labels.in_use),
-            getattr(trust, "interval", None),
+            trust.interval,
         )
 
 

@@ -13,6 +13,7 @@ from msgspec import convert
 
 from classifier.errors import BadInput
 from classifier.kinds.base import Kind, Value
+from classifier.kinds.text import Text
 from classifier.kinds.vector import Vector
 from classifier.models import Dataset
 from classifier.services.arrays.snapshots import Snapshot
@@ -55,7 +56,7 @@ def split_row(schema: Schema, text: str) -> list[str]:
         cells = _split(schema, text)
     except BadInput:
         # The only feature's own text or numbers need not be a row at all.
-        if len(schema.kinds) > 1 or schema.kinds[0].width == 1 or not text.strip():
+        if len(schema.kinds) > 1 or not isinstance(schema.kinds[0], Text | Vector) or not text.strip():
             raise
         cells = [text.strip()]
     profile = Dataset.every.values_list("import_profile", flat=True).get(pk=schema.dataset.pk)
