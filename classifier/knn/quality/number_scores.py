@@ -4,7 +4,7 @@ The neighbours already account for much of a label, so the adjusting score is fi
 how each sample differs from the mean of its neighbours, in its label and in its features.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,8 @@ from classifier.knn.quality.basis import Curves
 from classifier.knn.quality.block_basis import with_rarities
 from classifier.knn.quality.candidates import FAINT, Candidate
 from classifier.knn.quality.learner import in_typical_errors, learn_weights
-from classifier.knn.quality.ridge import PENALTIES, SHAPES, Fit, Lesson, fit_ridge, solve
+from classifier.knn.quality.least_absolute import least_absolute
+from classifier.knn.quality.ridge import Fit, Lesson, fit_ridge
 from classifier.knn.quality.ridge import _each as each_of
 from classifier.knn.quality.units import Units
 from classifier.knn.samples import Samples
@@ -31,10 +32,9 @@ MEASURED_TERMS = 4  # the strongest features' terms are measured, besides the su
 NEGLIGIBLE_SHARE = 0.01  # of all the learned weights
 NEIGHBOURS = 15
 MAX_DIFFERENCES = 6000
-# Least squares are reweighted this many times, which comes close to the least absolute error.
-REWEIGHTINGS = 3
+LOG_LEAD = 1.05  # Logarithms are kept unless their ridge fit has this many times the error.
+_LEAST_SPREAD = 1e-6
 MIN_SKEW = 0.1  # how far the mean must lie above the median to try logarithms, in mean absolute deviations
-_NO_RELATIONS = np.empty((0, 4), np.int32)
 
 
 class Formula(NamedTuple):
@@ -42,29 +42,14 @@ class Formula(NamedTuple):
     scores: Scores
 
 
-def with_adjustments(base: Candidate, fitter: "Fitter") -> list[Candidate]:
-    """Candidates whose neighbours are adjusted. Empty if no score predicts the numbers."""
-    numbers, found = fitter.numbers, []
-    skewed = numbers.min() > 0 and in_typical_errors(numbers).mean() > MIN_SKEW
-    for logarithmic in (True, False) if skewed else (False,):
-        for formulas in fitter.formulas(base, logarithmic):
-            *by_fold, (weights, scores) = formulas
-            fold_weights, fold_scores = zip(*by_fold, strict=True)
-            found.append(
-                Candidate("manhattan", fitter.scaling, weights, fold_weights, base.votes, scores, fold_scores)
-            )
-    return found
+class _Overall(NamedTuple):
+    """Ridge fits to the `targets`: one without each fold, and last one to all the rows."""
 
-
-def refitted(
-    settings: Settings, weights: np.ndarray, scores: Scores, fitter: "Fitter"
-) -> list[Scores] | None:
-    """Scores like the given ones, made without each fold."""
-    base = Candidate(settings.metric, settings.scaling, weights, (weights,) * FOLDS, scores=scores)
-    if not len(scores):
-        return [scores] * FOLDS
-    kinds = fitter.formulas(base, scores.logarithmic and bool(fitter.numbers.min() > 0))
-    return [each.scores for each in kinds[len(scores) == 1]] if kinds else None
+    fits: list[Fit]
+    targets: np.ndarray  # the numbers or their logarithms, less `mean` and over `scale`
+    mean: float
+    scale: float
+    logarithmic: bool
 
 
 class Fitter:
@@ -81,86 +66,124 @@ class Fitter:
     ):
         """`numbers` are the labels of `pool`, which is the part of `samples` to learn from."""
         self._ids, self._types, self._split, self._folds = pool.ids(), pool.types, split, folds
-        self._values, self._texts = pool.take(self._ids)[0], texts(self._ids)
+        self._values, self._texts, self._numbers = pool.take(self._ids)[0], texts(self._ids), numbers
         self._units, self._usable, self._places = Units(samples, self._values, usable, places), usable, places
-        self.numbers, self.scaling = numbers, self._units.scaling
 
-    def formulas(self, base: Candidate, logarithmic: bool) -> list[list[Formula]]:
-        """With scores measured and without: a formula made without each fold, and last one from all rows."""
+    def candidates(self, base: Candidate) -> list[Candidate]:
+        """With scores measured, and with only the one that adjusts. Empty if no score predicts anything."""
+        skewed = self._numbers.min() > 0 and in_typical_errors(self._numbers).mean() > MIN_SKEW
+        tried = [self._overall(base, logarithmic) for logarithmic in ((True, False) if skewed else (False,))]
+        if not (fitted := [each for each in tried if each]):
+            return []
+        best = min(fitted, key=lambda each: self._error_of(each) * (1 if each.logarithmic else LOG_LEAD))
+        found = []
+        for measured in (True, False):
+            *by_fold, (weights, scores) = self._formulas(best, base.scores, measured)
+            fold_weights, fold_scores = zip(*by_fold, strict=True)
+            rest = weights, fold_weights, base.votes, scores, fold_scores
+            found.append(Candidate("manhattan", self._units.scaling, *rest))
+        return found
+
+    def refitted(self, settings: Settings, weights: np.ndarray, scores: Scores) -> list[Scores] | None:
+        """Scores like the given ones, made without each fold."""
+        if not len(scores):
+            return [scores] * FOLDS
+        base = Candidate(settings.metric, settings.scaling, weights, (weights,) * FOLDS)
+        overall = self._overall(base, scores.logarithmic and bool(self._numbers.min() > 0))
+        return overall and [each.scores for each in self._formulas(overall, scores, len(scores) > 1)]
+
+    def _overall(self, base: Candidate, logarithmic: bool) -> _Overall | None:
         ids, split, folds = self._ids, self._split, self._folds
-        targets = np.log(self.numbers) if logarithmic else self.numbers
-        scale = float(targets.std()) or 1.0
-        targets = (targets - targets.mean()) / scale
+        targets = np.log(self._numbers) if logarithmic else self._numbers
+        mean, scale = float(targets.mean()), float(targets.std()) or 1.0
+        targets = (targets - mean) / scale
         *by_fold, weights = (self._revived(each, self._usable) for each in (*base.fold_weights, base.weights))
         lessons = [Lesson(split.training(ids, folds == at), folds == at, by_fold[at]) for at in range(FOLDS)]
         given = self._values, self._types, targets[:, None], lessons, weights, split.units(ids), self._texts
         with one_blas_thread():
             fits = fit_ridge(*given, CURVES)
-            if not fits or not all(fit.estimates.any() for fit in fits):
-                return []
+        if fits and all(fit.estimates.std() > _LEAST_SPREAD for fit in fits):
+            return _Overall(fits, targets, mean, scale, logarithmic)
+        return None
 
-            def made(most_terms: int | None) -> list[Formula]:
-                own = each_of(lambda at: self._formula(fits[at], targets, logarithmic, most_terms), len(fits))
-                return [
-                    Formula(weights, with_rarities(replace(scores, unit=scores.unit * scale), base.scores))
-                    for weights, scores in own
-                ]
+    def _error_of(self, overall: _Overall) -> float:
+        """On rows that the fits did not see, in the label's own units."""
+        error, lowest, highest = 0.0, overall.targets.min(), overall.targets.max()
+        for fold, fit in enumerate(overall.fits[:FOLDS]):
+            rows = np.flatnonzero(self._folds == fold)[:MAX_DIFFERENCES]
+            texts = {column: [each[row] for row in rows] for column, each in self._texts.items()}
+            terms = Scores(fit.terms(np.eye(1)), np.ones(1)).by_term(self._values[rows], texts)
+            found = np.clip(terms.sum(axis=(1, 2)) + overall.targets[fit.rows].mean(), lowest, highest)
+            found = overall.mean + overall.scale * found
+            error += abs((np.exp(found) if overall.logarithmic else found) - self._numbers[rows]).sum()
+        return error
 
-            return [made(MEASURED_TERMS), made(None)]
+    def _formulas(self, overall: _Overall, rarities: Scores, measured: bool) -> list[Formula]:
+        fits = overall.fits
+        with one_blas_thread():
+            made = each_of(lambda at: self._formula(fits[at], overall, measured), len(fits))
+        return [Formula(weights, with_rarities(scores, rarities)) for weights, scores in made]
 
-    def _formula(self, fit: Fit, targets: np.ndarray, logarithmic: bool, most_terms: int | None) -> Formula:
-        """No score is measured if `most_terms` is None."""
-        units, rows, design, overall = self._units, fit.rows, fit.basis.design, fit.coefficients
+    def _formula(self, fit: Fit, overall: _Overall, measured: bool) -> Formula:
+        units, design, targets = self._units, fit.basis.design, overall.targets[fit.rows]
         # Texts and vectors keep their terms. Only the others are fitted again.
-        of_blocks = (fit.estimates - design @ overall)[:, 0]
-        coefficients, blends = self._measured(fit, most_terms)
-        measured = design @ coefficients + of_blocks[:, None] * blends
-        spreads = measured.std(axis=0)
-        table = _Table(
-            np.column_stack([units.scaled(self._values[rows]), measured / spreads]),
-            np.append(self._types[units.varying], [NUMBER] * len(spreads)).astype(np.int8),
-            np.append(units.places, units.places.max() + 1 + np.arange(len(spreads))),
-            self._ids[rows],
-            self._split.both_ways(),
-        )
-        learned = table.learn(targets[rows] - fit.estimates[:, 0])
-        # An error in a logarithm costs more where the number is large. Counting that in full was unsteady.
-        masses = np.sqrt(self.numbers[rows]) if logarithmic else np.ones(len(rows))
-        by_column = np.zeros(len(self._types))
-        by_column[units.varying] = learned[units.places]
-        worth = by_column[fit.basis.columns] / by_column[units.varying].mean()
-        items, differences = table.differences(learned, np.column_stack([design, targets[rows] - of_blocks]))
-        checks = np.unique(self._split.units(table.ids[items]), return_inverse=True)[1] % FOLDS
-        adjusting = _least_absolute(differences, masses[items], checks, worth, fit.basis.bends)
+        of_blocks = (fit.estimates - design @ fit.coefficients)[:, 0]
+        coefficients, blends = self._measured(fit) if measured else (fit.coefficients[:, :0], np.empty(0))
+        columns = design @ coefficients + of_blocks[:, None] * blends
+        spreads = columns.std(axis=0)
+        table = self._table(fit.rows, columns / spreads)
+        learned = table.learn(targets - fit.estimates[:, 0])
+        adjusting = self._adjusting(fit, table, learned, targets - of_blocks, overall.logarithmic)
         adjustments = design @ adjusting + of_blocks
-        learned = table.learn(targets[rows] - adjustments)
+        learned = table.learn(targets - adjustments)
 
         of_features, of_scores = np.split(learned, [len(learned) - len(spreads)])
-        kept = of_scores > NEGLIGIBLE_SHARE * learned.sum()
-        unit = max(float(adjustments.std()), 1e-6)
-        spreads, naming = np.append(unit, spreads[kept]), np.zeros(len(of_features), np.bool_)
+        kept, naming = of_scores > NEGLIGIBLE_SHARE * learned.sum(), np.zeros(len(of_features), np.bool_)
+        spreads = np.append(max(adjustments.std(), _LEAST_SPREAD), spreads[kept])
         coefficients = np.column_stack([adjusting, coefficients[:, kept]]) / spreads
         terms = fit.terms(np.append(1, blends[kept])[None] / spreads, coefficients)
         shares = np.clip(of_scores[kept] / units.middle(of_features, naming), MIN_WEIGHT, MAX_WEIGHT)
-        weights = np.array([0, *(float(f"{share:.3g}") for share in shares)])
-        scores = Scores(terms, weights, np.full(len(weights), GONE), unit, logarithmic)
+        weights = np.array([0, *(float(f"{share:.3g}") for share in shares)], np.float64)
+        unit = float(spreads[0] * overall.scale)
+        scores = Scores(terms, weights, np.full(len(weights), GONE), unit, overall.logarithmic)
         in_scores = np.isin(self._places, self._places[scores.columns])
         return Formula(self._revived(units.weights(of_features, naming), in_scores), scores)
 
-    def _measured(self, fit: Fit, most_terms: int | None) -> tuple[np.ndarray, np.ndarray]:
+    def _measured(self, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
         """Coefficients [column, score] of the whole fit and of its strongest terms, and 1 for the whole."""
-        if most_terms is None:
-            return np.empty((len(fit.coefficients), 0)), np.empty(0)
         parts = self._places[fit.basis.columns]
         terms = fit.coefficients * (parts[:, None] == np.unique(parts))
         spreads = (fit.basis.design @ terms).std(axis=0)
-        strongest = np.argsort(-spreads, kind="stable")[: most_terms if len(spreads) > 1 else 0]
+        strongest = np.argsort(-spreads, kind="stable")[: MEASURED_TERMS if len(spreads) > 1 else 0]
         strongest = strongest[spreads[strongest] > NEGLIGIBLE_SHARE * fit.estimates.std()]
         return np.hstack([fit.coefficients, terms[:, strongest]]), np.append(1, 0 * strongest)
 
+    def _table(self, rows: np.ndarray, scores: np.ndarray) -> "_Table":
+        units, extra = self._units, np.arange(scores.shape[1])
+        return _Table(
+            np.column_stack([units.scaled(self._values[rows]), scores]),
+            np.append(self._types[units.varying], np.full(len(extra), NUMBER)).astype(np.int8),
+            np.append(units.places, units.places.max() + 1 + extra),
+            self._ids[rows],
+            self._split.both_ways(),
+        )
+
+    def _adjusting(
+        self, fit: Fit, table: "_Table", learned: np.ndarray, targets: np.ndarray, logarithmic: bool
+    ) -> np.ndarray:
+        """Its coefficients, for the neighbours that the `learned` weights give."""
+        rows, differences = table.differences(learned, np.column_stack([fit.basis.design, targets]))
+        # An error in a logarithm costs more where the number is large. Counting that in full was unsteady.
+        masses = np.sqrt(self._numbers[fit.rows[rows]]) if logarithmic else np.ones(len(rows))
+        checks = np.unique(self._split.units(table.ids[rows]), return_inverse=True)[1] % FOLDS
+        weights = learned[self._units.places]
+        worth = weights[np.flatnonzero(self._units.varying).searchsorted(fit.basis.columns)] / weights.mean()
+        return least_absolute(differences, masses, checks, worth, fit.basis.bends)
+
     def _revived(self, weights: np.ndarray, needed: np.ndarray) -> np.ndarray:
         """A feature of weight 0 would be ignored in the scores too."""
-        return np.where(needed & (weights == 0), FAINT if self.scaling == "standard" else MIN_WEIGHT, weights)
+        faint = FAINT if self._units.scaling == "standard" else MIN_WEIGHT
+        return np.where(needed & (weights == 0), faint, weights)
 
 
 @dataclass(frozen=True)
@@ -203,27 +226,3 @@ class _Table:
         for rows, shares in zip(self.ids.searchsorted(ids[found]).T, votes.T, strict=True):
             differences -= shares[:, None] * columns[rows]
         return items[found], differences
-
-
-def _least_absolute(
-    table: np.ndarray, masses: np.ndarray, checks: np.ndarray, worth: np.ndarray, bends: np.ndarray
-) -> np.ndarray:
-    """Coefficients that give the table's last column from the others, shrunk as its `checks` call for."""
-    design, targets = table[:, :-1], table[:, -1:]
-    if not design.size or not checks.any():
-        return np.zeros(design.shape[1])
-    freedoms = [np.where(bends, bend, 1) * np.sqrt(even + (1 - even) * worth) for bend, even in SHAPES]
-    pulls = masses
-    for step in range(REWEIGHTINGS + 1):
-        weighted = table * np.sqrt(pulls / pulls.mean())[:, None]
-        if step in (0, REWEIGHTINGS):
-            errors = np.zeros((len(freedoms), len(PENALTIES)))
-            for check in np.unique(checks):
-                held = checks == check
-                solved = solve(weighted[~held, :-1], weighted[~held, -1:], freedoms)[..., 0]
-                errors += abs(solved @ design[held].T - targets[held, 0]) @ masses[held]
-            shape, penalty = np.unravel_index(errors.argmin(), errors.shape)
-        coefficients = solve(weighted[:, :-1], weighted[:, -1:], [freedoms[shape]])[0, penalty, :, 0]
-        misses = abs(design @ coefficients - targets[:, 0])
-        pulls = masses / np.maximum(misses, max(np.median(misses), 0.01 * misses.mean(), 1e-12))
-    return coefficients

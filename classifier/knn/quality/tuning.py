@@ -14,7 +14,7 @@ from classifier.knn.quality.candidates import candidates, with_scores
 from classifier.knn.quality.folds import FoldChoice, TunedSettings
 from classifier.knn.quality.label_scores import fit_label_scores, with_total
 from classifier.knn.quality.learner import in_typical_errors
-from classifier.knn.quality.number_scores import Fitter, refitted, with_adjustments
+from classifier.knn.quality.number_scores import Fitter
 from classifier.knn.quality.validation import Trial, Validation
 from classifier.knn.samples import Samples
 from classifier.knn.scores import NO_SCORES, Scores, rescored
@@ -91,7 +91,7 @@ def tune(
     if try_scores and numbers is None:
         tried += with_scores(favourite, *given, balanced=balanced, texts=texts)
     elif try_scores and numbers is not None:
-        tried += with_adjustments(favourite, Fitter(samples, numbers, *given, texts))
+        tried += Fitter(samples, numbers, *given, texts).candidates(favourite)
     progress(0.4)
 
     validation = Validation(pool, numbers, label_rank, favourite, split, folds, balanced, texts)
@@ -155,7 +155,7 @@ def refit_by_fold(
     fitted: list[Scores] | None
     if numeric:
         given = pool, split, folds, weights > 0, _gap_of(pool.types), texts
-        fitted = refitted(settings, weights, scores, Fitter(samples, numbers_of(samples, pool.ids()), *given))
+        fitted = Fitter(samples, numbers_of(samples, pool.ids()), *given).refitted(settings, weights, scores)
     else:
         by_lesson = [weights] * (FOLDS + 1)
         fitted = fit_label_scores(pool, split, folds, by_lesson, balanced=settings.balanced, texts=texts)
