@@ -21,6 +21,7 @@ STARTING_TOTAL = 30.0
 PENALTY = 0.3
 HOPELESS_SHARE = 0.05  # an item with less support than this is probably mislabelled, and stops pulling
 ROUNDED = 0.3  # errors in a number below about this count by their squares
+FLOOR_RANK = 3  # gaps in a text or vector count from that of the item's third nearest
 MIN_STEPS = 80
 MAX_STEPS = 300
 MAX_GAPS = 3e10  # about 6 s on one core
@@ -107,7 +108,11 @@ class _Block:
         squares += self._squares
         squares += self._squares[items, None]
         squares[~self._given[items]] = 0
-        return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+        gaps = np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+        if self._centred.shape[1] > 2 and len(self._given) > FLOOR_RANK:
+            # Even like texts are far apart. That floor changes no order, but would flatten the pulls.
+            gaps -= np.partition(gaps, FLOOR_RANK)[:, FLOOR_RANK, None]
+        return np.maximum(gaps, 0, out=gaps)
 
 
 def warm_up() -> None:

@@ -18,8 +18,7 @@ from classifier.knn.quality.block_basis import with_rarities
 from classifier.knn.quality.candidates import FAINT, Candidate
 from classifier.knn.quality.learner import in_typical_errors, learn_weights
 from classifier.knn.quality.least_absolute import least_absolute
-from classifier.knn.quality.ridge import Fit, Lesson, fit_ridge
-from classifier.knn.quality.ridge import _each as each_of
+from classifier.knn.quality.ridge import Fit, Lesson, each_of, fit_ridge
 from classifier.knn.quality.units import Units
 from classifier.knn.samples import Samples
 from classifier.knn.scores import GONE, Scores
