@@ -7,7 +7,8 @@ from django.http import HttpRequest, QueryDict
 from classifier.admin.feature_pages import FeaturePage
 from classifier.admin.stored_form import Shown, StoredForm, text_input
 from classifier.forms.errors import showing_refusals
-from classifier.forms.features import SuggestingInput, feature_fields, field_name, read_values
+from classifier.forms.features import feature_fields, field_name, read_values
+from classifier.forms.widgets import SuggestingInput
 from classifier.models import Dataset, Sample
 from classifier.services.arrays import snapshots
 from classifier.services.database import consistent_read
@@ -58,12 +59,11 @@ class SampleForm(StoredForm):
         self.confirmed = request.POST.get("updates")
         columns = [*self.schema.dataset.extra_columns, *shown.extra]
         self.extra_columns = {f"extra_{parse.quote(column, safe='')}": column for column in columns}
-        every_field = feature_fields(snapshot)
         fields = {
             "label": label_input(self.schema),
             "name": text_input("Name", "Optional."),
             "key": text_input("Key", _KEY_HINT if self.sample else _NEW_KEY_HINT),
-            **{name: every_field[name] for name in map(field_name, self.feature_page.features)},
+            **feature_fields(snapshot, places=self.feature_page.places),
             **{name: _extra_input(column, shown.extra) for name, column in self.extra_columns.items()},
         }
         super().__init__(request, fields, self._as_texts(shown))

@@ -8,7 +8,7 @@ from django import forms
 from django.db.models import Model
 from django.http import HttpRequest, QueryDict
 
-from classifier.forms.features import SuggestingInput
+from classifier.forms.widgets import SuggestingInput
 from classifier.models import Dataset
 from classifier.values import quote
 

@@ -134,7 +134,7 @@ class Layout(Spans):
         """The reverse of `store` and `texts`."""
         shown = shown_numbers(stored[:, self.stored.starts])
         for place in self.converted:
-            values = (texts or {}).get(self.starts[place])
-            values = values or self.kinds[place].decode(stored[:, self.stored.columns(place)])
-            shown[:, place] = np.fromiter(values, object, len(stored))
+            written = (texts or {}).get(self.starts[place])
+            values = written or self.kinds[place].decode(stored[:, self.stored.columns(place)])
+            shown[:, place] = np.fromiter(values, "O", len(stored))
         return shown.tolist()

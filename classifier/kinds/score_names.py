@@ -13,7 +13,7 @@ def score_names(
     """
     names: list[str] = []
     for label in labels:
-        stem = f"estimated {number_name}" if number_name else f"leans to {label or 'a former label'}"
+        stem = f"{number_name} score" if number_name else f"leans to {label or 'a former label'}"
         tried = chain([stem], (f"{stem} ({number})" for number in count(2)))
         names.append(next(name for name in tried if name not in names and name not in features))
     return names

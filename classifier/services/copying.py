@@ -5,6 +5,7 @@ import orjson
 from msgspec import Struct, convert, to_builtins
 from msgspec.structs import replace
 
+from classifier.knn.definitions import DatasetDefinition
 from classifier.models import Dataset, Job
 from classifier.services.access import Actor
 from classifier.services.database import as_columns, consistent_read
@@ -12,7 +13,7 @@ from classifier.services.inputs import text_field
 from classifier.services.quality.calibration import exported_trust, restore_trust
 from classifier.services.quality.split_choice import copy_split
 from classifier.services.store.browsing import stream_samples
-from classifier.services.store.datasets import DatasetDefinition, stage_dataset
+from classifier.services.store.datasets import stage_dataset
 from classifier.services.store.packing import unpack
 from classifier.services.store.schema import Schema, current_schema
 from classifier.services.store.scores import describe_scores, restore_scores

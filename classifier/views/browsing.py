@@ -1,6 +1,5 @@
 """Looking at a dataset: its samples, its overview, and how to reach it from a script."""
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -10,7 +9,6 @@ from classifier.models import Role
 from classifier.services.access import get_dataset, role_of
 from classifier.services.arrays import snapshots
 from classifier.services.database import consistent_read
-from classifier.services.display.overview import HISTOGRAM_SAMPLES, feature_spreads
 from classifier.services.display.salience import leading_features
 from classifier.services.display.snippets import snippets_for
 from classifier.services.store.browsing import describe_samples, find_samples
@@ -20,7 +18,6 @@ from classifier.views.paging import page_of
 _MOST_COLUMNS = 10
 _MOST_EXTRA_COLUMNS = 4
 _MOST_LABELS = 200
-_FEATURES_A_PAGE = 50
 
 
 @require_safe
@@ -48,23 +45,6 @@ def samples(request: HttpRequest, slug: str) -> HttpResponse:
         "may_edit": role_of(request.user, dataset) >= Role.EDITOR,
     }
     return render(request, "datasets/samples.html", context)
-
-
-@require_safe
-def overview(request: HttpRequest, slug: str) -> HttpResponse:
-    snapshot = snapshots.current(get_dataset(user=request.user, slug=slug))
-    schema = snapshot.schema
-    page = Paginator(schema.features, _FEATURES_A_PAGE).get_page(request.GET.get("page"))
-    context = {
-        "dataset": schema.dataset,
-        "labels": sorted(schema.used_labels, key=lambda label: -label.sample_count)[:_MOST_LABELS],
-        "label_count": len(schema.used_labels),
-        "blanks": int((len(snapshot.samples) - snapshot.samples.stats.count[schema.layout.starts]).sum()),
-        "page": page,
-        "spreads": feature_spreads(snapshot, range(page.start_index() - 1, page.end_index())),
-        "histogram_samples": HISTOGRAM_SAMPLES,
-    }
-    return render(request, "datasets/overview.html", context)
 
 
 @require_safe

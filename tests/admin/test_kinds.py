@@ -1,7 +1,9 @@
 """The admin and the pages of samples, for texts, vectors and number labels."""
 
 import pytest
+from django.urls import reverse
 
+from classifier.models import Dataset
 from classifier.services.store.samples import add_samples
 from tests.admin.pages import fresh, stored, url
 
@@ -28,6 +30,14 @@ def test_a_sample_form_keeps_texts_and_vectors_exactly(visit, homes):
     )
 
 
+def test_lists_shorten_values_and_filter_by_range(visit, homes):
+    for address in (url("sample_changelist"), reverse("samples", args=["homes"])):
+        page = visit(f"{address}?label=100..200")
+        (row,) = page.texts("tbody tr")
+        assert "150.5" in row and "<b>First</b>" in row and len(row) < 500
+        assert "(number)" not in str(page.html)
+
+
 def test_relabelling_sets_a_number(visit, homes):
     asking = visit(url("sample_changelist")).act("relabel")
     assert "Labelled now: 150.5 (1), 300 (1)." in asking.text
@@ -49,3 +59,12 @@ def test_the_dataset_form_changes_the_label_kind_and_measures_an_extra_column(vi
     form.submit(extra_on="date, month first", label_kind="category")
     assert (stored(homes)[2]["values"]["on"], stored(homes)[2]["label"]) == ("2024-01-02", "1")
     assert fresh(homes).extra_columns == []
+
+
+def test_starting_a_dataset_of_every_kind(visit):
+    visit(reverse("new-dataset")).submit(
+        name="Mixed", label_kind="number", date="sold", text="note", vector="seen"
+    )
+    dataset = Dataset.objects.get(slug="mixed")
+    assert [each.kind for each in dataset.features.all()] == ["date", "text", "vector"]
+    assert dataset.predicts_number

@@ -271,3 +271,9 @@ def test_an_item_may_be_a_whole_row_but_a_sample_may_not(imported):
     assert list(error.value.fields) == ["sise"]
     with pytest.raises(BadInput, match="“id”: there is no such feature"):
         parse_values(schema, row)
+
+
+def test_a_file_sets_the_length_of_a_vector(api, owner, make_dataset):
+    dataset = make_dataset({"v": "vector", "n": "numeric"}, [(None, 1, "a")])
+    import_file(api(owner), 'v,n,label\n"[1, 2, 3]",2,b\n,3,a\n', dataset=dataset.slug)
+    assert rows_of(dataset) == [(None, 1, "a"), ([1, 2, 3], 2, "b"), (None, 3, "a")]

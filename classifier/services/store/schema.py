@@ -211,7 +211,7 @@ class Schema:
         return self.layout.decode(unpack(packed, self.stored_slots), self.texts(texts_json))
 
     def named_values(
-        self, packed: Sequence[bytes | memoryview], texts_json: Sequence[str | None] = ()
+        self, packed: Sequence[bytes | memoryview], texts_json: Sequence[str | None]
     ) -> list[dict[str, Value]]:
         """Stored rows as {feature name: value}."""
         return [dict(zip(self.names, row, strict=True)) for row in self.stored_rows(packed, texts_json)]

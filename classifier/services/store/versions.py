@@ -48,7 +48,7 @@ def every_version(edit: Edit, action: str) -> list[Version]:
     if dataset.batches.filter(state=Batch.State.STAGING).exists():
         raise Conflict(f"A file is being imported. {action} must wait until that has ended.")
     rows = stream_samples(edit.schema, *Version._fields[1:])
-    return [Version(*row[:4], bytes(row[4]), *row[5:]) for chunk in rows for row in chunk]
+    return [Version._make((*row[:4], bytes(row[4]), *row[5:])) for chunk in rows for row in chunk]
 
 
 def insert_versions(batch: Batch, versions: Sequence[Version], revision: int = 0) -> None:
