@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info
 
 from benchmarks.measure import best_time, check
 from benchmarks.workloads import Workload
-from classifier.knn.estimator import KNNClassifier
+from classifier.knn import KNNClassifier
 
 K = 5
 _CHECKED_ITEMS = 50

@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 
 from classifier.kinds.base import CODE
-from classifier.knn import sketches
+from classifier.knn import sketches, steps
 from classifier.knn.arrays import aligned, frozen, round_up
+from classifier.knn.columns import blocks
+from classifier.knn.kernels.blocks import Blocks
 from classifier.knn.kernels.distance import CAP, EUCLIDEAN, FACTOR
-from classifier.knn.kernels.sketch import LEAF, ROTATION_LANES, Sketch
+from classifier.knn.kernels.sketch import ROTATION_LANES, Sketch
+from classifier.knn.kernels.steps import LEAF
 from classifier.knn.sketches import NO_SKETCH
 from classifier.knn.stats import Stats
 
@@ -26,13 +29,16 @@ _MAX_ROTATED_FEATURES = 2048
 _SMALL_TABLE_CELLS = 4_000_000
 # Coarse leaves took 10% off the time on 16 axes of Letter, and 40% on 64 of noise.
 _COARSE_AXES = 12
+_WIDE_BLOCK = 32
 _ARRAYS = ("factors", "cosine_params", "shortest")
+_TUPLES: dict[str, Any] = {"direct": Sketch, "rotated": Sketch, "blocks": Blocks}
 
 
 @dataclass(frozen=True, eq=False)
 class Index:
     direct: Sketch
     rotated: Sketch  # NO_SKETCH if it would not pay
+    blocks: Blocks  # the wide ones, which are in neither sketch
     factors: np.ndarray  # [feature], when it was built; 0 for those that told no samples apart
     euclidean: bool
     # Under cosine, the sketches are of the samples' directions: see `knn.cosine`. Otherwise these are empty.
@@ -50,17 +56,18 @@ class Index:
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Index":
         """The reverse of `arrays`."""
 
-        def sketch(name: str) -> Sketch:
-            parts: list[Any] = [arrays[f"{name}.{part}"] for part in Sketch._fields]
-            return Sketch(*(part if part.ndim else part.item() for part in parts))
-
-        own = {name: arrays[name] for name in _ARRAYS}
-        return cls(sketch("direct"), sketch("rotated"), euclidean=bool(arrays["euclidean"]), **own)
+        own: dict[str, Any] = {name: arrays[name] for name in _ARRAYS}
+        for name, kind in _TUPLES.items():
+            parts = [arrays[f"{name}.{part}"] for part in kind._fields]
+            own[name] = kind(*(part if part.ndim else part.item() for part in parts))
+        return cls(euclidean=bool(arrays["euclidean"]), **own)
 
     def arrays(self) -> dict[str, np.ndarray]:
         arrays = {name: getattr(self, name) for name in _ARRAYS} | {"euclidean": np.array(self.euclidean)}
-        for name, sketch in (("direct", self.direct), ("rotated", self.rotated)):
-            arrays |= {f"{name}.{part}": np.asarray(value) for part, value in sketch._asdict().items()}
+        for name in _TUPLES:
+            arrays |= {
+                f"{name}.{part}": np.asarray(value) for part, value in getattr(self, name)._asdict().items()
+            }
         return arrays
 
     def sketch_for(self, metric: int, params: np.ndarray) -> Sketch:
@@ -86,12 +93,16 @@ def build_index(
     """The index, and the order in which it needs the rows stored."""
     factors, nominal = _telling_factors(params, stats), types == CODE
     rows = np.random.default_rng(0).choice(len(values), min(len(values), _SURVEYED_ROWS), replace=False)
-    values, survey = frozen(values, np.float64), values[rows]
+    values, survey = frozen(values, np.float64), np.where(np.isnan(values[rows]), stats.mean, values[rows])
     plain = ~nominal & (stats.count == len(values))
-    direct, unit = _direct_outline(survey, nominal, plain, factors, stats, params.shape[1])
+    wide = [each for each in blocks(types) if each.stop - each.start >= _WIDE_BLOCK and factors[each].any()]
+    narrow = factors.copy()
+    for block in wide:
+        narrow[block] = 0
+    direct, unit = _direct_outline(survey, nominal, plain, narrow, params.shape[1])
     places = sketches.place(direct, values)
     euclidean = metric == EUCLIDEAN
-    rotated = _rotated_outline(direct, places[rows], len(values), len(nominal)) if euclidean else None
+    rotated = _rotated_outline(direct, places[rows], len(values)) if euclidean else None
     if rotated:
         rotated_places = sketches.place(rotated, values)
         order = sketches.tree_order(rotated_places)
@@ -101,15 +112,17 @@ def build_index(
     direct = sketches.fill(direct, places, order)
     if rotated:
         rotated = _coarsened_if_worth_it(rotated)
-    elif euclidean and direct.plain == len(direct.columns):
+    elif euclidean and direct.numeric == len(direct.columns):
         direct = _coarsened_if_worth_it(direct)
-    return Index(direct, rotated or NO_SKETCH, frozen(factors, np.float64), euclidean), order
+    apart = steps.build_blocks(values, survey, wide, sketches.rows_by_leaf(order))
+    return Index(direct, rotated or NO_SKETCH, apart, frozen(factors, np.float64), euclidean), order
 
 
 def _coarsened_if_worth_it(sketch: Sketch) -> Sketch:
     """Coarse leaves add a quarter of the values' size, so a large table must be wider to get them."""
     fewest = _COARSE_AXES if sketch.leaves.size <= _SMALL_TABLE_CELLS else 2 * _COARSE_AXES
-    return sketches.with_coarse_leaves(sketch) if sketch.plain >= fewest else sketch
+    worth_it = sketch.numeric >= fewest and sketch.has_blanks.mean() < 0.5
+    return sketches.with_coarse_leaves(sketch) if worth_it else sketch
 
 
 def _telling_factors(params: np.ndarray, stats: Stats) -> np.ndarray:
@@ -117,11 +130,10 @@ def _telling_factors(params: np.ndarray, stats: Stats) -> np.ndarray:
 
 
 def _direct_outline(
-    survey: np.ndarray, nominal: np.ndarray, plain: np.ndarray, factors: np.ndarray, stats: Stats, padded: int
+    survey: np.ndarray, nominal: np.ndarray, plain: np.ndarray, factors: np.ndarray, padded: int
 ) -> tuple[Sketch, float]:
     """Also gives the weighted gap that is 1 in the sketch. Medians keep an outlier from blurring the rest."""
     width = len(nominal)
-    survey = np.where(np.isnan(survey), stats.mean, survey)
     centre, spread = np.zeros(padded), np.ones(padded)
     centre[:width] = np.where(nominal, 0, np.median(survey[:255], axis=0))
     gaps = np.abs(survey - centre[:width]) * factors
@@ -131,12 +143,15 @@ def _direct_outline(
     numeric = np.flatnonzero(~nominal & (factors > 0))
     spread[numeric] = unit / factors[numeric]
     # The widest axes come first, so that a leaf can be given up early.
-    columns = np.lexsort((-gaps.mean(axis=0), ~plain))
+    columns = np.lexsort((-gaps.mean(axis=0), ~plain, nominal))
     columns = columns[factors[columns] > 0]
-    return sketches.outline(centre, spread, columns, plain=int(plain[columns].sum()), axes=len(columns)), unit
+    outline = sketches.outline(
+        centre, spread, columns, plain=int(plain[columns].sum()), numeric=len(numeric), axes=len(columns)
+    )
+    return outline, unit
 
 
-def _rotated_outline(direct: Sketch, places: np.ndarray, count: int, width: int) -> Sketch | None:
+def _rotated_outline(direct: Sketch, places: np.ndarray, count: int) -> Sketch | None:
     """None if it would not pay. `places` are those of some of the `count` rows in the direct sketch."""
     features = direct.plain
     if not 4 <= features <= _MAX_ROTATED_FEATURES or features < 0.9 * len(direct.columns):
@@ -150,10 +165,12 @@ def _rotated_outline(direct: Sketch, places: np.ndarray, count: int, width: int)
     # The last of too few axes holds the length of what the others miss.
     kept = axes if axes == features else axes - 1
     columns = direct.columns[:features]
-    padded = np.zeros((width, round_up(axes, ROTATION_LANES)))
-    padded[columns, :kept] = directions[:, :kept]
-    rotation = aligned(padded.reshape(width, -1, ROTATION_LANES).swapaxes(0, 1))
-    return sketches.outline(direct.centre, direct.spread, columns, plain=axes, axes=axes, rotation=rotation)
+    padded = np.zeros((features, round_up(axes, ROTATION_LANES)))
+    padded[:, :kept] = directions[:, :kept]
+    rotation = aligned(padded.reshape(features, -1, ROTATION_LANES).swapaxes(0, 1))
+    return sketches.outline(
+        direct.centre, direct.spread, columns, plain=axes, numeric=axes, axes=axes, rotation=rotation
+    )
 
 
 def _principal_axes(places: np.ndarray, axes: int) -> np.ndarray | None:

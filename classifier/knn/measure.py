@@ -13,6 +13,7 @@ from classifier.knn.kernels.distance import COSINE, EUCLIDEAN, FACTOR, MANHATTAN
 from classifier.knn.settings import METRICS, Settings, check_metric
 from classifier.knn.sketches import NO_SKETCH
 from classifier.knn.stats import Stats, merge, summarise
+from classifier.knn.steps import NO_BLOCKS
 
 # Of the directions under cosine. Past the first the index is no help; past the second a new one would pay.
 _USELESS_DRIFT, _COSTLY_DRIFT = 1.0, 0.02
@@ -32,6 +33,7 @@ class Measure:
         self.rules = GapRules(self.metric, self.params, runs)
         self.bounding = _bounding(self.rules)
         self.drift, self.direct, self.best = 0.0, NO_SKETCH, NO_SKETCH
+        self.blocks = index.blocks if index else NO_BLOCKS
         if index and index.of_directions == (self.metric == COSINE):
             if self.metric == COSINE:
                 self.drift = cosine.drift(index.cosine_params, self.params, index.shortest)

@@ -181,7 +181,10 @@ class Samples:
         rows = self.rows_of(ids)
         if (rows < 0).any():
             raise KeyError(int(np.asarray(ids)[rows.argmin()]))
-        return self.at(rows), _gather(self.rows.labels, self.rows.tail_labels, rows)
+        return self.at(rows), self.labels_at(rows)
+
+    def labels_at(self, rows: np.ndarray) -> np.ndarray:
+        return _gather(self.rows.labels, self.rows.tail_labels, rows)
 
     def at(self, rows: np.ndarray) -> np.ndarray:
         """The values [row, column] of the samples in these rows."""

@@ -7,24 +7,28 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from classifier.errors import BadInput
-from classifier.knn.arrays import aligned_empty, frozen, round_up
+from classifier.knn import repeats
+from classifier.knn.arrays import frozen, round_up
 from classifier.knn.filters import NO_FILTER, Filter
 from classifier.knn.kernels import vote
-from classifier.knn.kernels.distance import COSINE, FACTOR
+from classifier.knn.kernels.blocks import Blocks
+from classifier.knn.kernels.distance import COSINE, FACTOR, WEIGHT
+from classifier.knn.kernels.group import ItemBatch
 from classifier.knn.kernels.nearest import Found
-from classifier.knn.kernels.search import MAX_LEVELS, Group, ItemBatch, answer_items, locate_places
+from classifier.knn.kernels.search import answer_items, locate_places
 from classifier.knn.kernels.seats import NEIGHBOUR
-from classifier.knn.kernels.sketch import CUTOFF, FAN, QUERY_ROWS, Sketch
+from classifier.knn.kernels.sketch import Sketch
 from classifier.knn.kernels.split import ROW_BITS
 from classifier.knn.kernels.subsets import BODY, Selection
 from classifier.knn.samples import Samples
 from classifier.knn.settings import VOTES, Settings
-from classifier.knn.sketches import NO_SKETCH, coarsen, place
+from classifier.knn.sketches import NO_SKETCH, coarse_words, place
 from classifier.knn.split import ROWS, Split
+from classifier.knn.steps import ITEM, block_words
 from classifier.knn.threads import CORES, in_chunks
+from classifier.knn.workspace import Sizes, workspace
 
 _NO_ROWS = frozen([], np.int64)
-_NOT_COARSE = np.empty((0, 0), np.uint32)
 _NO_SELECTION = Selection(
     frozen(np.empty((0, 2)), np.int64),
     frozen([], np.int32),
@@ -33,6 +37,7 @@ _NO_SELECTION = Selection(
     _NO_ROWS,
 )
 _ROOM_FOR_TIES = 1000
+_MANY_ITEMS, _PAIRS_WORTH_PROBING = 64, 5_000_000
 _SMALLEST_CHUNKS_PER_CORE = 20
 _CELLS_WORTH_A_THREAD = 20_000_000
 
@@ -45,8 +50,11 @@ def checked_items(samples: Samples, items: ArrayLike) -> np.ndarray:
 
 
 @lru_cache(maxsize=256)
-def _rules(variants: tuple[Settings, ...]) -> np.ndarray:
+def rules(variants: tuple[Settings, ...]) -> np.ndarray:
     return frozen(np.array([(v.k, VOTES.index(v.vote), v.balanced) for v in variants], vote.RULE), vote.RULE)
+
+
+_rules = rules
 
 
 class Search:
@@ -68,7 +76,7 @@ class Search:
         self.measure, self.where = samples.measure(variants[0], weights), where
         self.wanted = max(nearest, *[variant.k for variant in variants])
         counts = samples.label_counts
-        self.poll = vote.Poll(_rules(tuple(variants)), counts, frozen(label_rank, np.int32))
+        self.poll = vote.Poll(rules(tuple(variants)), counts, frozen(label_rank, np.int32))
         if len(counts) > len(self.poll.label_rank) and counts[len(self.poll.label_rank) :].any():
             raise ValueError("label_rank does not cover every label")
 
@@ -76,10 +84,35 @@ class Search:
         self, items: np.ndarray, leave_out: np.ndarray | None, *, votes: int = 0, neighbours: int = 0
     ) -> vote.Results:
         """Keeps that many votes and neighbours for each item."""
-        count = len(items)
-        if leave_out is not None and len(leave_out) != count:
+        if leave_out is not None and len(leave_out) != len(items):
             raise ValueError("leave_out needs one id for each item")
         left_out = _NO_ROWS if leave_out is None else frozen(self.samples.rows_of(leave_out), np.int64)
+        alike = None if len(left_out) and neighbours else self._alike(items, left_out)
+        if alike is None:
+            return self._run(items, left_out, votes, neighbours)
+        chosen, places = np.unique(alike, return_inverse=True)
+        left_out = frozen(left_out[chosen], np.int64) if len(left_out) else left_out
+        results = self._run(frozen(items[chosen], np.float64), left_out, votes, neighbours)
+        return vote.Results(*(each.take(places, axis=0) for each in results))
+
+    def _alike(self, items: np.ndarray, left_out: np.ndarray) -> np.ndarray | None:
+        """For each item, the first that must get the same vote. None if too few do for that to pay."""
+        if len(items) < _MANY_ITEMS or len(items) * len(self.samples) < _PAIRS_WORTH_PROBING:
+            return None
+        columns = np.append(np.flatnonzero(self.measure.params[WEIGHT]), np.array(self.where.same, np.int64))
+        if not repeats.often_repeat(items, columns):
+            return None
+        keys = [items[:, columns]]
+        if len(left_out):
+            if self.where or (left_out < 0).any():
+                return None
+            keys += [self.samples.at(left_out)[:, columns], self.samples.labels_at(left_out)]
+            if len(self.relations):
+                keys.append(self.relations[left_out])
+        return repeats.first_copies(np.column_stack(keys))
+
+    def _run(self, items: np.ndarray, left_out: np.ndarray, votes: int, neighbours: int) -> vote.Results:
+        count = len(items)
         results = vote.Results(
             np.zeros((count, len(self.poll.rules)), vote.OUTCOME),
             np.empty((count, votes), vote.VOTE),
@@ -88,9 +121,9 @@ class Search:
         measure, selection = self.measure, self._selection(items)
         for sketch, chosen in self._routes(items):
             places = place(sketch, measure.indexed_form(items) if len(sketch.leaves) else items)
-            coarse = coarsen(places, sketch.steps_per_unit) if len(sketch.coarse) else _NOT_COARSE
+            words = coarse_words(sketch, places), block_words(measure.blocks, items, ITEM)
             batch = ItemBatch(
-                measure.rules, measure.bounding, measure.drift, items, places, coarse, left_out, selection
+                measure.rules, measure.bounding, measure.drift, items, places, *words, left_out, selection
             )
             self._answer(sketch, batch, _by_subset(selection, _by_leaf(sketch, places, chosen)), results)
         return results
@@ -122,14 +155,17 @@ class Search:
         return [(sketch, chosen) for sketch, chosen in routes if len(chosen)]
 
     def _answer(self, sketch: Sketch, batch: ItemBatch, order: np.ndarray, results: vote.Results) -> None:
-        slots = max(1, min(len(order) // CORES, _group_size(sketch)))
+        blocks = self.measure.blocks
+        # Groups of one size, and as many for each core, finish together.
+        groups = round_up(-(-max(len(order), 1) // _group_size(sketch, blocks)), CORES)
+        slots = -(-max(len(order), 1) // groups)
 
         def answer(part: np.ndarray, slots: int, room: int) -> int:
-            found = Found.empty(self.wanted, slots, room, self.relations)
-            group = _group(slots, sketch.leaves.shape[1])
-            tally = np.zeros(len(self.poll.label_counts), vote.TALLY)
+            sizes = Sizes(slots, room, sketch.leaves.shape[1], len(blocks.spans), len(self.poll.label_counts))
+            group, arrays, tally = workspace(sizes)
+            found = Found(self.wanted, *arrays, self.relations)
             return answer_items(
-                self.samples.rows, sketch, batch, part, group, found, self.poll, tally, results
+                self.samples.rows, sketch, blocks, batch, part, group, found, self.poll, tally, results
             )
 
         def work(start: int, stop: int) -> None:
@@ -142,20 +178,12 @@ class Search:
         in_chunks(work, len(order), round_up(chunk, slots))
 
 
-def _group_size(sketch: Sketch) -> int:
+def _group_size(sketch: Sketch, blocks: Blocks) -> int:
     """The more axes, the more leaves neighbouring items both visit. These sizes were the quickest."""
     axes = sketch.leaves.shape[1]
+    if len(blocks.spans) or (48 <= axes <= 2048 and not len(sketch.rotation)):
+        return 128
     return 4 if axes < 12 else 16 if axes < 48 else 96 if axes < 128 else 32
-
-
-def _group(slots: int, axes: int) -> Group:
-    return Group(
-        np.empty((slots, QUERY_ROWS, axes), np.float32),
-        np.empty(slots, CUTOFF),
-        aligned_empty((MAX_LEVELS, slots + 1, FAN), np.float32),
-        np.empty((MAX_LEVELS, 3), np.int64),
-        np.empty(slots, np.uint32),
-    )
 
 
 def _by_subset(selection: Selection, order: np.ndarray) -> np.ndarray:

@@ -4,22 +4,21 @@ import math
 
 import numpy as np
 
+from classifier.knn import steps
 from classifier.knn.arrays import aligned_empty, frozen, round_up
-from classifier.knn.kernels.bounds import COARSE_STRIDE
+from classifier.knn.kernels.blocks import BLOCK_STRIDE
 from classifier.knn.kernels.sketch import (
     CLAMP,
     FAN,
     HIGHS,
-    LEAF,
     LOWS,
-    MAX_STEPS,
     NO_BLANKS,
     ROTATION_LANES,
     Sketch,
     place_rows,
-    round_to_steps,
 )
 from classifier.knn.kernels.split import ROW_BITS, SCORE_LANES, split_rows
+from classifier.knn.kernels.steps import LEAF
 from classifier.knn.threads import in_chunks
 
 NO_SKETCH = Sketch(
@@ -31,11 +30,16 @@ NO_SKETCH = Sketch(
     columns=frozen([], np.int64),
     rotation=frozen(np.empty((0, 0, ROTATION_LANES)), np.float64),
     plain=0,
+    numeric=0,
+    has_blanks=frozen([], np.bool_),
     coarse=frozen(np.empty((0, 0, LEAF)), np.uint32),
     steps_per_unit=0.0,
+    stride=0,
 )
 _CHUNK_CELLS = 1 << 19
 _FAR = 1000 * CLAMP
+# Principal axes rule most leaves out early, so their sums are checked every 32.
+_ROTATED_STRIDE = 17
 
 
 def outline(
@@ -44,6 +48,7 @@ def outline(
     columns: np.ndarray,
     *,
     plain: int,
+    numeric: int,
     axes: int,
     rotation: np.ndarray = NO_SKETCH.rotation,
 ) -> Sketch:
@@ -57,6 +62,7 @@ def outline(
         columns=frozen(columns, np.int64),
         rotation=frozen(rotation, np.float64),
         plain=plain,
+        numeric=numeric,
     )
 
 
@@ -85,12 +91,17 @@ def tree_order(places: np.ndarray, caps: np.ndarray | float = np.inf) -> np.ndar
     return entries & ROW_BITS
 
 
+def rows_by_leaf(order: np.ndarray) -> np.ndarray:
+    """[leaf, lane]. The last row fills the lanes that are left."""
+    return np.pad(order, (0, -len(order) % LEAF), mode="edge").reshape(-1, LEAF)
+
+
 def fill(sketch: Sketch, places: np.ndarray, order: np.ndarray) -> Sketch:
     """The sketch with these rows in its leaves, and the boxes around them."""
     count, axes = -(-len(order) // LEAF), places.shape[1]
     leaves = aligned_empty((count, axes, LEAF), np.float32)
     sides = np.empty((count, 3, axes), np.float32)
-    by_leaf = np.pad(order, (0, count * LEAF - len(order)), mode="edge").reshape(count, LEAF)
+    by_leaf = rows_by_leaf(order)
 
     def work(start: int, stop: int) -> None:
         rows = places.take(by_leaf[start:stop].T, axis=0)
@@ -105,31 +116,32 @@ def fill(sketch: Sketch, places: np.ndarray, order: np.ndarray) -> Sketch:
     boxes = np.concatenate(levels, out=aligned_empty((starts[-1], 3, axes, FAN), np.float32))
     return sketch._replace(
         leaves=frozen(leaves, np.float32),
+        has_blanks=frozen((sides[:, NO_BLANKS, : sketch.numeric] == 0).any(axis=1), np.bool_),
         boxes=frozen(boxes, np.float32),
         level_starts=frozen(starts[:-1], np.int64),
     )
 
 
-def coarsen(places: np.ndarray, steps_per_unit: float) -> np.ndarray:
-    """Places as whole steps, two axes to a 32-bit number: [row, pair of axes]."""
-    steps = np.zeros((len(places), round_up(places.shape[1], 2 * COARSE_STRIDE)), np.int16)
-    round_to_steps(frozen(places, np.float32), steps_per_unit, steps)
-    return steps.view(np.uint32)
-
-
 def with_coarse_leaves(sketch: Sketch) -> Sketch:
-    size = float(np.median(np.linalg.norm(sketch.leaves[:, :, 0], axis=1)))
-    # A power of two multiplies exactly. This one puts a typical sample about half way to the clamp.
-    steps_per_unit = 2.0 ** round(math.log2(MAX_STEPS / 2 / max(size, 1e-6)))
+    size = float(np.median(np.linalg.norm(np.nan_to_num(sketch.leaves[:, :, 0]), axis=1)))
+    # A power of two multiplies exactly.
+    steps_per_unit = 2.0 ** round(math.log2(steps.TYPICAL_STEPS / max(size, 1e-6)))
     count, axes = sketch.leaves.shape[:2]
-    coarse = aligned_empty((count, round_up(axes, 2 * COARSE_STRIDE) // 2, LEAF), np.uint32)
+    stride = _ROTATED_STRIDE if len(sketch.rotation) else BLOCK_STRIDE
 
-    def work(start: int, stop: int) -> None:
-        pairs = coarsen(sketch.leaves[start:stop].swapaxes(1, 2).reshape(-1, axes), steps_per_unit)
-        coarse[start:stop] = pairs.reshape(stop - start, LEAF, -1).swapaxes(1, 2)
+    def of_leaves(part: slice) -> np.ndarray:
+        places = sketch.leaves[part].swapaxes(1, 2).reshape(-1, axes)
+        return steps.to_words(places, steps_per_unit, stride, steps.SAMPLE)
 
-    in_chunks(work, count, 1 + _CHUNK_CELLS // (4 * LEAF * axes))
-    return sketch._replace(coarse=frozen(coarse, np.uint32), steps_per_unit=steps_per_unit)
+    coarse = steps.to_leaves(count, steps.word_count(axes, stride), of_leaves)
+    return sketch._replace(coarse=coarse, steps_per_unit=steps_per_unit, stride=stride)
+
+
+def coarse_words(sketch: Sketch, places: np.ndarray) -> np.ndarray:
+    """The places of items as whole steps, if the sketch has coarse leaves."""
+    if not len(sketch.coarse):
+        return steps.NO_WORDS
+    return steps.to_words(places, sketch.steps_per_unit, sketch.stride, steps.ITEM)
 
 
 def _levels(sides: np.ndarray) -> list[np.ndarray]:

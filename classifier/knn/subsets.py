@@ -6,7 +6,8 @@ import numpy as np
 
 from classifier.knn.arrays import frozen
 from classifier.knn.filters import Filter
-from classifier.knn.kernels.sketch import FAN, LEAF
+from classifier.knn.kernels.sketch import FAN
+from classifier.knn.kernels.steps import LEAF
 from classifier.knn.kernels.subsets import NO_SUBSET, UNQUALIFIED
 
 

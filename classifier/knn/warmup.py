@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from classifier.knn import estimates
 from classifier.knn.answers import classify, gaps
 from classifier.knn.cosine import directions
 from classifier.knn.index import MIN_INDEXED
@@ -20,3 +21,4 @@ def warm_up() -> None:
     gaps(samples, values[0], values[:1], settings, weights)
     one = np.ones(1)
     Scores((Term(0, False, one, np.ones((1, 1)), one),), one, ids[:1]).of(values)
+    estimates.warm_up()

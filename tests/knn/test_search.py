@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from classifier.knn import index
-from classifier.knn.answers import classify
-from classifier.knn.settings import SCALINGS, Settings
+from classifier.knn import index, search
+from classifier.knn.answers import classify, classify_variants
+from classifier.knn.settings import SCALINGS, VOTES, Settings
+from classifier.knn.split import ROWS, Split
 from tests.knn.tables import (
     GAP_METRICS,
     LABEL_RANK,
@@ -136,3 +137,26 @@ def test_order_of_rows_and_the_rest_of_the_batch_change_nothing(shape):
             together.voter_count[number],
         )
         assert alone.shares(5)[0] == pytest.approx(together.shares(5)[number])
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_repeated_rows_are_searched_for_once_and_get_their_own_answers(grouped, monkeypatch):
+    random = np.random.default_rng(0)
+    table = Table.of(random, (random.random((3000, 5)) < 0.2) * 1.0)
+    table.values[:, 4], table.weights[4] = random.normal(size=3000), 0
+    samples = table.samples().indexed(Settings(), table.weights)
+    split = Split.of(table.ids, groups=random.integers(4, size=3000)) if grouped else ROWS
+    variants = [Settings(k, vote=vote, balanced=k == 9) for vote in VOTES for k in (1, 5, 9, 40, 100)]
+    searched, run = [], search.Search._run
+    monkeypatch.setattr(search.Search, "_run", lambda *given: searched.append(len(given[1])) or run(*given))
+
+    def outcomes(rows, tried):
+        items, ids = table.values[rows], table.ids[rows]
+        return classify_variants(samples, items, tried, table.weights, LABEL_RANK, leave_out=ids, split=split)
+
+    together, some = outcomes(np.arange(3000), variants), np.argsort(-table.values[:, :4].sum(axis=1))[::60]
+    assert searched[0] <= 16 * 5 * (4 if grouped else 1)
+    for number, variant in enumerate(variants):
+        alone = outcomes(some, [variant])[0]
+        for name in ("label", "tie_rule", "voter_count", "reach", "own_share", "squared_shares"):
+            assert together[name][number, some] == pytest.approx(alone[name]), name

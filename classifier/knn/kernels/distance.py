@@ -69,9 +69,9 @@ def typical_difference(params: np.ndarray, column: int, given: Any) -> Any:
 
 
 @step
-def _gaps(params: np.ndarray, item: np.ndarray, sample: np.ndarray, start: int, stop: int) -> Any:
-    given = load_first(item, (start,), LANES, stop - start)
-    apart = abs(load_first(sample, (start,), LANES, stop - start) - given)
+def _gaps(params: np.ndarray, item: np.ndarray, sample: np.ndarray, start: int, count: int) -> Any:
+    given = load_first(item, (start,), LANES, count)
+    apart = abs(given - load_first(sample, (start,), LANES, count))
     if any_blank(apart):
         apart = if_blank(given, 0.0, if_blank(apart, typical_difference(params, start, given), apart))
     return lesser(apart * load(params, (FACTOR, start), LANES), load(params, (CAP, start), LANES))
@@ -83,8 +83,13 @@ def _run_gap(
 ) -> float:
     """The gaps of these columns, combined. A Euclidean sum is left squared."""
     sums = filled(0.0, LANES)
+    # The usual case has a loop of its own, which reads whole vectors and tests no metric.
+    while metric == EUCLIDEAN and start + LANES <= stop:
+        gaps = _gaps(params, item, sample, start, np.int64(LANES))
+        sums = multiply_add(gaps, gaps, sums)
+        start += LANES
     while start < stop:
-        gaps = _gaps(params, item, sample, start, stop)
+        gaps = _gaps(params, item, sample, start, stop - start)
         if metric == EUCLIDEAN:
             sums = multiply_add(gaps, gaps, sums)
         else:
@@ -166,7 +171,7 @@ def measure_gaps(rules: GapRules, item: np.ndarray, values: np.ndarray, gaps: np
                 store(gaps, (row, start), _cosine_gaps(rules.params, item, sample, start, inverses))
         else:
             for start in range(0, len(item), LANES):
-                store(gaps, (row, start), _gaps(rules.params, item, sample, start, len(item)))
+                store(gaps, (row, start), _gaps(rules.params, item, sample, start, len(item) - start))
 
 
 @kernel

@@ -37,12 +37,6 @@ class Found(NamedTuple):
     left_out: np.ndarray  # [slot] the row to ignore, or -1
     relations: np.ndarray  # [row, field], or empty if rows are independent
 
-    @classmethod
-    def empty(cls, wanted: int, slots: int, room: int, relations: np.ndarray) -> "Found":
-        distances, rows = np.empty((slots, room)), np.empty((slots, room), np.int64)
-        entries, left_out = np.empty(slots, np.int64), np.empty(slots, np.int64)
-        return cls(wanted, distances, rows, entries, np.empty(slots), left_out, relations)
-
 
 @step
 def id_of(samples: SampleArrays, row: int) -> int:
@@ -53,7 +47,7 @@ def id_of(samples: SampleArrays, row: int) -> int:
 @step
 def label_of(samples: SampleArrays, row: int) -> int:
     body = len(samples.ids)
-    return samples.labels[row] if row < body else samples.tail_labels[row - body]
+    return samples.labels[np.uint64(row)] if row < body else samples.tail_labels[row - body]
 
 
 @step
@@ -81,17 +75,17 @@ def insert(
 ) -> None:
     """Add an entry to the `end` there are, keeping the first `ordered` by distance and then id."""
     distances, rows = found.distances, found.rows
-    free = end
-    place = min(end, ordered) - 1
-    while place >= 0:
+    # Unsigned places spare numba's check for negative ones.
+    free, after = np.uint64(end), np.uint64(min(end, ordered))
+    while after:
+        place = after - np.uint64(1)
         other = distances[slot, place]
         if other < distance or (
             other == distance and id_of(samples, rows[slot, place]) < id_of(samples, row)
         ):
             break
         distances[slot, free], rows[slot, free] = other, rows[slot, place]
-        free = place
-        place -= 1
+        free = after = place
     distances[slot, free], rows[slot, free] = distance, row
 
 
@@ -112,9 +106,9 @@ def offer(samples: SampleArrays, found: Found, slot: int, distance: float, row: 
     insert(samples, found, slot, wanted, count, distance, row)
     found.entries[slot] = count + 1
     if count + 1 >= wanted:
-        found.reach[slot] = found.distances[slot, wanted - 1] * _REACH
+        found.reach[slot] = found.distances[slot, np.uint64(wanted - 1)] * _REACH
         # The entry just pushed out is the nearest of the extras: if it is out of reach, they all are.
-        if count >= wanted and found.distances[slot, count] > found.reach[slot]:
+        if count >= wanted and found.distances[slot, np.uint64(count)] > found.reach[slot]:
             found.entries[slot] = wanted
 
 

@@ -1,18 +1,17 @@
-"""Finds each item's nearest samples and holds its vote.
-
-Items that lie close together go down the tree as a group, so that a leaf is fetched once for them all.
-"""
+"""Finds each item's nearest samples and holds its vote."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from classifier.knn.kernels.bounds import box_bounds, coarse_bounds, leaf_bounds, outside
+from classifier.knn.kernels.blocks import Blocks, add_block, prepare_blocks, step_worth
+from classifier.knn.kernels.bounds import box_bounds, leaf_bounds, outside
 from classifier.knn.kernels.compiler import Record, kernel, step
-from classifier.knn.kernels.distance import COSINE, GapRules, distance_to, gives_a_value
+from classifier.knn.kernels.distance import COSINE, distance_to, gives_a_value
+from classifier.knn.kernels.group import ENTRY, FLOOR, NODE, Group, ItemBatch
 from classifier.knn.kernels.nearest import Found, SampleArrays, drop_out_of_reach, offer
-from classifier.knn.kernels.sketch import FAN, LEAF, NO_LIMIT, Sketch, prepare_query, set_limit
+from classifier.knn.kernels.sketch import FAN, NO_LIMIT, Sketch, prepare_query, set_limit
+from classifier.knn.kernels.steps import LEAF, MAX_STEPS, least_steps, sum_steps
 from classifier.knn.kernels.subsets import BODY, EVERY_LANE, TAIL, Selection, child_entry, mask_of, subset_of
 from classifier.knn.kernels.vectors import (
     LANE_BITS,
@@ -32,33 +31,12 @@ from classifier.knn.kernels.vectors import (
 )
 from classifier.knn.kernels.vote import Poll, Results, decide
 
-MAX_LEVELS = 8
-NODE, FLOOR, ENTRY = range(3)
 _NARROW = 6
+# The processor fetches the rest of a longer row unasked.
+_PREFETCHED_COLUMNS = 96
 # If no more of a leaf's samples qualify, measuring them is quicker than bounding them all.
 _FEW_LANES = 2
 _LOCATING_AXES = 32
-
-
-class ItemBatch(NamedTuple):
-    rules: GapRules
-    bounding: GapRules  # under which the sketch bounds distances
-    drift: float  # how far a direction may be from that in the sketch, under cosine
-    items: np.ndarray  # [item, feature]
-    places: np.ndarray  # [item, axis]
-    coarse: np.ndarray  # [item, pair of axes], or empty
-    left_out: np.ndarray  # [item] rows to ignore, or empty
-    selection: Selection
-
-
-class Group(NamedTuple):
-    """Working space for the items that are searched together."""
-
-    queries: np.ndarray  # [slot, row, axis]
-    cutoffs: np.ndarray  # CUTOFF[slot]
-    bounds: np.ndarray  # [level, slot, child]; one slot more than there are, for the least of them
-    path: np.ndarray  # [level, NODE or FLOOR or ENTRY]
-    interested: np.ndarray  # the slots for which the child being visited is within the limit
 
 
 @step
@@ -105,6 +83,13 @@ def _prefetch_leaf(samples: SampleArrays, leaf: int) -> None:
 
 
 @step
+def _prefetch_row(samples: SampleArrays, leaf: int, key: int) -> None:
+    if samples.values.shape[1] > _NARROW:
+        for ahead in range(0, min(samples.values.shape[1] + 7, _PREFETCHED_COLUMNS), 8):
+            prefetch(samples.values, (leaf * LEAF + (key & LANE_BITS), ahead))
+
+
+@step
 def _set_limit(sketch: Sketch, batch: ItemBatch, cutoff: Record, reach: float) -> None:
     if batch.rules.metric == COSINE and reach >= 0:
         reach = math.sqrt(2 * reach) + batch.drift
@@ -112,7 +97,70 @@ def _set_limit(sketch: Sketch, batch: ItemBatch, cutoff: Record, reach: float) -
 
 
 @step
-def _search_leaf(
+def _bound_axes(
+    sketch: Sketch, batch: ItemBatch, members: np.ndarray, group: Group, count: int, leaf: int
+) -> int:
+    """Fill `group.lanes` for the interested slots. Gives how many still are interested."""
+    work, kept, waiting = group.work, np.uint64(0), np.uint64(0)
+    for turn in range(np.uint64(count)):
+        slot = group.interested[turn]
+        cutoff = group.cutoffs[slot]
+        if cutoff.coarse_limit and not sketch.has_blanks[leaf]:
+            work.slots[waiting], work.most[slot] = slot, cutoff.coarse_limit
+            waiting += np.uint64(1)
+        else:
+            bounds = leaf_bounds(cutoff.form, sketch, leaf, group.queries[slot], cutoff.limit)
+            store(group.lanes, (slot, 0), bounds)
+            group.interested[kept] = slot
+            kept += np.uint64(any_within(bounds, cutoff.limit))
+    if waiting:
+        words = np.int64(0), sketch.coarse.shape[1], sketch.stride
+        for turn in range(
+            sum_steps(sketch.coarse[leaf], batch.coarse, words, members, work, np.int64(waiting))
+        ):
+            group.interested[kept] = slot = work.slots[turn]
+            kept += np.uint64(1)
+            apart = least_steps(work, slot, sketch.numeric) * (1 / sketch.steps_per_unit)
+            store(group.lanes, (slot, 0), apart * apart)
+    return np.int64(kept)
+
+
+@step
+def _bound_leaf(
+    sketch: Sketch,
+    blocks: Blocks,
+    batch: ItemBatch,
+    members: np.ndarray,
+    group: Group,
+    count: int,
+    leaf: int,
+    mask: np.uint64,
+) -> int:
+    if bit_count(mask) <= _FEW_LANES:
+        for turn in range(count):
+            store(group.lanes, (group.interested[turn], 0), filled(np.float32(0), LEAF))
+        return count
+    count = _bound_axes(sketch, batch, members, group, count, leaf)
+    for block in range(len(blocks.spans)):
+        count = add_block(blocks, leaf, block, batch.blocks, members, group, count)
+    return count
+
+
+@step
+def _choose_first(samples: SampleArrays, group: Group, count: int, leaf: int, mask: np.uint64) -> None:
+    """Find each interested slot's most promising sample, and fetch it while the others are measured."""
+    if bit_count(mask) > _FEW_LANES:
+        _prefetch_leaf(samples, leaf)
+    for turn in range(np.uint64(count)):
+        slot = group.interested[turn]
+        if mask != EVERY_LANE:
+            store(group.lanes, (slot, 0), only(load(group.lanes, (slot, 0), LEAF), mask))
+        group.keys[slot] = key = next_key(load(group.lanes, (slot, 0), LEAF), 0)
+        _prefetch_row(samples, leaf, key)
+
+
+@step
+def _measure_leaf(
     samples: SampleArrays,
     sketch: Sketch,
     batch: ItemBatch,
@@ -121,37 +169,30 @@ def _search_leaf(
     found: Found,
     slot: int,
     leaf: int,
-    mask: np.uint64,
 ) -> None:
-    """Measure the samples that pass the filter, most promising first, since each tightens the limit."""
-    cutoff = group.cutoffs[slot]
-    if bit_count(mask) <= _FEW_LANES:
-        any_pass, bounds = True, filled(np.float32(0), LEAF)
-    elif cutoff.coarse_limit:
-        any_pass, bounds = coarse_bounds(sketch, leaf, batch.coarse[members[slot]], cutoff.coarse_limit)
-    else:
-        bounds = leaf_bounds(cutoff.form, sketch, leaf, group.queries[slot], cutoff.limit)
-        any_pass = any_within(bounds, cutoff.limit)
-    if not any_pass:
-        return
-    if mask != EVERY_LANE:
-        bounds = only(bounds, mask)
-    if bit_count(mask) > _FEW_LANES:
-        _prefetch_leaf(samples, leaf)
-    item = batch.items[members[slot]]
-    key = next_key(bounds, 0)
+    """Measure the samples whose bounds pass, most promising first, since each tightens the limit."""
+    cutoff, item, key = group.cutoffs[slot], batch.items[np.uint64(members[slot])], np.int64(group.keys[slot])
     while key <= last_key(cutoff.limit):
-        row = leaf * LEAF + (key & LANE_BITS)
-        key = next_key(bounds, key + 1)
-        prefetch(samples.values, (leaf * LEAF + (key & LANE_BITS), 0))
-        if row < len(samples.ids):
-            offer(samples, found, slot, distance_to(batch.rules, item, samples.values[row]), row)
-            _set_limit(sketch, batch, cutoff, found.reach[slot])
+        row = np.uint64(leaf * LEAF + (key & LANE_BITS))
+        key = next_key(load(group.lanes, (slot, 0), LEAF), key + 1)
+        if key <= last_key(cutoff.limit):
+            _prefetch_row(samples, leaf, key)
+        if row < np.uint64(len(samples.ids)):
+            reach = found.reach[slot]
+            offer(samples, found, slot, distance_to(batch.rules, item, samples.values[row]), np.int64(row))
+            if found.reach[slot] != reach:
+                _set_limit(sketch, batch, cutoff, found.reach[slot])
 
 
 @step
 def _search_tree(
-    samples: SampleArrays, sketch: Sketch, batch: ItemBatch, members: np.ndarray, group: Group, found: Found
+    samples: SampleArrays,
+    sketch: Sketch,
+    blocks: Blocks,
+    batch: ItemBatch,
+    members: np.ndarray,
+    group: Group,
+    found: Found,
 ) -> None:
     """Depth first, and nearest child first."""
     slots = interested = len(members)
@@ -162,10 +203,13 @@ def _search_tree(
             level -= 1
             _open_node(sketch, group, slots, interested, level, child, mask_of(batch.selection, entry))
             group.path[level, ENTRY] = entry
-        else:
-            for turn in range(interested):
-                slot, mask = group.interested[turn], mask_of(batch.selection, entry)
-                _search_leaf(samples, sketch, batch, members, group, found, slot, child, mask)
+        elif interested:
+            mask = mask_of(batch.selection, entry)
+            passed = _bound_leaf(sketch, blocks, batch, members, group, interested, child, mask)
+            if passed:
+                _choose_first(samples, group, passed, child, mask)
+            for turn in range(passed):
+                _measure_leaf(samples, sketch, batch, members, group, found, group.interested[turn], child)
         key = next_key(load(group.bounds, (level, slots, 0), FAN), group.path[level, FLOOR])
         while key > last_key(np.float32(NO_LIMIT)) or (
             not interested and key > _last_key_wanted(group, slots)
@@ -201,10 +245,18 @@ def _scan(samples: SampleArrays, batch: ItemBatch, item: int, found: Found, slot
 
 
 @step
-def _start_item(sketch: Sketch, batch: ItemBatch, group: Group, found: Found, slot: int, item: int) -> None:
+def _start_item(
+    sketch: Sketch, blocks: Blocks, batch: ItemBatch, group: Group, found: Found, slot: int, item: int
+) -> None:
     cutoff = group.cutoffs[slot]
-    metric, params = batch.bounding.metric, batch.bounding.params
-    prepare_query(sketch, metric, params, batch.items[item], batch.places[item], group.queries[slot], cutoff)
+    metric, params, given = batch.bounding.metric, batch.bounding.params, batch.items[item]
+    worth = 0.0
+    for block in range(len(blocks.spans)):
+        worth = max(worth, MAX_STEPS * step_worth(blocks, batch.rules.params, given, block))
+    gain = prepare_query(
+        sketch, metric, params, given, batch.places[item], group.queries[slot], cutoff, worth
+    )
+    prepare_blocks(blocks, batch.rules.params, given, gain, group.block_queries[slot])
     found.entries[slot] = 0
     found.reach[slot] = np.inf if gives_a_value(batch.rules.params, batch.items[item]) else -1.0
     found.left_out[slot] = batch.left_out[item] if len(batch.left_out) else -1
@@ -225,6 +277,7 @@ def _count_alike(selection: Selection, waiting: np.ndarray) -> int:
 def answer_items(
     samples: SampleArrays,
     sketch: Sketch,
+    blocks: Blocks,
     batch: ItemBatch,
     order: np.ndarray,
     group: Group,
@@ -244,9 +297,9 @@ def answer_items(
             prefetch(batch.places, (soon, 0))
             prefetch(results.outcomes, (soon, 0))
             prefetch(results.outcomes, (soon + 1, 0))
-            _start_item(sketch, batch, group, found, slot, members[slot])
+            _start_item(sketch, blocks, batch, group, found, slot, members[slot])
         if len(sketch.leaves):
-            _search_tree(samples, sketch, batch, members, group, found)
+            _search_tree(samples, sketch, blocks, batch, members, group, found)
         for slot in range(len(members)):
             for part in range(TAIL if len(sketch.leaves) else BODY, TAIL + 1):
                 _scan(samples, batch, members[slot], found, slot, part)

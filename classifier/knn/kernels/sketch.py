@@ -4,7 +4,7 @@ A row x is placed at z = (x - centre) / spread, clamped, and then either rotated
 step can only shorten a difference, as can leaving features out. So, in exact arithmetic, the bound b
 between an item and a sample at distance D obeys b <= gain * D.
 
-Rounding, with u = 2^-24 and A axes:
+Rounding, with u = 2^-24, and A axes and wide blocks:
 
 - Storing the two places moves them by at most u(|z_item| + |z_sample|) <= u(2|z_item| + b).
 - The subtraction, the factor, the square and the A additions raise a sum by at most (A + 8)u of itself.
@@ -25,6 +25,7 @@ import numpy as np
 
 from classifier.knn.kernels.compiler import Record, kernel, step
 from classifier.knn.kernels.distance import CAP, COUNTS_AS_ZERO, EUCLIDEAN, FACTOR, LANES, typical_difference
+from classifier.knn.kernels.steps import squared_steps, step_slack
 from classifier.knn.kernels.vectors import (
     filled,
     greater,
@@ -37,12 +38,9 @@ from classifier.knn.kernels.vectors import (
     total,
 )
 
-LEAF = 64
 FAN = 16
 ROTATION_LANES = 64
 CLAMP = 1e13
-# Half the range of 16 bits, so that a difference fits as well.
-MAX_STEPS = 2**14 - 1
 LOWS, HIGHS, NO_BLANKS = range(3)
 
 # The rows of a query, after FACTOR and CAP: an item and the gap parameters, in the sketch's units.
@@ -68,10 +66,13 @@ class Sketch(NamedTuple):
     centre: np.ndarray  # [padded feature]
     spread: np.ndarray  # [padded feature], infinite for a feature that is not sketched
     columns: np.ndarray  # the features that are sketched; unless rotated, one for each axis
-    rotation: np.ndarray  # [block of axes, feature, axis in the block], or empty
+    rotation: np.ndarray  # [block of axes, place in `columns`, axis in the block], or empty
     plain: int  # the axes before this one are numeric, with no blanks
-    coarse: np.ndarray  # [leaf, pair of axes, lane] the leaves again as 16-bit integers, or empty
+    numeric: int  # the axes from this one on are nominal
+    has_blanks: np.ndarray  # [leaf] on a numeric axis; blanks sort last, so most leaves have none
+    coarse: np.ndarray  # [leaf, word, lane] the leaves again as whole steps, or empty
     steps_per_unit: float
+    stride: int  # of the words
 
 
 @kernel
@@ -98,9 +99,11 @@ def _rotate(sketch: Sketch, work: np.ndarray, squared_length: float, place: np.n
     kept = filled(0.0, ROTATION_LANES)
     for block in range(len(sketch.rotation)):
         sums = filled(0.0, ROTATION_LANES)
-        for column in range(sketch.rotation.shape[1]):
+        for number in range(sketch.rotation.shape[1]):
             sums = multiply_add(
-                load(sketch.rotation, (block, column, 0), ROTATION_LANES), work[0, column], sums
+                load(sketch.rotation, (block, number, 0), ROTATION_LANES),
+                work[0, sketch.columns[number]],
+                sums,
             )
         store(work, (1, block * ROTATION_LANES), sums)
         kept = multiply_add(sums, sums, kept)
@@ -109,17 +112,6 @@ def _rotate(sketch: Sketch, work: np.ndarray, squared_length: float, place: np.n
     if len(place) < len(sketch.columns):
         left_over = squared_length - total(kept)
         place[len(place) - 1] = math.sqrt(left_over) if left_over > 0 else 0.0
-
-
-@kernel
-def round_to_steps(places: np.ndarray, steps_per_unit: float, steps: np.ndarray) -> None:
-    """Fill int16 `steps[row, axis]`. A blank becomes any step."""
-    most = np.float32(MAX_STEPS)
-    for row in range(len(places)):
-        for axis in range(places.shape[1]):
-            exact = places[row, axis] * np.float32(steps_per_unit)
-            exact = exact if exact < most else most
-            steps[row, axis] = np.int32(np.rint(exact if exact > -most else -most))
 
 
 @step
@@ -137,16 +129,21 @@ def prepare_query(
     place: np.ndarray,
     query: np.ndarray,
     cutoff: Record,
-) -> None:
-    """Fill an item's query and cutoff. A rotated sketch bounds only Euclidean distances."""
+    block_worth: float,
+) -> float:
+    """Fill an item's query and cutoff. A rotated sketch bounds only Euclidean distances.
+
+    Gives the gain, which turns a weighted gap into the units of the bounds. If the item has no gap on any
+    axis, it is set by `block_worth`, a gap that is typical of the wide blocks.
+    """
     least, most = np.inf, 0.0
     for column in sketch.columns:
         worth = _worth(sketch, params, item, column)
         least = worth if worth < least else least
         most = worth if worth > most else most
     axes, rotated = len(place), len(sketch.rotation) > 0
-    even = rotated or (metric == EUCLIDEAN and sketch.plain == axes and 0 < most <= _NEARLY_EVEN * least)
-    gain = 1 / least if even else 1 / most
+    even = rotated or (metric == EUCLIDEAN and sketch.numeric == axes and 0 < most <= _NEARLY_EVEN * least)
+    gain = 1 / least if even else 1 / (most if most > 0 else block_worth)
     size = 0.0
     for axis in range(axes):
         column = sketch.columns[axis]
@@ -162,16 +159,11 @@ def prepare_query(
             query[CAP, axis] = cap if cap < CLAMP else CLAMP
             query[TYPICAL, axis] = typical if typical < CLAMP else CLAMP
     blur = 2.0**-15 if axes < len(sketch.columns) else 2.0**-22
-    cutoff.gain = gain * (1 + blur + (axes + 8) * 2.0**-23)
+    cutoff.gain = gain * (1 + blur + (len(item) + 8) * 2.0**-23)
     cutoff.slack = size * blur + 2 * COUNTS_AS_ZERO * gain + _UNDERFLOW
     cutoff.form = EVEN if even else metric
     cutoff.coarse_limit = 0
-
-
-@step
-def step_slack(sketch: Sketch) -> float:
-    """Rounding to whole steps moves two places apart by at most one on each axis. One more covers float32."""
-    return math.sqrt(sketch.plain) + 1
+    return gain
 
 
 @step
@@ -179,9 +171,9 @@ def set_limit(sketch: Sketch, cutoff: Record, reach: float) -> None:
     """Set the largest sum that a sample within reach can have, in the leaves and in the coarse leaves."""
     limit = reach * cutoff.gain + cutoff.slack
     if len(sketch.coarse):
-        steps = limit * sketch.steps_per_unit + step_slack(sketch)
-        too_close = cutoff.form != EVEN or steps < _FINE_ENOUGH * step_slack(sketch)
-        cutoff.coarse_limit = 0 if too_close else np.uint32(steps * steps if steps < 0xFFFF else 0xFFFFFFFF)
+        steps = limit * sketch.steps_per_unit + step_slack(sketch.numeric)
+        too_close = cutoff.form != EVEN or steps < _FINE_ENOUGH * step_slack(sketch.numeric)
+        cutoff.coarse_limit = 0 if too_close else squared_steps(steps)
     if cutoff.form == EVEN or cutoff.form == EUCLIDEAN:
         limit *= limit
     cutoff.limit = -1.0 if reach < 0 else limit if limit < NO_LIMIT else NO_LIMIT

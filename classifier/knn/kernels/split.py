@@ -3,7 +3,8 @@
 import numpy as np
 
 from classifier.knn.kernels.compiler import kernel, step
-from classifier.knn.kernels.sketch import FAN, LEAF
+from classifier.knn.kernels.sketch import FAN
+from classifier.knn.kernels.steps import LEAF
 from classifier.knn.kernels.vectors import filled, if_blank, lesser, load_first, store
 
 SCORE_LANES = 16

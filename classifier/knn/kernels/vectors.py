@@ -11,9 +11,13 @@ from typing import Any
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANE_BITS = 63
+# A leaf's running sums fill 4 of AVX-512's 32 registers, too few to keep its adders busy, so it takes a
+# second set. They fill 8 of AVX2's 16, where a second set would spill to memory.
+TWO_SUMS = "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2]
 _INT32 = ir.IntType(32)
 
 
@@ -137,14 +141,13 @@ def if_blank(builder: Any, a: Any, then: Any, otherwise: Any) -> Any:
 
 
 @_operation(3)
-def add_squared_steps(builder: Any, sums: Any, a: Any, b: Any) -> Any:
-    """Each 32-bit lane of a and b is two 16-bit integers: adds the squares of both differences to it."""
+def add_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
+    """Each 32-bit lane of a and b is two 16-bit integers: adds the products of both pairs to it."""
     lanes = sums.type.count
     halves, wide = ir.VectorType(ir.IntType(16), 2 * lanes), ir.VectorType(_INT32, 2 * lanes)
-    steps = builder.sext(builder.sub(builder.bitcast(a, halves), builder.bitcast(b, halves)), wide)
-    squares = builder.mul(steps, steps)
+    products = builder.mul(*(builder.sext(builder.bitcast(each, halves), wide) for each in (a, b)))
     even, odd = (
-        builder.shuffle_vector(squares, squares, sums.type(list(range(n, 2 * lanes, 2)))) for n in (0, 1)
+        builder.shuffle_vector(products, products, sums.type(list(range(n, 2 * lanes, 2)))) for n in (0, 1)
     )
     return builder.add(builder.add(even, odd), sums)
 
@@ -203,10 +206,13 @@ def filled(typing: Any, value: Any, lanes: Any) -> Any:
 
 @intrinsic
 def as_floats(typing: Any, vector: Any) -> Any:
-    floats = ir.VectorType(ir.FloatType(), vector.lanes)
-    return Vector(types.float32, vector.lanes)(vector), lambda _, builder, __, given: builder.uitofp(
-        given[0], floats
-    )
+    """Whole numbers as float32. One past 2^31 becomes that, since AVX2 converts only signed ones."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        signed = lesser(builder, arguments[0], arguments[0].type(2**31 - 1))
+        return builder.sitofp(signed, ir.VectorType(ir.FloatType(), vector.lanes))
+
+    return Vector(types.float32, vector.lanes)(vector), emit
 
 
 @intrinsic
@@ -214,8 +220,13 @@ def only(typing: Any, vector: Any, mask: Any) -> Any:
     """The vector, but infinite in the lanes whose bit of the mask is 0."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = builder.trunc(arguments[1], ir.IntType(vector.lanes))
-        kept = builder.bitcast(bits, ir.VectorType(ir.IntType(1), vector.lanes))
+        # Tested as whole vectors: without AVX-512, LLVM would take a vector of bits apart one at a time.
+        halves, lanes = builder.bitcast(arguments[1], ir.VectorType(_INT32, 2)), range(vector.lanes)
+        whole = ir.VectorType(_INT32, vector.lanes)
+        words = builder.shuffle_vector(halves, halves, whole([lane // 32 for lane in lanes]))
+        kept = builder.icmp_signed(
+            "<", builder.shl(words, whole([31 - lane % 32 for lane in lanes])), whole(None)
+        )
         return builder.select(kept, arguments[0], arguments[0].type(float("inf")))
 
     return vector(vector, types.uint64), emit
@@ -246,6 +257,7 @@ def _across_lanes(combine: Callable[..., Any]) -> Any:
 
 total = _across_lanes(ir.IRBuilder.fadd)
 largest = _across_lanes(greater)
+smallest = _across_lanes(lesser)
 
 
 @intrinsic

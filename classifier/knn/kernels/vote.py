@@ -135,6 +135,14 @@ def _winner(poll: Poll, ballot: Ballot, tally: np.ndarray, labels: int) -> tuple
 
 
 @step
+def _same_vote(rules: np.ndarray, number: int, found: Found, slot: int) -> bool:
+    """Whether a rule differs from the last only in k, and the nearest samples share all the seats of both."""
+    rule, last = rules[number], rules[number - 1]
+    farthest = found.distances[slot, min(max(rule.k, last.k), found.entries[slot]) - 1]
+    return farthest == found.distances[slot, 0] and rule.vote == last.vote and rule.balanced == last.balanced
+
+
+@step
 def decide(
     samples: SampleArrays, found: Found, slot: int, poll: Poll, tally: np.ndarray, results: Results, item: int
 ) -> None:
@@ -146,6 +154,9 @@ def decide(
         if found.entries[slot] <= 0:
             outcome.label = NO_LABEL if found.entries[slot] == 0 else UNFINISHED
             outcome.reach = np.nan
+            continue
+        if number and not results.neighbours.shape[1] and _same_vote(poll.rules, number, found, slot):
+            results.outcomes[item, number] = results.outcomes[item, number - 1]
             continue
         ballot = ballot_of(
             poll.rules[number], found.distances[slot], found.entries[slot], found.wanted, own_label

@@ -1,0 +1,38 @@
+"""Items that lie close together are searched as a group, so that a leaf is fetched once for them all."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.knn.kernels.distance import GapRules
+from classifier.knn.kernels.steps import StepSums
+from classifier.knn.kernels.subsets import Selection
+
+MAX_LEVELS = 8
+NODE, FLOOR, ENTRY = range(3)
+
+
+class ItemBatch(NamedTuple):
+    rules: GapRules
+    bounding: GapRules  # under which the sketch bounds distances
+    drift: float  # how far a direction may be from that in the sketch, under cosine
+    items: np.ndarray  # [item, feature]
+    places: np.ndarray  # [item, axis]
+    coarse: np.ndarray  # [item, word] the places as whole steps, or empty
+    blocks: np.ndarray  # [item, word] the wide blocks as whole steps, or empty
+    left_out: np.ndarray  # [item] rows to ignore, or empty
+    selection: Selection
+
+
+class Group(NamedTuple):
+    """Working space. An item's place in the group is its slot."""
+
+    queries: np.ndarray  # [slot, row, axis]
+    block_queries: np.ndarray  # BLOCK_QUERY[slot, block]
+    cutoffs: np.ndarray  # CUTOFF[slot]
+    bounds: np.ndarray  # [level, slot, child]; one slot more than there are, for the least of them
+    lanes: np.ndarray  # [slot, lane] the bounds in the leaf being visited
+    keys: np.ndarray  # [slot] that of the least of those
+    path: np.ndarray  # [level, NODE or FLOOR or ENTRY]
+    interested: np.ndarray  # the slots for which the child being visited is within the limit
+    work: StepSums

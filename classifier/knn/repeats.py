@@ -1,0 +1,27 @@
+"""Finds rows that repeat, as a survey's do. Each ties with all its copies, which makes its search slow."""
+
+import numpy as np
+
+_PROBED_ROWS = 256
+
+
+def _hashes(rows: np.ndarray) -> np.ndarray:
+    bits = rows.view(np.uint64)
+    # Whole numbers differ only in their high bits, which a product alone would not spread.
+    return (bits ^ (bits >> np.uint64(32))) @ np.cumprod(
+        np.full(rows.shape[1], 0x9E3779B97F4A7C15, np.uint64)
+    )
+
+
+def often_repeat(values: np.ndarray, columns: np.ndarray) -> bool:
+    """Whether a few rows, evenly spread, often have the same values in these columns."""
+    probed = np.ascontiguousarray(values[:: max(1, len(values) // _PROBED_ROWS), columns])
+    return len(np.unique(_hashes(probed))) < 0.8 * len(probed)
+
+
+def first_copies(rows: np.ndarray) -> np.ndarray:
+    """For each row, the place of one that is equal to it bit for bit: nearly always the first."""
+    rows = np.ascontiguousarray(rows, np.float64)
+    _, firsts, places = np.unique(_hashes(rows), return_index=True, return_inverse=True)
+    bits = rows.view(np.uint64)
+    return np.where((bits == bits[firsts[places]]).all(axis=1), firsts[places], np.arange(len(rows)))
