@@ -5,6 +5,7 @@ Coordinates are whole numbers, so no locale can reformat them.
 
 from collections.abc import Sequence
 from math import ceil, floor, log, log10
+from statistics import median
 from typing import Any
 
 from msgspec.structs import asdict
@@ -17,8 +18,8 @@ SQUARE_BOTTOM = 330
 _LABELLED_KS = (1, 2, 3, 5, 9, 15, 25, 50, 100)
 _PERCENT_STEPS = (1, 2, 5, 10, 25)
 _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
-# Positive values that span this factor would crowd into a corner of a plain scale.
-_WIDE_SPAN = 20
+# If the largest value is this many times the median, a plain scale crowds the rest into a corner.
+_LONG_TAIL = 8
 
 
 def k_chart(by_k: list[AccuracyAtK], present_k: int) -> dict[str, Any] | None:
@@ -57,7 +58,7 @@ def prediction_chart(predictions: Sequence[Prediction]) -> dict[str, Any] | None
         return None
     numbers = [number for each in predictions for number in (each.label, each.value)]
     low, high = min(numbers), max(numbers)
-    logarithmic = low > 0 and high > _WIDE_SPAN * low
+    logarithmic = low > 0 and high > _LONG_TAIL * median(numbers)
     ticks = _log_ticks(low, high) if logarithmic else _even_ticks(low, high)
     scale = log if logarithmic else float
 

@@ -76,6 +76,16 @@ def test_a_shuffled_series_is_found_by_its_date_feature(api, editor, make_datase
     assert (result["split"], result["time"]) == ("time", "day")
 
 
+def test_a_series_whose_features_tell_the_label_keeps_both_figures(api, editor, make_dataset):
+    random, days = np.random.default_rng(0), np.arange(900)
+    weather = np.sin(days[:, None] / [9, 14, 23]) + random.normal(0, 0.1, (900, 3))
+    sales = weather[:, 0] + np.sin(days / 31) / 2 + random.normal(0, 0.4, 900)
+    rows = [(str(date(2020, 1, 1) + timedelta(days=at)), *weather[at], sales[at]) for at in range(900)]
+    dataset = make_dataset({"day": "date", **dict.fromkeys("abc", "numeric")}, rows, label_kind="number")
+    result = finished(api(editor), dataset, "evaluate/")
+    assert result["split"] == "rows" and result["later_error"] > 1.2 * result["mean_absolute_error"]
+
+
 def test_texts_and_vectors_are_tuned_as_one_feature_each(api, editor, make_dataset):
     client, dataset = api(editor), tickets(make_dataset)
     reweigh(client, dataset, embedding=0)
@@ -116,7 +126,7 @@ def test_old_tunings_give_up_long_formulas_and_still_evaluate(api, editor, make_
     assert error == pytest.approx(first["mean_absolute_error"], rel=0.15)
 
 
-@pytest.mark.parametrize(("make", "key"), [(lopsided, "plausible_labels")])
+@pytest.mark.parametrize(("make", "key"), [(lopsided, "plausible_labels"), (houses, "interval")])
 def test_a_copy_keeps_the_calibration_until_it_changes(api, owner, make_dataset, make, key):
     client, dataset = api(owner), make(make_dataset)
     finished(client, dataset, "tune/")

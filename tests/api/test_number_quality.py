@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from django.core.management import call_command
 
-from tests.api.test_quality import doubted, finished, url
+from tests.api.test_quality import answer, doubted, finished, url
 from tests.quality_datasets import houses, noisy
 
 
@@ -25,6 +25,23 @@ def test_an_untuned_evaluation_is_leave_one_out(api, editor, make_dataset):
     guessing = {"value": median, "mean_absolute_error": abs(numbers - median).mean()}
     assert result["baseline"] == pytest.approx(guessing)
     assert (result["accuracy"], [each["code"] for each in result["warnings"]]) == (None, ["no_better"])
+
+
+def test_tuning_lowers_the_error_and_one_undo_takes_it_back(api, editor, make_dataset):
+    client, dataset = api(editor), houses(make_dataset)
+    item, untuned = [100, "district 1", 0.5], finished(client, dataset, "evaluate/")["mean_absolute_error"]
+    first = answer(client, dataset, item)["value"]
+    result = finished(client, dataset, "tune/")
+    assert (result["goal"], result["verdict"]) == ("mean_absolute_error", "better")
+    assert result["before"] == pytest.approx(untuned)
+    assert result["mean_absolute_error"] == pytest.approx(result["after"])
+    assert result["mean_absolute_error"] < 0.04 * 360_000 and 0.9 < result["coverage"] < 1
+    low, high = answer(client, dataset, item)["interval"]
+    assert 250_000 < low < 300_000 < high < 350_000
+
+    client.post(url(dataset, "undo/"))
+    reply = answer(client, dataset, item)
+    assert (reply["value"], reply["interval"]) == (first, None)
 
 
 def test_a_goal_must_suit_the_kind_of_label(api, editor, make_dataset):

@@ -27,6 +27,10 @@ SMOOTH = 0.8  # its gap between successive rows, as a share of that between rows
 CLEAR_LOSS = 0.05
 CLEAR_ERRORS = 3
 GAP_SHARE, LONGEST_GAP_SHARE = 0.05, 0.1
+# The share of the vote's lead over chance that samples from other times must give. It is about a half for
+# hourly bike hires, and nothing for share prices.
+KEPT_LEAD = 1 / 3
+PERSISTENT = 2 / 3  # of the way from chance to certainty
 _ITEMS = 800
 _PROBE = Settings(3, "manhattan", "none", "distance")
 
@@ -38,6 +42,7 @@ class Columns(NamedTuple):
     ids: Mapping[str, np.ndarray]  # codes of the texts of columns that are not measured
     dates: Mapping[str, np.ndarray]
     counters: Mapping[str, np.ndarray]  # other numbers that are not measured
+    date_features: Mapping[str, np.ndarray] = {}
 
 
 class Proposal(NamedTuple):
@@ -55,13 +60,15 @@ def detect(rows: Rows, columns: Columns, *, groups: bool = True, time: bool = Tr
     proposals += _by_time(rows, columns, smooth) if time else ()
     if not (groups and time):
         # The order of the rows can mean either, so it must not bring back what was ruled out.
-        proposals = [
-            each for each in proposals if (each.source != RUNS if groups else each.source in columns.dates)
-        ]
+        dates = {*columns.dates, *columns.date_features}
+        proposals = [each for each in proposals if (each.source != RUNS if groups else each.source in dates)]
     if not proposals:
         return None
     items = np.random.default_rng(0).permutation(len(rows.labels))[:_ITEMS]
     usual = _own_shares(rows, items, ROWS)
+    by_feature = [each.split for each in proposals if each.source in columns.date_features]
+    if any(_holds_at_other_times(rows, items, usual, split) for split in by_feature):
+        proposals = [each for each in proposals if each.split.kind != "time" and each.source != RUNS]
     found = []
     for proposal in proposals:
         losses = usual - _own_shares(rows, items, proposal.split.both_ways())
@@ -75,8 +82,7 @@ def detect(rows: Rows, columns: Columns, *, groups: bool = True, time: bool = Tr
 def time_gap(times: np.ndarray, labels: np.ndarray) -> int:
     """A twentieth of the samples, or up to a tenth while labels that far apart still go together."""
     labels = labels[np.argsort(ranks(times), kind="stable")]
-    chance = np.sum((np.bincount(labels) / len(labels)) ** 2)
-    gap = int(GAP_SHARE * len(labels))
+    chance, gap = _chance(labels), int(GAP_SHARE * len(labels))
     lasting = gap and np.mean(labels[gap:] == labels[:-gap]) > chance + (1 - chance) / 5
     return int(LONGEST_GAP_SHARE * len(labels)) if lasting else gap
 
@@ -86,6 +92,25 @@ def _own_shares(rows: Rows, items: np.ndarray, split: Split) -> np.ndarray:
     return classify_variants(
         rows.samples, rows.values[items], [_PROBE], weights, rank, leave_out=items, split=split
     ).own_share[0]
+
+
+def _holds_at_other_times(rows: Rows, items: np.ndarray, usual: np.ndarray, split: Split) -> bool:
+    """Items bring their own value of a date feature, so that it helps is no leak.
+
+    That fails where little else helps, or where each label is nearly always the one before it.
+    """
+    assert split.times is not None
+    chance, labels = _chance(rows.labels), rows.labels[np.argsort(split.times, kind="stable")]
+    if np.mean(labels[1:] == labels[:-1]) > chance + PERSISTENT * (1 - chance):
+        return False
+    lead = _own_shares(rows, items, split.both_ways()) - chance
+    least = max(KEPT_LEAD * (usual.mean() - chance), CLEAR_ERRORS * lead.std() / np.sqrt(len(lead)))
+    return bool(lead.mean() > least)
+
+
+def _chance(labels: np.ndarray) -> float:
+    """That two samples have the same label."""
+    return float(np.sum((np.bincount(labels) / len(labels)) ** 2))
 
 
 def _losses_ahead(rows: Rows, split: Split) -> np.ndarray:
@@ -184,7 +209,8 @@ def _by_time(rows: Rows, columns: Columns, smooth: bool) -> Iterator[Proposal]:
         if rows.distinct[column] > 0.9 * len(rows.labels) and (rows.given[:, column] % 1 == 0).all()
     }
     in_file = {ORDER: rows.places * 1.0} if smooth else {}
-    for source, times in {**columns.dates, **in_file, **columns.counters, **numbering}.items():
+    orders = {**columns.dates, **columns.date_features, **in_file, **columns.counters, **numbering}
+    for source, times in orders.items():
         order = np.argsort(times, kind="stable")
         # Dates that follow a sort by a feature or by the label say no more than the row numbers do.
         if (source in columns.dates and not similarity.sort_keys(rows, order).any()) or _is_smooth(

@@ -115,13 +115,10 @@ class SplitFinder:
             for source, place in self.places.items()
             if layout.kinds[place].width == 1 and layout.starts[place] in at
         }
-        codes, dates, counters = self.unmeasured(ids)
-        # Items bring their own value of a date feature, so labels that merely drift with it are no leak.
-        for source in (source for source, place in self.places.items() if place in dated):
-            times = self.first_column(ids, source)
-            if np.isnan(times).mean() < 0.2 and relatedness._is_smooth(rows, times.argsort(kind="stable")):
-                dates[source] = times
-        found = relatedness.detect(rows, Columns(features, codes, dates, counters), groups=groups, time=time)
+        days = {source: self.first_column(ids, source) for source, at in self.places.items() if at in dated}
+        filled = {source: each for source, each in days.items() if np.isnan(each).mean() < 0.2}
+        columns = Columns(features, *self.unmeasured(ids), filled)
+        found = relatedness.detect(rows, columns, groups=groups, time=time)
         if found is None:
             return Relation()
         return Relation(time=found.source) if found.split.kind == "time" else Relation(found.source)
