@@ -113,7 +113,10 @@ class DatasetForm(StoredForm):
         return stored
 
     def setting_inputs(self) -> list[forms.BoundField]:
-        return [self[name] for name in SETTING_NAMES]
+        return [self[name] for name in SETTING_NAMES if name != "balanced" or not self.shown.predicts_number]
+
+    def has_case(self) -> bool:
+        return not self.shown.predicts_number or any(each.coded for each in self.feature_page.features)
 
     def clean(self) -> None:
         self.settings = read_settings(self, self.shown.settings)
@@ -165,7 +168,7 @@ def _about_fields() -> dict[str, forms.Field]:
         "label_name": text_input("What a label is", "Such as species, genre or grade."),
         "label_kind": text_input(
             "Labels are",
-            "Changing this drops the scores, so tune again.",
+            "Tune again after changing this.",
             forms.Select(choices=LABEL_CHOICES),
         ),
         "label_keep_case": forms.BooleanField(required=False, label="The labels"),
