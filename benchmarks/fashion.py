@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.measure import check, duration, print_table, ratio, timed
 from benchmarks.workloads import Workload, fashion
-from classifier.knn.estimator import KNNClassifier
+from classifier.knn import KNNClassifier
 from classifier.knn.warmup import warm_up
 
 # scikit-learn's accuracy on all 10,000 items. Manhattan takes it minutes, so here it gets only the first few.

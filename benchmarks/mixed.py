@@ -12,7 +12,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from benchmarks.measure import best_time, check, corpus_file, duration, print_table, ratio
 from benchmarks.workloads import Workload, letter
-from classifier.knn.estimator import KNNClassifier
+from classifier.knn import KNNClassifier
 from classifier.knn.settings import Settings
 from tests.knn import reference
 

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.doors.tables import BATCH_ITEMS, FILE_ROWS, Survey
 from benchmarks.doors.timing import Timings
 from benchmarks.measure import best_time, timed
-from classifier.knn.estimator import KNNClassifier
+from classifier.knn import KNNClassifier
 from tests.server import Server
 
 

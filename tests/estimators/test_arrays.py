@@ -13,6 +13,7 @@ from classifier.knn.settings import METRICS, VOTES
 from tests.knn.tables import correlated
 
 SCALERS = {"standard": StandardScaler, "range": MinMaxScaler, "none": FunctionTransformer}
+THEIR_VOTES = {"uniform": "uniform", "distance": "distance", "steep": lambda distances: distances**-16}
 X, Y = [[0, 0], [1, 1], [5, 5]], ["a", "a", "b"]
 
 
@@ -25,7 +26,8 @@ def test_equals_scikit_learn_where_nothing_ties(metric, scaling, vote):
     labels = random.choice([10, 9], 700)
     ours = KNNClassifier(7, metric, scaling, vote).fit(values, labels)
     scaler = SCALERS[scaling]().fit(values)
-    theirs = KNeighborsClassifier(7, metric=metric, weights=vote).fit(scaler.transform(values), labels)
+    theirs = KNeighborsClassifier(7, metric=metric, weights=THEIR_VOTES[vote])
+    theirs.fit(scaler.transform(values), labels)
     scaled = scaler.transform(items)
     assert (ours.classes_ == theirs.classes_).all()
     assert (ours.predict(items) == theirs.predict(scaled)).all()
@@ -110,7 +112,7 @@ def test_bad_samples(parameters, values, labels, message):
         ([[1, 2, 3]], "3 features"),
         ([[1, 1e101]], "at most 1e100"),
         ([[1, 2], [None, np.nan]], "Row 1 of X gives no value"),
-        (pd.DataFrame(X, columns=["y", "x"]), "in their order"),
+        (pd.DataFrame(X, columns=["y", "z"]), "no column for “x”"),
     ],
 )
 def test_bad_items(items, message):

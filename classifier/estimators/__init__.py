@@ -1,0 +1,1 @@
+"""`KNNClassifier` and `KNNRegressor`: the site's own code behind scikit-learn's interface. No Django."""

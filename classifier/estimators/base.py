@@ -1,0 +1,239 @@
+"""All that predicting a label and predicting a number have in common."""
+
+import inspect
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields, replace
+from functools import cache
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from classifier.errors import BadInput
+from classifier.estimators.features import EXTRA, Features, Wanted
+from classifier.estimators.fitted import Fitted, Target, new_model
+from classifier.estimators.frames import Frame, arrow_column, frame_of
+from classifier.estimators.parameters import column_kinds, given_kinds, given_weights, plain, position
+from classifier.kinds import KINDS
+from classifier.knn.filters import Filter
+from classifier.knn.model import Calibrated, Model
+from classifier.knn.reading.results import AnyAnswer
+from classifier.knn.reading.verdicts import Verdicts
+from classifier.knn.reading.where import parse_filter
+from classifier.knn.scores import NO_SCORES
+from classifier.knn.settings import MAX_SHOWN, Settings
+from classifier.values import check_count, quote
+
+Where = Mapping[str, Any] | None
+Same = Sequence[str] | str | None
+_SETTINGS = [each.name for each in fields(Settings)]
+
+
+class NotFitted(BadInput, AttributeError):
+    """As in scikit-learn, it is both a ValueError and an AttributeError."""
+
+
+class Estimator(ABC):
+    """`where` and `same` limit the samples that may be neighbours, as they do in the API."""
+
+    _predicts_number: ClassVar[bool]
+    nominal: Any
+    weights: Any
+    kinds: Any
+    tune: bool
+
+    @classmethod
+    @cache
+    def _parameters(cls) -> list[str]:
+        return list(inspect.signature(cls).parameters)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._parameters()}
+
+    def set_params(self, **parameters: Any) -> Self:
+        if unknown := parameters.keys() - set(self._parameters()):
+            raise BadInput(f"{', '.join(sorted(unknown))} is not one of {', '.join(self._parameters())}")
+        vars(self).update(parameters)
+        return self
+
+    def __repr__(self) -> str:
+        parameters = ", ".join(f"{name}={value!r}" for name, value in self.get_params().items())
+        return f"{type(self).__name__}({parameters})"
+
+    @abstractmethod
+    def _target(self, y: Any, count: int) -> tuple[Target, dict[str, Any]]:
+        """The labels or numbers, and the attributes that they give a fitted estimator."""
+
+    @abstractmethod
+    def _loaded(self, model: Model) -> dict[str, Any]:
+        """Those attributes, for a loaded one."""
+
+    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
+        """Keep a copy of the samples, and tune if asked to.
+
+        `groups` and `time` say which rows are related. Each is a column's name, or has a value for each row.
+        """
+        settings, frame, tune = Settings(**self._given_settings()), frame_of(X), plain(self.tune)
+        if not isinstance(tune, bool):
+            raise BadInput(f"tune must be True or False, not {quote(tune)}", field="tune")
+        if not (frame.count and frame.width):
+            lacking, shape = "feature" if frame.count else "sample", (frame.count, frame.width)
+            raise BadInput(
+                "X needs at least one sample and one feature: "
+                f"it has 0 {lacking}(s) (shape={shape}) while a minimum of 1 is required."
+            )
+        given = given_kinds(frame, self.nominal, self.kinds)
+        if isinstance(groups, str):
+            given.setdefault(position(groups, frame.names, frame.width, "groups"), Wanted(EXTRA))
+        wanted = column_kinds(frame, given, tune=tune)
+        features = Features.learn(frame, wanted)
+        rows, (target, attributes) = features.read(frame), self._target(y, frame.count)
+        chosen = given_weights(self.weights, features)
+        weights = features.layout.weights([chosen.get(at, wanted[at].weight) for at in features.sources])
+        model = new_model(features, rows, target, settings, weights, NO_SCORES)
+        fitted = Fitted(features, model, rows.stored if features.layout.derived else None)
+        fitted.usable = np.array([chosen.get(at, 1) > 0 for at in features.sources])[features.layout.places]
+        _keep_unmeasured(fitted, frame, {"group": groups, "time": time})
+        if tune:
+            fitted.tune(rows, target)
+        return self._hold(fitted, attributes)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """From a dataset's Parquet export. It answers as the dataset did."""
+        from classifier.estimators.loading import load_export  # It loads pyarrow.
+
+        fitted = load_export(path)
+        if fitted.model.predicts_number != cls._predicts_number:
+            what, other = ("label", "Classifier") if cls._predicts_number else ("number", "Regressor")
+            raise BadInput(f"{quote(path)} predicts a {what}: use KNN{other}.load.")
+        settings = asdict(fitted.model.settings)
+        estimator = cls(**{name: settings[name] for name in cls._parameters() if name in settings})
+        return estimator._hold(fitted, estimator._loaded(fitted.model))
+
+    def _hold(self, fitted: Fitted, attributes: dict[str, Any]) -> Self:
+        features, model = fitted.features, fitted.model
+        headings = features.headings or list(range(features.width))
+        measured, names = [headings[at] for at in features.sources], {KINDS[name]: name for name in KINDS}
+        self._fitted = fitted
+        self._fitted_with = self._given_settings(), given_weights(self.weights, features)
+        self.n_features_in_, self.settings_ = features.width, model.settings
+        self.kinds_ = dict.fromkeys(headings, EXTRA) | {
+            heading: names[type(kind)] for heading, kind in zip(measured, model.layout.kinds, strict=True)
+        }
+        self.weights_ = dict(zip(measured, model.layout.split_weights(model.weights)[0], strict=True))
+        self.split_ = fitted.split
+        vars(self).pop("feature_names_in_", None)
+        if all(isinstance(heading, str) for heading in headings):
+            self.feature_names_in_ = np.array(headings, object)
+        vars(self).update(attributes)
+        return self
+
+    def kneighbors(
+        self,
+        X: Any = None,
+        n_neighbors: int | None = None,
+        return_distance: bool = True,
+        *,
+        where: Where = None,
+        same: Same = None,
+    ) -> Any:
+        """Distances and rows [item, neighbour], by distance and then row. With no X, each sample's others."""
+        model, settings = self._model(), self._settings()
+        most = len(model.samples) - (X is None)
+        wanted = min(settings.k, most) if n_neighbors is None else n_neighbors
+        count = check_count("n_neighbors", wanted, min(1, most), most)
+        filtered = self._filter(model, where, same)
+        if X is None:
+            own = model.samples.ids()
+            items = model.samples.take(own)[0]
+            answers = model.classify(items, settings, show=count, leave_out=own, where=filtered)
+            if answers.labels.min(initial=0) < 0:
+                raise BadInput(f"Row {answers.labels.argmin()} of X has nothing to be compared by or with.")
+        else:
+            answers = self._verdicts(X, where, same, show=count).answers
+        if filtered and (fewest := answers.qualified.min(initial=count)) < count:
+            raise BadInput(
+                f"Only {fewest} samples qualify for row {answers.qualified.argmin()} of X: lower n_neighbors."
+            )
+        rows, distances = answers.nearest()
+        return (distances, rows) if return_distance else rows
+
+    def explain(
+        self, X: Any, show: int | None = None, *, where: Where = None, same: Same = None
+    ) -> list[AnyAnswer]:
+        """Each item's answer as the API gives it with `explain`. A neighbour's `id` is its row."""
+        show = None if show is None else check_count("show", show, 0, MAX_SHOWN)
+        verdicts = self._verdicts(X, where, same, show=show, calibrated=True)
+        found = [verdicts.answers.neighbours(item)["id"] for item in range(len(verdicts.answers))]
+        records = self._held().records(np.unique(np.concatenate([np.empty(0, np.int64), *found])))
+        return [answer for answer in verdicts.describe(records, listing=True, explain=True) if answer]
+
+    def _held(self) -> Fitted:
+        if not hasattr(self, "_fitted"):
+            # Those who have scikit-learn loaded catch its own exception.
+            error = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", NotFitted)
+            raise error(f"This {type(self).__name__} has no samples yet: call fit(X, y) first.")
+        return self._fitted
+
+    def _given_settings(self) -> dict[str, Any]:
+        return {name: plain(getattr(self, name)) for name in _SETTINGS if hasattr(self, name)}
+
+    def _settings(self) -> Settings:
+        """Those that were changed since fitting count at once, as the settings of one call do on the site."""
+        settings, then, now = self._held().model.settings, self._fitted_with[0], self._given_settings()
+        return settings if now == then else replace(settings, **{k: now[k] for k in now if now[k] != then[k]})
+
+    def _model(self) -> Model:
+        fitted = self._held()
+        model, chosen = fitted.model, given_weights(self.weights, fitted.features)
+        if chosen == self._fitted_with[1]:
+            return model
+        weights = model.layout.weights([chosen.get(at, 1) for at in fitted.features.sources])
+        return replace(model, weights=weights, calibrated=Calibrated())
+
+    def _filter(self, model: Model, where: Where, same: Same) -> Filter:
+        return parse_filter(model, plain(where), [same] if isinstance(same, str) else plain(same))
+
+    def _verdicts(
+        self, X: Any, where: Where, same: Same, *, show: int | None = 0, calibrated: bool = False
+    ) -> Verdicts:
+        if calibrated:
+            self._held().evaluate()
+            self.split_ = self._held().split
+        model, settings = self._model(), self._settings()
+        filtered = self._filter(model, where, same)
+        needed = model.weights > 0
+        needed[list(filtered.same)] = True
+        rows = self._held().features.read(frame_of(X), needed)
+        verdicts = Verdicts(
+            model, rows.values, rows.texts, settings=settings, show=show, where=filtered, text_of=rows.text_of
+        )
+        if verdicts.answers.labels.min(initial=0) < 0:
+            row = int(verdicts.answers.labels.argmin())
+            if not ((model.all_weights > 0) & ~np.isnan(verdicts.items[row])).any():
+                raise BadInput(f"Row {row} of X gives no value for any feature of positive weight.")
+            raise BadInput(f"Row {row} of X: {verdicts.problem(row)}")
+        return verdicts
+
+
+def _keep_unmeasured(fitted: Fitted, frame: Frame, related: dict[str, Any]) -> None:
+    """They are shown with the neighbours, and may tell which rows are related."""
+    names = [str(name) for name in frame.names] if frame.names else [f"x{at}" for at in range(frame.width)]
+    unmeasured = sorted(set(range(frame.width)) - set(fitted.features.sources))
+    columns = {names[at]: frame.column(at) for at in unmeasured}
+    for relation, given in related.items():
+        parameter = "groups" if relation == "group" else relation
+        if isinstance(given, str):
+            fitted.related[relation] = names[position(given, frame.names, frame.width, parameter)]
+        elif given is not None:
+            if np.ndim(given) != 1 or len(given) != frame.count:
+                raise BadInput(f"{parameter} needs one value for each of the {frame.count} rows of X.")
+            fitted.related[relation] = f"({relation})"
+            columns[f"({relation})"] = arrow_column(given)
+    if columns:
+        from classifier.estimators.arrow_types import texts_of  # It loads pyarrow.
+
+        fitted.extras = {name: texts_of(column) for name, column in columns.items()}
