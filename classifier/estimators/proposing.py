@@ -1,5 +1,6 @@
 """What each column of a table is to be: by its type, or else as an import would have it. Loads pyarrow."""
 
+import warnings
 from collections.abc import Mapping
 
 import numpy as np
@@ -13,8 +14,10 @@ from classifier.kinds import KINDS
 from classifier.kinds.numeric import Numeric, is_numeric
 from classifier.tables.cells.typed import as_text
 from classifier.tables.options import ColumnRole
+from classifier.tables.roles.plan import CHOSEN, Choice
 from classifier.tables.roles.proposing import propose_features
 from classifier.tables.table import Column, Table
+from classifier.values import listed, quote
 
 # Of a column whose kind is settled, the importer needs only enough cells to see that it varies.
 _GLANCED_AT = 200
@@ -46,7 +49,14 @@ def propose(frame: Frame, given: Mapping[int, Wanted]) -> list[Wanted]:
         choice = plan.choices[column]
         kind = str(choice.role) if choice.role in KINDS else EXTRA
         wanted.setdefault(at, Wanted(kind, choice.options, 0.0 if column in unweighted else 1.0))
+    if aside := [columns[at] for at, each in wanted.items() if each.kind == EXTRA and at not in given]:
+        named = listed([f"{quote(column.name)} ({_reason(plan.choices[column])})" for column in aside])
+        warnings.warn(f"Not measured: {named}. To choose for yourself, use `kinds`.", stacklevel=4)
     return [wanted[at] for at in range(frame.width)]
+
+
+def _reason(choice: Choice) -> str:
+    return "no values of a kind that can be measured" if choice.reason == CHOSEN else choice.reason
 
 
 def _kind_by_type(column: pa.Array) -> str | None:

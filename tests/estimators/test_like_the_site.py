@@ -15,6 +15,7 @@ from classifier.knn import KNNClassifier, KNNRegressor
 from tests.estimators.tables import KINDS, bands, homes
 from tests.tables.doors import fetch, import_file
 
+pytestmark = pytest.mark.filterwarnings("ignore:Not measured")
 ITEMS = homes(25, seed=1)[0].assign(area=lambda table: table["area"].mask(table.index == 0, 9000.0))
 FILTERS = {"where": {"sold": {"min": "2023-01-01"}, "rooms": [2, 3, 4]}, "same": ["district"]}
 

@@ -18,6 +18,7 @@ from classifier.knn import KNNClassifier, KNNRegressor
 from tests.estimators.tables import KINDS, bands, homes
 from tests.server import ROOT
 
+pytestmark = pytest.mark.filterwarnings("ignore:Not measured")
 TABLE, PRICES = homes(90)
 BANDS, ITEMS = bands(PRICES), homes(12, seed=1)[0]
 
@@ -79,6 +80,16 @@ def test_free_text_beside_other_features_counts_only_if_asked_for():
     assert KNNClassifier().fit(TABLE, BANDS).predict(ITEMS.drop(columns="advert")).shape == (12,)
     assert KNNClassifier(kinds={"advert": "text"}).fit(TABLE, BANDS).weights_["advert"] == 1
     assert KNNClassifier().fit(TABLE[["advert"]], BANDS).weights_ == {"advert": 1}
+
+
+def test_columns_that_are_set_aside_are_named(recwarn):
+    table = TABLE.assign(empty=None)
+    KNNClassifier(kinds={"listing id": "extra", "empty": "extra"}).fit(table, BANDS)
+    assert not recwarn
+
+    with pytest.warns(UserWarning, match=r"“empty” \(no values.* “listing id” \(an id") as caught:
+        KNNClassifier().fit(table, BANDS)
+    assert caught[0].filename == __file__
 
 
 def test_kinds_overrule_the_types():
