@@ -187,11 +187,16 @@ class Estimator(ABC):
         return settings if now == then else replace(settings, **{k: now[k] for k in now if now[k] != then[k]})
 
     def _model(self) -> Model:
-        fitted = self._held()
-        model, chosen = fitted.model, given_weights(self.weights, fitted.features)
-        if chosen == self._fitted_with[1]:
+        """Under the weights that were changed since fitting, if any."""
+        fitted, then = self._held(), self._fitted_with[1]
+        model, now = fitted.model, given_weights(self.weights, fitted.features)
+        if now == then:
             return model
-        weights = model.layout.weights([chosen.get(at, 1) for at in fitted.features.sources])
+        if model.scores:
+            raise BadInput("The scores were fitted under other weights: call fit again.", field="weights")
+        layout, sources = model.layout, fitted.features.sources
+        changed = np.array([now.get(at) != then.get(at) for at in sources])[layout.places]
+        weights = np.where(changed, layout.weights([now.get(at, 1) for at in sources]), model.weights)
         return replace(model, weights=weights, calibrated=Calibrated())
 
     def _filter(self, model: Model, where: Where, same: Same) -> Filter:

@@ -69,6 +69,26 @@ def test_fit_keeps_a_copy():
     assert model.predict([[5, 5]]).tolist() == ["b"]
 
 
+def test_parameters_set_after_fitting_count_at_once():
+    model = KNNClassifier(k=1, scaling="none").fit([[0, 9], [1, 8], [5, 0]], Y)
+
+    assert model.predict([[0, 0]]).tolist() == ["b"]
+    assert model.set_params(weights=[1, 0]).predict([[0, 0]]).tolist() == ["a"]
+    assert model.set_params(weights=None, k=3).predict([[0, 0]]).tolist() == ["a"]
+
+
+def test_neighbours_can_be_filtered():
+    model = KNNClassifier(k=1).fit([[0, 1], [1, 2], [2, 1], [3, 2]], list("abcd"))
+
+    assert model.kneighbors([[0.1, 2]], 2, same="x1")[1].tolist() == [[1, 3]]
+    assert model.kneighbors(same=["x1"])[1].tolist() == [[2], [3], [0], [1]]
+    assert model.predict([[0, 1]], where={"label": np.array(["c", "d"])}).tolist() == ["c"]
+    with pytest.raises(BadInput, match="Only 2 samples qualify for row 0"):
+        model.kneighbors([[0, 1]], 3, same="x1")
+    with pytest.raises(BadInput, match="Row 1 of X: No sample"):
+        model.predict([[0, 1], [0, 7]], same="x1")
+
+
 def test_grid_search_and_pickle():
     values = correlated(np.random.default_rng(0), 300, 5)
     labels = values[:, 0] > 0
