@@ -5,7 +5,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields, replace
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -17,7 +17,7 @@ from classifier.estimators.fitted import Fitted, Target, new_model
 from classifier.estimators.frames import Frame, arrow_column, frame_of
 from classifier.estimators.parameters import column_kinds, given_kinds, given_weights, plain, position
 from classifier.kinds import KINDS
-from classifier.knn.filters import Filter
+from classifier.knn.filters import NO_FILTER, Filter
 from classifier.knn.model import Calibrated, Model
 from classifier.knn.reading.results import AnyAnswer
 from classifier.knn.reading.verdicts import Verdicts
@@ -200,6 +200,8 @@ class Estimator(ABC):
         return replace(model, weights=weights, calibrated=Calibrated())
 
     def _filter(self, model: Model, where: Where, same: Same) -> Filter:
+        if where is None and same is None:
+            return NO_FILTER
         return parse_filter(model, plain(where), [same] if isinstance(same, str) else plain(same))
 
     def _verdicts(
@@ -210,9 +212,7 @@ class Estimator(ABC):
             self.split_ = self._held().split
         model, settings = self._model(), self._settings()
         filtered = self._filter(model, where, same)
-        needed = model.weights > 0
-        needed[list(filtered.same)] = True
-        rows = self._held().features.read(frame_of(X), needed)
+        rows = self._held().features.read(frame_of(X), partial(_needed_columns, model, filtered))
         verdicts = Verdicts(
             model, rows.values, rows.texts, settings=settings, show=show, where=filtered, text_of=rows.text_of
         )
@@ -222,6 +222,10 @@ class Estimator(ABC):
                 raise BadInput(f"Row {row} of X gives no value for any feature of positive weight.")
             raise BadInput(f"Row {row} of X: {verdicts.problem(row)}")
         return verdicts
+
+
+def _needed_columns(model: Model, filtered: Filter) -> list[int]:
+    return [*np.flatnonzero(model.weights), *filtered.same]
 
 
 def _keep_unmeasured(fitted: Fitted, frame: Frame, related: dict[str, Any]) -> None:

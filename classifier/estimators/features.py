@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,10 +57,16 @@ class Features:
         """A column without a heading is called as scikit-learn calls it."""
         return Names(str(self.headings[at]) if self.headings else f"x{at}" for at in self.sources)
 
-    def read(self, frame: Frame, needed: np.ndarray | None = None) -> Rows:
-        """A table may lack the features that are not `needed` [column]."""
+    def read(self, frame: Frame, needed: Callable[[], list[int]] | None = None) -> Rows:
+        """A table may lack the features whose columns are not among those `needed`."""
         layout, sources = self.layout, self._sources_in(frame, needed)
-        column = cache(lambda place: _cells(frame, sources[place], layout.kinds[place]))
+        made: dict[int, Any] = {}
+
+        def column(place: int) -> Any:
+            if place not in made:
+                made[place] = _cells(frame, sources[place], layout.kinds[place])
+            return made[place]
+
         if frame.numbers is not None and len(layout.converted) == len(layout.coded) and None not in sources:
             stored, texts = _plain(frame, sources, copy=bool(layout.coded)), Texts()
             for place in layout.coded:
@@ -75,7 +80,7 @@ class Features:
         values = layout.measure(stored)
         return Rows(values, texts, stored, lambda row, at: column(layout.places[at])[row].as_py())
 
-    def _sources_in(self, frame: Frame, needed: np.ndarray | None) -> list[Any]:
+    def _sources_in(self, frame: Frame, needed: Callable[[], list[int]] | None) -> list[Any]:
         """Each feature's column of the frame: by its name where both have names, and else by position."""
         if not (frame.names and self.headings) or frame.names == self.headings:
             if frame.width != self.width:
@@ -92,7 +97,7 @@ class Features:
             # A column that has one heading exactly does not also stand for another that it resembles.
             if at is not None and given[at] != names[place] and given[at] in exact:
                 sources[place] = None
-        places = range(len(names)) if needed is None else np.unique(self.layout.places[needed])
+        places = range(len(names)) if needed is None else np.unique(self.layout.places[needed()])
         if missing := [quote(names[place]) for place in places if sources[place] is None]:
             has = listed([quote(name) for name in given])
             raise BadInput(f"X has no column for {listed(missing)}. It has {has}.")
