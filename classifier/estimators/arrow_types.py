@@ -27,12 +27,11 @@ def readable(column: pa.Array, kind: Kind) -> pa.Array:
         return column.cast(pa.int8())
     if type(kind) is Numeric and not is_numeric(column.type) and not is_string(column):
         return as_text(column)
+    if types.is_timestamp(column.type) and not column.type.tz:
+        # pandas has no other type for a plain date.
+        days = column.cast(pa.date32(), safe=False)
+        return days if pc.all(pc.equal(pc.floor_temporal(column, unit="day"), column)).as_py() else column
     if is_string(column):
         marker = pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(column)), pa.array(sorted(BLANK_NUMBERS)))
         return pc.if_else(marker, None, column)
     return column
-
-
-def texts_of(column: pa.Array) -> pa.Array:
-    """As an extra column is stored: a blank is empty."""
-    return pc.utf8_trim_whitespace(as_text(column)).fill_null("")

@@ -12,10 +12,17 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from classifier.errors import BadInput
-from classifier.estimators.features import EXTRA, Features, Wanted
+from classifier.estimators.features import EXTRA, Features
 from classifier.estimators.fitted import Fitted, Target, new_model
-from classifier.estimators.frames import Frame, arrow_column, frame_of
-from classifier.estimators.parameters import column_kinds, given_kinds, given_weights, plain, position
+from classifier.estimators.frames import as_texts, frame_of, samples_of
+from classifier.estimators.parameters import (
+    column_kinds,
+    given_flag,
+    given_kinds,
+    given_relations,
+    given_weights,
+    plain,
+)
 from classifier.kinds import KINDS
 from classifier.knn.filters import NO_FILTER, Filter
 from classifier.knn.model import Calibrated, Model
@@ -24,7 +31,7 @@ from classifier.knn.reading.verdicts import Verdicts
 from classifier.knn.reading.where import parse_filter
 from classifier.knn.scores import NO_SCORES
 from classifier.knn.settings import MAX_SHOWN, Settings
-from classifier.values import check_count, quote
+from classifier.values import check_count
 
 Where = Mapping[str, Any] | None
 Same = Sequence[str] | str | None
@@ -75,27 +82,28 @@ class Estimator(ABC):
 
         `groups` and `time` say which rows are related. Each is a column's name, or has a value for each row.
         """
-        settings, frame, tune = Settings(**self._given_settings()), frame_of(X), plain(self.tune)
-        if not isinstance(tune, bool):
-            raise BadInput(f"tune must be True or False, not {quote(tune)}", field="tune")
-        if not (frame.count and frame.width):
-            lacking, shape = "feature" if frame.count else "sample", (frame.count, frame.width)
-            raise BadInput(
-                "X needs at least one sample and one feature: "
-                f"it has 0 {lacking}(s) (shape={shape}) while a minimum of 1 is required."
-            )
-        given = given_kinds(frame, self.nominal, self.kinds)
-        if isinstance(groups, str):
-            given.setdefault(position(groups, frame.names, frame.width, "groups"), Wanted(EXTRA))
-        wanted = column_kinds(frame, given, tune=tune)
+        settings, frame, tune = (
+            Settings(**self._given_settings()),
+            samples_of(X),
+            given_flag(self.tune, "tune"),
+        )
+        wanted = column_kinds(frame, given_kinds(frame, self.nominal, self.kinds, groups), tune=tune)
         features = Features.learn(frame, wanted)
         rows, (target, attributes) = features.read(frame), self._target(y, frame.count)
-        chosen = given_weights(self.weights, features)
-        weights = features.layout.weights([chosen.get(at, wanted[at].weight) for at in features.sources])
-        model = new_model(features, rows, target, settings, weights, NO_SCORES)
-        fitted = Fitted(features, model, rows.stored if features.layout.derived else None)
-        fitted.usable = np.array([chosen.get(at, 1) > 0 for at in features.sources])[features.layout.places]
-        _keep_unmeasured(fitted, frame, {"group": groups, "time": time})
+        layout, chosen = features.layout, given_weights(self.weights, features)
+        weights = layout.weights([chosen.get(at, wanted[at].weight) for at in features.sources])
+        fitted = Fitted(
+            features,
+            new_model(features, rows, target, settings, weights, NO_SCORES),
+            rows.stored if layout.derived else None,
+            {
+                frame.name(at): as_texts(frame.column(at))
+                for at, each in enumerate(wanted)
+                if each.kind == EXTRA
+            },
+            related=given_relations(frame, groups, time),
+            usable=np.array([chosen.get(at, 1) > 0 for at in features.sources])[layout.places],
+        )
         if tune:
             fitted.tune(rows, target)
         return self._hold(fitted, attributes)
@@ -108,7 +116,7 @@ class Estimator(ABC):
         fitted = load_export(path)
         if fitted.model.predicts_number != cls._predicts_number:
             what, other = ("label", "Classifier") if cls._predicts_number else ("number", "Regressor")
-            raise BadInput(f"{quote(path)} predicts a {what}: use KNN{other}.load.")
+            raise BadInput(f"This dataset predicts a {what}: use KNN{other}.load.")
         settings = asdict(fitted.model.settings)
         estimator = cls(**{name: settings[name] for name in cls._parameters() if name in settings})
         return estimator._hold(fitted, estimator._loaded(fitted.model))
@@ -226,23 +234,3 @@ class Estimator(ABC):
 
 def _needed_columns(model: Model, filtered: Filter) -> list[int]:
     return [*np.flatnonzero(model.weights), *filtered.same]
-
-
-def _keep_unmeasured(fitted: Fitted, frame: Frame, related: dict[str, Any]) -> None:
-    """They are shown with the neighbours, and may tell which rows are related."""
-    names = [str(name) for name in frame.names] if frame.names else [f"x{at}" for at in range(frame.width)]
-    unmeasured = sorted(set(range(frame.width)) - set(fitted.features.sources))
-    columns = {names[at]: frame.column(at) for at in unmeasured}
-    for relation, given in related.items():
-        parameter = "groups" if relation == "group" else relation
-        if isinstance(given, str):
-            fitted.related[relation] = names[position(given, frame.names, frame.width, parameter)]
-        elif given is not None:
-            if np.ndim(given) != 1 or len(given) != frame.count:
-                raise BadInput(f"{parameter} needs one value for each of the {frame.count} rows of X.")
-            fitted.related[relation] = f"({relation})"
-            columns[f"({relation})"] = arrow_column(given)
-    if columns:
-        from classifier.estimators.arrow_types import texts_of  # It loads pyarrow.
-
-        fitted.extras = {name: texts_of(column) for name, column in columns.items()}

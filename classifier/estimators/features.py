@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from classifier.errors import BadInput
-from classifier.estimators.frames import Frame
+from classifier.estimators.frames import Frame, column_name
 from classifier.estimators.targets import learn_vocabulary
 from classifier.kinds import KINDS
 from classifier.kinds.base import Kind, Texts
@@ -54,8 +54,7 @@ class Features:
 
     @property
     def names(self) -> Names:
-        """A column without a heading is called as scikit-learn calls it."""
-        return Names(str(self.headings[at]) if self.headings else f"x{at}" for at in self.sources)
+        return Names(column_name(self.headings, at) for at in self.sources)
 
     def read(self, frame: Frame, needed: Callable[[], list[int]] | None = None) -> Rows:
         """A table may lack the features whose columns are not among those `needed`."""

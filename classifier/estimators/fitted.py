@@ -65,8 +65,8 @@ class Fitted:
     extras: dict[str, Any] = field(default_factory=dict)
     names: Any = None
     keys: Any = None
-    # The feature or extra column that is the `group`, and that which is the `time`, if they were given.
-    related: dict[str, str] = field(default_factory=dict)
+    # The `group` and the `time`, if they were given: each is a column's name, or an Arrow array of texts.
+    related: dict[str, Any] = field(default_factory=dict)
     usable: np.ndarray | None = None  # [column]: those that tuning may weigh. None once it is evaluated
     split: str | None = None
 
@@ -97,15 +97,16 @@ class Fitted:
     def _find_split(self) -> Split:
         from classifier.related_columns import EXTRA, FEATURE, ColumnSplitFinder  # It loads pyarrow.
 
-        def texts(ids: np.ndarray, sources: Sequence[str]) -> list[list[str]]:
-            return [self.extras[each.removeprefix(EXTRA)].take(ids).to_pylist() for each in sources]
-
         assert self.usable is not None
         features = [f"{FEATURE}{place}" for place in range(len(self.model.names))]
-        others = [f"{EXTRA}{name}" for name in self.extras]
-        sources = dict(zip([*self.model.names, *self.extras], features + others, strict=True))
-        finder = ColumnSplitFinder(self._labelled(), self.usable, features, others, texts)
-        found = finder.find(**{relation: sources[name] for relation, name in self.related.items()})
+        others = {f"{EXTRA}{name}": cells for name, cells in self.extras.items()}
+        sources = dict(zip([*self.model.names, *self.extras], [*features, *others], strict=True))
+        chosen = {key: sources[each] if isinstance(each, str) else key for key, each in self.related.items()}
+
+        def texts(ids: np.ndarray, wanted: Sequence[str]) -> list[list[str]]:
+            return [(others | self.related)[source].take(ids).to_pylist() for source in wanted]
+
+        found = ColumnSplitFinder(self._labelled(), self.usable, features, list(others), texts).find(**chosen)
         if found.refused:
             raise BadInput(
                 f"The given groups or times leave no samples to judge by: there must be {MIN_GROUPS} groups "

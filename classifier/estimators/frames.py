@@ -40,8 +40,27 @@ class Frame:
         except BadType as error:
             raise BadType(f"{self.title(at)}: {error}") from None
 
+    def name(self, at: int) -> str:
+        return column_name(self.names, at)
+
     def title(self, at: int) -> str:
         return f"Column {quote(self.names[at]) if self.names else at} of X"
+
+
+def column_name(headings: list[Hashable] | None, at: int) -> str:
+    """A column without a heading is called as scikit-learn calls it."""
+    return str(headings[at]) if headings else f"x{at}"
+
+
+def samples_of(X: Any) -> Frame:
+    frame = frame_of(X)
+    if not (frame.count and frame.width):
+        lacking, shape = "feature" if frame.count else "sample", (frame.count, frame.width)
+        raise BadInput(
+            "X needs at least one sample and one feature: "
+            f"it has 0 {lacking}(s) (shape={shape}) while a minimum of 1 is required."
+        )
+    return frame
 
 
 def frame_of(X: Any) -> Frame:
@@ -143,6 +162,15 @@ def arrow_column(cells: Any, *, numeric: bool = False) -> Any:
         values = arrow_column(column.dictionary)
         return pa.DictionaryArray.from_arrays(column.indices.cast(pa.int32()), values)
     return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
+
+
+def as_texts(column: Any) -> Any:
+    """An Arrow array as an extra column is stored: a blank is an empty text."""
+    import pyarrow.compute as pc
+
+    from classifier.tables.cells.typed import as_text
+
+    return pc.utf8_trim_whitespace(as_text(column)).fill_null("")
 
 
 def is_blank(value: object) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -9,10 +10,10 @@ import pyarrow.parquet as pq
 from msgspec import to_builtins
 
 from classifier.errors import BadInput
-from classifier.estimators.arrow_types import readable, texts_of
+from classifier.estimators.arrow_types import readable
 from classifier.estimators.features import Features
 from classifier.estimators.fitted import Fitted, Target, new_model
-from classifier.estimators.frames import Frame, frame_of
+from classifier.estimators.frames import Frame, as_texts, frame_of
 from classifier.estimators.targets import label_numbers
 from classifier.kinds import KINDS
 from classifier.kinds.base import Kind
@@ -51,7 +52,7 @@ def load_export(path: str | PathLike[str]) -> Fitted:
         codes = {text: code for code, text in enumerate(target.kind.texts)}
         model = replace(model, calibrated=Calibrated.of(description.trust.relabelled(codes.get), target.kind))
     texts = {
-        (column.role, column.name if column.role == "extra" else ""): texts_of(cells.combine_chunks())
+        (column.role, column.name if column.role == "extra" else ""): as_texts(cells.combine_chunks())
         for column, cells in zip(description.columns, table.columns, strict=True)
         if column.role in ("name", "key", "extra")
     }
@@ -61,19 +62,20 @@ def load_export(path: str | PathLike[str]) -> Fitted:
 
 
 def _read(path: str | PathLike[str]) -> tuple[pa.Table, Description]:
+    name = quote(Path(path).name)
     # Opened here, because pyarrow would take a text such as s3://... for an address to fetch.
-    with open(path, "rb") as opened:  # noqa: PTH123
+    with Path(path).open("rb") as opened:
         try:
             file = pq.ParquetFile(opened, arrow_extensions_enabled=False)
             if not (text := (file.metadata.metadata or {}).get(METADATA_KEY)):
-                raise BadInput(f"{quote(path)} is no export of a dataset: read its table, and call fit.")
-            description, table = Description.parse(text, quote(path), _ADVICE), file.read()
+                raise BadInput(f"{name} is no export of a dataset: read its table, and call fit.")
+            description, table = Description.parse(text, name, _ADVICE), file.read()
         except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise BadInput(f"{quote(path)} cannot be read as Parquet: {quote(error)}. {_ADVICE}") from None
+            raise BadInput(f"{name} cannot be read as Parquet: {quote(error)}. {_ADVICE}") from None
     if table.column_names != [column.heading for column in description.columns]:
-        raise BadInput(f"The columns of {quote(path)} are not those that were exported. {_ADVICE}")
+        raise BadInput(f"The columns of {name} are not those that were exported. {_ADVICE}")
     if not table.num_rows:
-        raise BadInput(f"{quote(path)} holds no samples.")
+        raise BadInput(f"{name} holds no samples.")
     return table, description
 
 

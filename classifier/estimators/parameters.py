@@ -8,7 +8,7 @@ import numpy as np
 
 from classifier.errors import BadInput
 from classifier.estimators.features import EXTRA, Features, Wanted
-from classifier.estimators.frames import Frame
+from classifier.estimators.frames import Frame, arrow_column, as_texts
 from classifier.kinds import KINDS
 from classifier.knn.settings import check_weight
 from classifier.values import check_count, listed, quote
@@ -27,6 +27,12 @@ def plain(value: Any) -> Any:
     return list(map(plain, value)) if isinstance(value, Collection) and not isinstance(value, str) else value
 
 
+def given_flag(value: object, parameter: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise BadInput(f"{parameter} must be True or False, not {quote(value)}", field=parameter)
+    return bool(value)
+
+
 def position(column: object, headings: list[Hashable] | None, width: int, parameter: str) -> int:
     """A text is a column's name, and a number its position from 0."""
     if not isinstance(column, str):
@@ -37,13 +43,16 @@ def position(column: object, headings: list[Hashable] | None, width: int, parame
     return (headings or []).index(column)
 
 
-def given_kinds(frame: Frame, nominal: Any, kinds: Any) -> dict[int, Wanted]:
+def given_kinds(frame: Frame, nominal: Any, kinds: Any, groups: Any) -> dict[int, Wanted]:
+    """By the position of the column. One that names the groups is not measured unless asked for."""
     if not isinstance(kinds, Mapping | None):
         raise BadInput('kinds must be a dict, such as {"zip": "nominal"}.', field="kinds")
     columns = np.ravel(np.array(() if nominal is None else nominal, object))
     given = {position(each, frame.names, frame.width, "nominal"): Wanted("nominal") for each in columns}
     for column, kind in (kinds or {}).items():
         given[position(column, frame.names, frame.width, "kinds")] = _wanted(kind)
+    if isinstance(groups, str):
+        given.setdefault(position(groups, frame.names, frame.width, "groups"), Wanted(EXTRA))
     return given
 
 
@@ -85,3 +94,16 @@ def given_weights(weights: Any, features: Features) -> dict[int, float]:
     else:
         raise BadInput(f"weights needs one number for each of the {width} columns", field="weights")
     return {at: check_weight(weight) for at, weight in pairs}
+
+
+def given_relations(frame: Frame, groups: Any, time: Any) -> dict[str, Any]:
+    """As `Fitted.related` holds them."""
+    related = {}
+    for key, parameter, given in (("group", "groups", groups), ("time", "time", time)):
+        if isinstance(given, str):
+            related[key] = frame.name(position(given, frame.names, frame.width, parameter))
+        elif given is not None:
+            if np.ndim(given) != 1 or len(given) != frame.count:
+                raise BadInput(f"{parameter} needs one value for each of the {frame.count} rows of X.")
+            related[key] = as_texts(arrow_column(given))
+    return related

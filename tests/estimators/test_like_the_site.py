@@ -38,7 +38,7 @@ class Site:
 
     def answers(self, table, **options):
         items = json.loads(table.to_json(orient="records", date_format="iso"))
-        reply = self.client.post(f"{self.url}classify/", {"items": items, "explain": True, **options})
+        reply = self.client.post(f"{self.url}classify-batch/", {"items": items, "explain": True, **options})
         assert reply.status_code == 200, reply.content
         rows = {each["id"]: row for row, each in enumerate(self.get("samples/?page_size=1000")["results"])}
         return comparable(reply.json()["results"], rows.get)
@@ -72,8 +72,9 @@ def explained(model, items, **options):
 def test_every_kind_of_feature(api, owner, tmp_path, kind, tune):
     table, prices = homes(300)
     labels = prices if kind is KNNRegressor else bands(prices)
-    site = Site.importing(api(owner), tmp_path, table, labels, tune=tune)
-    site.client.post(f"{site.url}evaluation/")
+    # Parquet does not record that a column of numbers was one of categories.
+    site = Site.importing(api(owner), tmp_path, table, labels, tune=tune, nominal="district")
+    site.client.post(f"{site.url}evaluate/")
     fitted, loaded = kind(tune=tune).fit(table, labels), kind.load(site.export())
     dataset, answers, filtered = site.get(), site.answers(ITEMS), site.answers(ITEMS, **FILTERS)
 
@@ -125,7 +126,7 @@ def test_related_rows(api, owner, tmp_path, options, given, split):
 
     model = KNNClassifier(tune=True).fit(table, labels, **given(table))
 
-    assert model.split_ == site.get("evaluation/")["split"] == split
+    assert model.split_ == site.get("quality/")["evaluation"]["split"] == split
     assert explained(model, items) == site.answers(items)
 
 
@@ -202,7 +203,10 @@ def described(change):
 )
 def test_a_changed_export_is_refused(api, owner, fruit, tmp_path, change, message):
     path = Site(api(owner), fruit.slug, tmp_path).export()
-    pq.write_table(change(pq.read_table(path)), path)
+    table = pq.read_table(path).replace_schema_metadata(
+        {"knnsite": pq.read_metadata(path).metadata[b"knnsite"]}
+    )
+    pq.write_table(change(table), path)
 
     with pytest.raises(BadInput, match=message):
         KNNClassifier.load(path)
