@@ -17,8 +17,8 @@ class Table(NamedTuple):
     rows: list[list[str]]  # the label is last
 
     @classmethod
-    def read(cls, name: str) -> "Table":
-        with corpus_file(f"accuracy/{name}.csv").open(encoding="utf-8", newline="") as file:
+    def read(cls, name: str, folder: str = "accuracy") -> "Table":
+        with corpus_file(f"{folder}/{name}.csv").open(encoding="utf-8", newline="") as file:
             header, *rows = csv.reader(file)
         return cls(header, rows)
 

@@ -32,9 +32,8 @@ TABLES = {
 }
 
 
-def read(name: str) -> pd.DataFrame:
+def read(name: str, package: str, features: str, label: str) -> pd.DataFrame:
     """Shuffled, with the label last."""
-    package, features, label = TABLES[name]
     script = (
         f"data({name}, package='{package}'); d <- as.data.frame({name}); "
         f"write.csv(data.frame({features}, label={label}), row.names=FALSE)"
@@ -44,6 +43,10 @@ def read(name: str) -> pd.DataFrame:
         raise SystemExit(f"{name} is missing. On Debian: sudo apt-get install r-cran-{package.lower()}")
     frame = pd.read_csv(io.BytesIO(done.stdout))
     return frame.iloc[np.random.default_rng(0).permutation(len(frame))[:ROWS]]
+
+
+def as_table(frame: pd.DataFrame) -> Table:
+    return Table(list(frame), frame.astype(str).mask(frame.isna(), "").to_numpy().tolist())
 
 
 def peer_scores(frame: pd.DataFrame) -> list[float]:
@@ -66,12 +69,11 @@ def peer_scores(frame: pd.DataFrame) -> list[float]:
 
 
 def main() -> None:
-    frames, scores = {name: read(name) for name in TABLES}, {}
+    frames, scores = {name: read(name, *source) for name, source in TABLES.items()}, {}
     with running(workers=1) as (_, api):
         for name, frame in frames.items():
-            table = Table(list(frame), frame.astype(str).mask(frame.isna(), "").to_numpy().tolist())
             size = f"{name}, {len(frame):,} x {frame.shape[1] - 1}"
-            scores[size] = [*peer_scores(frame), *held_out_and_shown(api, table)]
+            scores[size] = [*peer_scores(frame), *held_out_and_shown(api, as_table(frame))]
     scores["Mean"] = np.mean(list(scores.values()), axis=0).tolist()
     print_table(
         ["Table", "Grid search", "Forest", "LightGBM", "knnsite", "Shown"],

@@ -79,7 +79,7 @@ def review_numbers(
     settings, split = replace(settings, k=count, vote="uniform"), split.both_ways()
     all_weights = np.append(scores.extend_weights(weights), 0)
     neighbours = np.full((len(ids), count), -1)
-    distances, adjusted = np.full((2, len(ids), count), np.nan)
+    distances, labels, adjusted = np.full((3, len(ids), count), np.nan)
     for start in range(0, len(ids), _ITEMS_AT_ONCE):
         rows = slice(start, start + _ITEMS_AT_ONCE)
         answers, estimates = left_out(
@@ -89,14 +89,18 @@ def review_numbers(
         items, places = np.nonzero(nearest >= 0)
         found = neighbours[start + items, places] = nearest[items, places]
         distances[start + items, places] = apart[items, places]
+        labels[start + items, places] = numbers_of(samples, found)
         adjusted[start + items, places] = estimates.adjusted(items, samples.rows_of(found), found)
     truth, knee = numbers_of(samples, ids), _knee(numbers_of(samples, samples.pick(_SCALE_SAMPLES)))
-    expected = _medians(adjusted)
-    own, centres, theirs = (np.arcsinh(each / knee) for each in (truth, expected, adjusted))
-    disagreements = _medians(abs(theirs - centres[:, None]))
-    return NumberReview(
-        ids, truth, expected, abs(own - centres), disagreements, neighbours, distances, adjusted
+    least = 0 if samples.stats.low[-1] >= 0 else -np.inf
+    expected, unadjusted = np.maximum(_medians(adjusted), least), _medians(labels)
+    own, centres, plain, theirs = (
+        np.arcsinh(each / knee) for each in (truth, expected, unadjusted, adjusted)
     )
+    # Adjustments can be wrong too, so a number between the two medians is in no doubt.
+    errors = abs(own - np.clip(own, np.minimum(centres, plain), np.maximum(centres, plain)))
+    disagreements = _medians(abs(theirs - centres[:, None]))
+    return NumberReview(ids, truth, expected, errors, disagreements, neighbours, distances, adjusted)
 
 
 def number_doubts(samples: Samples, review: NumberReview, screening: Screening) -> list[NumberSuspect]:
