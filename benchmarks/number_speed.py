@@ -80,6 +80,4 @@ def main() -> None:
 
     print_table(["Table", "Samples x features", "Items", "Pipeline", "Ours", "Ratio"], rows())
     untuned, tuned = map(geometric_mean, leads.values())
-    print(
-        f"Geometric mean {untuned:.1f} untuned, {tuned:.1f} tuned: the target is {TARGET}, and the goal {GOAL}."
-    )
+    print(f"Geometric mean {untuned:.1f} untuned, {tuned:.1f} tuned (target {TARGET}, goal {GOAL}).")
