@@ -19,7 +19,7 @@ from classifier.knn.kernels.vote import Poll
 from classifier.knn.ngrams import TextsOf, no_texts
 from classifier.knn.samples import Samples
 from classifier.knn.scores import NO_SCORES, Scores
-from classifier.knn.search import _rules
+from classifier.knn.search import rules
 from classifier.knn.settings import Settings
 from classifier.knn.split import ROWS, Split
 from classifier.knn.threads import in_chunks
@@ -77,7 +77,7 @@ class Estimates:
 
     def under(self, variants: Sequence[Settings]) -> np.recarray:
         """MEAN records [variant, item]. The voters of each variant must be among those of the answers."""
-        poll = Poll(_rules(tuple(variants)), frozen([1 + len(self._samples)], np.int64), ONE_LABEL)
+        poll = Poll(rules(tuple(variants)), frozen([1 + len(self._samples)], np.int64), ONE_LABEL)
         means, parts = np.empty((len(self._answers), len(variants)), MEAN), list(self._parts())
 
         def work(first: int, last: int) -> None:

@@ -32,6 +32,7 @@ NEGLIGIBLE_SHARE = 0.01  # of all the learned weights
 NEIGHBOURS = 15
 MAX_DIFFERENCES = 6000
 LOG_LEAD = 1.05  # Logarithms are kept unless their ridge fit has this many times the error.
+MOST_WITHOUT_LOGS = 0.01  # A stray label of 0 or less is fitted as the least positive one.
 _LEAST_SPREAD = 1e-6
 MIN_SKEW = 0.1  # how far the mean must lie above the median to try logarithms, in mean absolute deviations
 
@@ -67,10 +68,12 @@ class Fitter:
         self._ids, self._types, self._split, self._folds = pool.ids(), pool.types, split, folds
         self._values, self._texts, self._numbers = pool.take(self._ids)[0], texts(self._ids), numbers
         self._units, self._usable, self._places = Units(samples, self._values, usable, places), usable, places
+        self._has_logs = bool(np.mean(numbers <= 0) <= MOST_WITHOUT_LOGS)
+        self._sizes = np.maximum(numbers, numbers.min(where=numbers > 0, initial=np.inf))
 
     def candidates(self, base: Candidate) -> list[Candidate]:
         """With scores measured, and with only the one that adjusts. Empty if no score predicts anything."""
-        skewed = self._numbers.min() > 0 and in_typical_errors(self._numbers).mean() > MIN_SKEW
+        skewed = self._has_logs and in_typical_errors(self._numbers).mean() > MIN_SKEW
         tried = [self._overall(base, logarithmic) for logarithmic in ((True, False) if skewed else (False,))]
         if not (fitted := [each for each in tried if each]):
             return []
@@ -88,12 +91,12 @@ class Fitter:
         if not len(scores):
             return [scores] * FOLDS
         base = Candidate(settings.metric, settings.scaling, weights, (weights,) * FOLDS)
-        overall = self._overall(base, scores.logarithmic and bool(self._numbers.min() > 0))
+        overall = self._overall(base, scores.logarithmic and self._has_logs)
         return overall and [each.scores for each in self._formulas(overall, scores, len(scores) > 1)]
 
     def _overall(self, base: Candidate, logarithmic: bool) -> _Overall | None:
         ids, split, folds = self._ids, self._split, self._folds
-        targets = np.log(self._numbers) if logarithmic else self._numbers
+        targets = np.log(self._sizes) if logarithmic else self._numbers
         mean, scale = float(targets.mean()), float(targets.std()) or 1.0
         targets = (targets - mean) / scale
         *by_fold, weights = (self._revived(each, self._usable) for each in (*base.fold_weights, base.weights))
@@ -173,7 +176,7 @@ class Fitter:
         """Its coefficients, for the neighbours that the `learned` weights give."""
         rows, differences = table.differences(learned, np.column_stack([fit.basis.design, targets]))
         # An error in a logarithm costs more where the number is large. Counting that in full was unsteady.
-        masses = np.sqrt(self._numbers[fit.rows[rows]]) if logarithmic else np.ones(len(rows))
+        masses = np.sqrt(self._sizes[fit.rows[rows]]) if logarithmic else np.ones(len(rows))
         checks = np.unique(self._split.units(table.ids[rows]), return_inverse=True)[1] % FOLDS
         weights = learned[self._units.places]
         worth = weights[np.flatnonzero(self._units.varying).searchsorted(fit.basis.columns)] / weights.mean()

@@ -121,7 +121,9 @@ def test_a_label_of_zero_or_less_added_after_tuning_in_logarithms_gets_the_plain
     doubted = number_doubts(edited, predictions.review, screen(edited, chosen.weights))
     assert {each.id for each in doubted} == {1000, 1001}
     again = tune(edited, chosen.settings, chosen.weights, None, scores=chosen.scores, earlier=chosen)
-    assert not again.scores.logarithmic
+    assert again.scores.logarithmic
+    values, prices = houses(200)
+    assert not tuned(values, prices * (np.arange(200) > 10), TYPES)[0].scores.logarithmic
 
 
 def test_differences_are_added_where_the_label_is_a_sum_in_any_unit():
