@@ -93,7 +93,7 @@ def test_a_card_shows_texts_and_vectors_as_they_were_given(as_editor, owner, mak
     page = as_editor.get(at("review", dataset))
     values = page.context["sample"].values
     assert page.context["doubt"].sample_id == sample.pk and len(page.context["features"]) == 3
-    assert values["message"][:40] in page.text and f"[{values['embedding'][0]}," in page.text
+    assert values["message"][:40] in page.text and f"[{values['embedding'][0]:g}," in page.text
     assert "&lt;img src=x" in page.text and "<img src=x" not in page.text
 
 

@@ -10,7 +10,7 @@ from classifier.knn.quality.folds import TunedSettings
 from classifier.knn.quality.labelled import Labelled
 from classifier.knn.quality.tuning import Progress, tune
 from classifier.knn.scores import NO_SCORES
-from classifier.knn.split import Split
+from classifier.knn.split import Split, first_of_group
 
 
 class Choice(NamedTuple):
@@ -56,16 +56,29 @@ def choose_tuning(
     )
     weights = _as_stored(data.layout, found.weights) if found.by_fold else found.weights
     found = replace(found, weights=weights, scores=found.scores.on(weights > 0))
-    return Choice(found, found if _is_better(found, present) else present)
-
-
-def _is_better(found: TunedSettings, present: TunedSettings) -> bool:
     if (comparison := found.comparison) is None:
-        return True
-    # Only the steep vote lets a corrected text decide for its near copies, so it need not also gain.
+        return Choice(found, found)
+    better = comparison.gain > 1e-9 * abs(comparison.before)
+    no_worse = comparison.gain >= -comparison.margin
+    applied = better or (no_worse and _has_unseen_merit(data, found, present, split))
+    return Choice(found, found if applied else present)
+
+
+def _has_unseen_merit(data: Labelled, found: TunedSettings, present: TunedSettings, split: Split) -> bool:
+    """Whether it serves items that the comparison has none of, and so need only be no worse.
+
+    The steep vote lets a corrected text decide for its near copies. A heavy feature that names the groups
+    decides for the groups that come back.
+    """
     if found.settings.vote == "steep" != present.settings.vote:
-        return comparison.gain >= -comparison.margin
-    return comparison.gain > 1e-9 * abs(comparison.before)
+        return True
+    heaviest = int(found.weights.argmax())
+    if split.groups is None or not data.layout.nominal[heaviest]:
+        return False
+    if np.count_nonzero(present.weights >= present.weights[heaviest]) == 1:
+        return False
+    named = first_of_group(data.columns(split.ids, [heaviest])[:, 0])
+    return bool(np.mean(split.groups[named] == split.groups) > 0.9)
 
 
 def _as_stored(layout: Layout, weights: np.ndarray) -> np.ndarray:

@@ -140,8 +140,8 @@ def _about_dates(findings: Findings, names: dict[int, str]) -> str | None:
     later = figure_text(figures.later_error if findings.numeric else figures.later_accuracy, findings.numeric)
     return (
         f"The {'error' if findings.numeric else 'accuracy'} is for items whose {date} is within the stored "
-        f"period. Items dated after it can expect about {later}: that is what the later half got from "
-        "samples well before them."
+        f"period. {'New subjects' if figures.split == 'groups' else 'Items'} dated after it can expect about "
+        f"{later}: that is what the later half got from samples well before them."
     )
 
 

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from classifier.knn.answers import classify
 from classifier.knn.quality.doubts import Suspect
 from classifier.knn.quality.evaluation import review_settings
 from classifier.knn.quality.number_doubts import NumberSuspect, review_numbers
@@ -60,15 +61,22 @@ def _weigh_numbers(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Sp
 
 def _weigh_labels(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Split) -> list[Evidence | None]:
     samples, found = snapshot.samples, list[Evidence | None]([None] * len(suspects))
-    settings = review_settings(snapshot.schema.settings, samples)
+    schema = snapshot.schema
+    settings, weights, rank = (
+        review_settings(schema.settings, samples),
+        schema.all_weights,
+        schema.label_kind.rank,
+    )
     for identical in (False, True):
         places = [at for at, each in enumerate(suspects) if (each.reason == "identical") == identical]
         if not places:
             continue
         ids = [suspects[at].id for at in places]
         values = samples.take(ids)[0]
-        options = {"show": _MOST_TWINS} if identical else {"show": settings.k, "split": split.both_ways()}
-        answers = snapshot.classify(values, settings, leave_out=ids, **options)
+        options: dict[str, Any] = (
+            {"show": _MOST_TWINS} if identical else {"show": settings.k, "split": split.both_ways()}
+        )
+        answers = classify(samples, values, settings, weights, rank, leave_out=ids, **options)
         for item, at in enumerate(places):
             suspect, nearest = suspects[at], answers.neighbours(item)
             if suspect.reason == "extreme":

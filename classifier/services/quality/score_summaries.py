@@ -46,7 +46,11 @@ def part_weights(schema: Schema, place: int, weights: np.ndarray) -> dict[str, f
     if not isinstance(kind := schema.kinds[place], Date):
         return {}
     own = weights[schema.layout.columns(place)].tolist()
-    return {PART_NAMES[part]: weight for part, weight in zip(kind.parts, own, strict=True) if weight}
+    return {
+        PART_NAMES[part]: float(f"{weight:.12g}")
+        for part, weight in zip(kind.parts, own, strict=True)
+        if weight
+    }
 
 
 def _trend(term: Term, score: int) -> Literal["rises", "falls", "bends"]:
