@@ -25,7 +25,7 @@ class ImportForm(ReadingForm):
     name = forms.CharField(required=False, max_length=MAX_TEXT, label="Name of the dataset")
     label_kind = forms.ChoiceField(
         required=False,
-        label="The label is",
+        label="Kind of label",
         choices=[AUTOMATIC, ("category", "A category"), ("number", "A number to predict")],
     )
     mode = forms.ChoiceField(

@@ -135,6 +135,12 @@ def test_texts_names_and_ids(name, cells, role):
     assert read(table(**{name: cells}, kind=KINDS)).roles[name] == "text"
 
 
+@pytest.mark.parametrize("title", ["Tickets,\nby team,\n,\n", "Values,\n"])
+def test_a_title_above_a_text_and_its_label(title):
+    found = read(title + table(body=SENTENCES, kind=KINDS))
+    assert (found.roles, len(found.rows)) == ({"body": "text", "kind": "label"}, 40)
+
+
 @pytest.mark.parametrize("delimiter", [",", ";", "\t"])
 def test_long_texts_of_many_lines(delimiter):
     line = "Dear team; we met, talked, and left | at 10 20 30\twith tabs"

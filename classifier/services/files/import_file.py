@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from classifier.errors import BadInput
 from classifier.kinds import KINDS
+from classifier.kinds.base import Value
 from classifier.models import Dataset
 from classifier.services.arrays import snapshots
 from classifier.services.files import described
@@ -119,17 +120,16 @@ class ImportFile:
         return sum(KINDS[choice.role](choice.options).width for choice in choices)
 
     @property
-    def first_values(self) -> dict[int, list[list[float]]]:
-        """By feature id, for the stored features whose options waited for a value that this file has."""
-        if self.snapshot is None or not (unsettled := self.snapshot.schema.layout.unsettled):
+    def first_values(self) -> dict[int, list[Value]]:
+        """By feature id, a value like the file's for each stored feature whose options waited for one."""
+        if self.snapshot is None:
             return {}
-        found = {}
-        for column, place in zip(self.plan.features, self.places, strict=True):
-            if place in unsettled:
-                block = self.samples.values[:, [each is column for each in self.samples.sources]]
-                if filled := block[~np.isnan(block[:, 0])][:1].tolist():
-                    found[self.snapshot.schema.features[place].pk] = filled
-        return found
+        schema, choices = self.snapshot.schema, (self.plan.choices[column] for column in self.plan.features)
+        return {
+            schema.features[place].pk: [KINDS[choice.role](choice.options).example]
+            for place, choice in zip(self.places, choices, strict=True)
+            if choice.options and not schema.kinds[place].settled
+        }
 
     @property
     def places(self) -> list[int]:

@@ -116,10 +116,19 @@ class TopRows:
         usual = sorted(len(filled(other)) for other in lower)[len(lower) // 2]
         if not any(map(_is_word, row)) or len(filled(row)) >= usual:
             return False
-        if row[0].startswith("#") or (len(filled(row)) == 1 and (usual > 2 or self.widths[at] == 1)):
-            return not any(self._recurs(at, column) for column in self.texts if row[column])
         gap_below = any(below - above > 1 for above, below in pairwise(self.lines[at : at + 8]))
+        # Above two columns, one cell may also be a header that leaves the other column unnamed.
+        is_alone = len(filled(row)) == 1 and (usual > 2 or self.widths[at] == 1 or self._is_above_header(at))
+        if row[0].startswith("#") or is_alone:
+            return not any(self._recurs(at, column) for column in self.texts if row[column])
         return gap_below and self._likeness(at)[0] > 0 and 2 * len(filled(row)) <= usual + 1
+
+    def _is_above_header(self, at: int) -> bool:
+        full = next((below for below in self._top[at + 1 :] if len(filled(self.rows[below])) > 1), None)
+        if full is None or not self.rows[at][0]:
+            return False
+        unlike, like = self._likeness(full)
+        return not like and (unlike > 0 or self._follows_gap(full))
 
     def _header_naming(self, known: Collection[str]) -> int | None:
         """The first full row that is mostly the expected names, or holds most of them."""
