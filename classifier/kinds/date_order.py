@@ -35,7 +35,7 @@ class OrderEvidence:
         most = max(counts["dmy"], counts["mdy"])
         if most < 0.9 * counts["ymd"]:
             return ["ymd"]
-        orders = [order for order in ORDERS if order != "ymd" and counts[order] == most]
+        orders: list[Order] = [order for order in ORDERS if order != "ymd" and counts[order] == most]
         if counts["ymd"] >= most and self._span("ymd") < min(map(self._span, orders)):
             orders.append("ymd")
         is_open = len(orders) > 1 and not self.example(*orders)

@@ -35,7 +35,7 @@ class DateReader:
     def read(self, column: Column) -> tuple[Cells, list[str]]:
         """Also what to tell the user. What the feature should remember goes into the column's choice."""
         dates, choice = self._dates[column], self._plan.choices[column]
-        remembered = "" if choice.feature is None else self._remembered[choice.feature]
+        remembered: Order = "" if choice.feature is None else self._remembered[choice.feature]
         order = self._plan.table.date_order or self._settle(column, remembered)
         cells = dates.read(order, serials=True)
         choice.options = dates.options("" if remembered and not self._replacing else order)
