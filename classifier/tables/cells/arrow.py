@@ -1,8 +1,12 @@
 """Questions about every cell of a column, answered as arrays. Arrow's patterns take linear time."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from classifier.values import MAX_TEXT
 
 
 def flags(booleans: pa.ChunkedArray) -> np.ndarray:
@@ -20,3 +24,10 @@ def has_text(cells: pa.ChunkedArray) -> np.ndarray:
 def floats(cells: pa.ChunkedArray) -> np.ndarray:
     """NaN for a null."""
     return np.require(pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False), requirements="W")
+
+
+def without_markers(cells: pa.ChunkedArray, markers: Iterable[str]) -> pa.ChunkedArray:
+    """Trimmed cells, emptied where they are a marker in any case."""
+    starts = pc.utf8_lower(pc.utf8_slice_codeunits(cells, 0, MAX_TEXT + 1))
+    blank = pc.is_in(starts, pa.array([marker.lower() for marker in markers if marker], pa.string()))
+    return pc.if_else(blank, "", cells) if pc.any(blank).as_py() else cells

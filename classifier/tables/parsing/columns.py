@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from classifier.kinds import KINDS
 from classifier.kinds.base import Texts
 from classifier.kinds.layout import Layout
-from classifier.tables.cells.arrow import flags
-from classifier.tables.cells.markers import BLANK_MARKERS, TEXT_BLANK_MARKERS, without_markers
+from classifier.tables.cells.arrow import flags, without_markers
+from classifier.tables.cells.markers import BLANK_MARKERS, TEXT_BLANK_MARKERS
 from classifier.tables.cells.texts import Coded, look_alikes, read_texts
 from classifier.tables.options import ColumnRole
 from classifier.tables.parsing.dates import DateReader

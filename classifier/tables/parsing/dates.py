@@ -10,7 +10,8 @@ from classifier.kinds.date import Date
 from classifier.kinds.date_columns import DateColumn
 from classifier.kinds.date_order import proven_orders
 from classifier.kinds.date_parsing import ORDERS, Order, iso_text, parse_date
-from classifier.tables.cells.markers import DATE_BLANK_MARKERS, without_markers
+from classifier.tables.cells.arrow import without_markers
+from classifier.tables.cells.markers import DATE_BLANK_MARKERS
 from classifier.tables.options import ColumnRole
 from classifier.tables.roles.matching import Destination
 from classifier.tables.roles.plan import ColumnPlan
