@@ -121,9 +121,6 @@ def each_of(work: Callable[[int], T], count: int) -> list[T]:
     return [done[at] for at in range(count)]
 
 
-_each = each_of
-
-
 def _error_of_sum(parts: np.ndarray, units: np.ndarray) -> float:
     """Rows of one unit agree or disagree together, so they are less evidence than their number suggests."""
     by_unit = np.bincount(np.unique(units, return_inverse=True)[1], parts - parts.sum() / max(len(parts), 1))
