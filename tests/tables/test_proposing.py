@@ -179,6 +179,7 @@ BELL = RANDOM.normal(10, 3, 1500).clip(1).astype(int)
         ("label", RANDOM.lognormal(12, 0.5, 300).astype(int), "number"),
         ("label", RANDOM.normal(0, 5, 300).round(1), "number"),
         ("label", BELL, "number"),
+        ("label", np.random.default_rng(1).normal(72, 9, 150).astype(int), "number"),
         ("label", RANDOM.geometric(0.15, 1000), "number"),
         ("label", [210_000, 185_000, 340_000, 99_500, 410_000, 275_000], "number"),
         ("label", RANDOM.integers(40, 100, 30), "number"),

@@ -11,9 +11,10 @@ from classifier.tables.table import Column
 # Fewer different values than this show nothing.
 _LEAST_VALUES = 5
 # Categories that each have fewer samples than this could hardly be learned.
-_ROWS_A_CATEGORY = 3
+_ROWS_A_CATEGORY = 2.5
 # More different values than this, with gaps between them, are seldom codes.
 _MANY = 200
+_BINS = 7
 
 
 def guess_label_kind(column: Column) -> LabelKind:
@@ -49,7 +50,19 @@ def _are_measurements(column: Column, values: np.ndarray) -> bool:
     if len(values) < _ROWS_A_CATEGORY * len(different):
         # Rows that are merely numbered leave no gaps and never repeat, and a design repeats each value alike.
         return bool(has_gaps or counts.min() < counts.max())
-    return _rise_and_fall_smoothly(counts) or (has_gaps and 2 * (counts == 1).sum() > len(counts))
+    is_scattered = has_gaps and 2 * (counts == 1).sum() > len(counts)
+    return is_scattered or _rise_and_fall_smoothly(counts) or _have_one_peak(values, len(different))
+
+
+def _have_one_peak(values: np.ndarray, different: int) -> bool:
+    """For too few rows to count each value. A thin tail skips some numbers, which a numbering does not."""
+    counts = np.histogram(values, _BINS)[0]
+    # Counts are allowed to be out of line by their own chance error.
+    peak, steps, chance = counts.argmax(), np.diff(counts), np.sqrt(counts[1:] + counts[:-1])
+    is_single = (steps > -chance)[:peak].all() and (steps < chance)[peak:].all()
+    return bool(
+        is_single and 2.5 * counts[-1] < counts[peak] and different <= np.ptp(values) <= 4 * different
+    )
 
 
 def _are_years(different: np.ndarray, is_quantity: bool) -> bool:
