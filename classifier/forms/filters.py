@@ -22,7 +22,7 @@ _MOST_ROWS = 100
 _SPARE_ROWS = 4
 _MOST_OFFERED = 300
 _LABEL = "label"
-_TESTS = {"same": "as the item", "is": "is", "min": "at least", "max": "at most"}
+_TESTS = {"same": "same as item", "is": "is", "min": "at least", "max": "at most"}
 
 
 class Row(NamedTuple):
@@ -53,7 +53,9 @@ class FilterRows:
         """The features at `places` are offered, and any that a row names already."""
         schema = self._schema
         offered = [schema.features[place] for place in places if can_filter(schema.kinds[place])]
-        subjects = {"": "(none)"} | {field_name(each): each.name for each in offered[:_MOST_OFFERED]}
+        subjects = {"": "Choose a feature…"} | {
+            field_name(each): each.name for each in offered[:_MOST_OFFERED]
+        }
         subjects |= {row.subject: self._name(row) for row in self.rows.values()}
         subjects[_LABEL] = schema.dataset.label_name
         fields = {}
@@ -92,6 +94,9 @@ class FilterRows:
             "where": where_of(conditions),
             "same": [self._name(row) for row in rows if row.test == "same"],
         }
+
+    def names(self) -> list[str]:
+        return [self._name(row) for row in self.rows.values()]
 
     def _name(self, row: Row) -> str:
         return self._names.get(row.subject, row.subject)

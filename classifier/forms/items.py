@@ -104,6 +104,10 @@ class ItemForm(forms.Form):
     def filter_fields(self) -> list[list[forms.BoundField]]:
         return [[self[f"{key}{n}"] for key in ("on", "is", "to")] for n in self.filter.numbers]
 
+    def has_texts(self) -> bool:
+        """Similar texts say more than their plot does, so they come first."""
+        return any(self.schema.features[place].weight for place in self.schema.layout.textual)
+
     def has_groups(self) -> bool:
         """Whether a filter is likely to be wanted. If not, it is folded away with the settings."""
         return bool(self.schema.layout.coded or len(self.model.dates))

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from urllib.parse import urlencode
 
 import msgspec
@@ -48,7 +49,9 @@ def marker_for(schema: Schema) -> str:
 def query_for(schema: Schema, values: Sequence[str], settings: Mapping[str, str]) -> str:
     """`values` has a text for each feature; `settings` include the filter. A wide item is packed."""
     given = {each: text for each, text in zip(schema.features, values, strict=True) if text}
-    query = urlencode({field_name(feature): text for feature, text in given.items()})
+    query = urlencode(
+        {field_name(feature): text for feature, text in islice(given.items(), _LONGEST_READABLE)}
+    )
     if len(query) > _LONGEST_READABLE:
         query = urlencode({"item": pack({feature.slot: text for feature, text in given.items()})})
     return f"{query}&{urlencode({**settings, MARKER: marker_for(schema)})}".lstrip("&")
@@ -99,7 +102,7 @@ def _goes_by_field(schema: Schema, query: Mapping[str, str]) -> bool:
 
 def pack(values: Mapping[int, str]) -> str:
     by_slot = [values.get(slot, "") for slot in range(max(values, default=-1) + 1)]
-    return base64.urlsafe_b64encode(zlib.compress(msgspec.json.encode(by_slot), 9)).decode().rstrip("=")
+    return base64.urlsafe_b64encode(zlib.compress(msgspec.json.encode(by_slot))).decode().rstrip("=")
 
 
 def unpack(schema: Schema, packed: str) -> dict[str, str]:

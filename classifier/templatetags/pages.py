@@ -1,7 +1,8 @@
 """What many pages show alike: labels, values, shares and a dataset's tabs."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from html import escape
 from itertools import pairwise
 from typing import Any
 
@@ -9,7 +10,7 @@ from django import template
 from django.forms.utils import pretty_name
 from django.template import RequestContext
 from django.urls import reverse
-from django.utils.html import escape, format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
 from classifier.forms.features import rounded
@@ -17,7 +18,6 @@ from classifier.forms.files import ClassifyFileForm
 from classifier.forms.importing import ImportForm
 from classifier.kinds.numeric import shown_number
 from classifier.knn.reading.amounts import amount
-from classifier.knn.reading.results import Part
 from classifier.knn.words import shared_spans
 from classifier.models import Dataset, Job, Role
 from classifier.services.access import role_of
@@ -32,8 +32,9 @@ register.filter(counted)
 register.filter(rounded)
 register.filter(amount)
 
-_LONGEST_BRIEF = 32
+_LONGEST_BRIEF = 25
 _UNFOLDED_TEXT = 240
+_BREAK = re.compile(r"(?<=.{4}_)(?=.{5})")
 _TABS = [
     ("Classify", "dataset", Role.VIEWER),
     ("Classify a file", "classify-file", Role.VIEWER),
@@ -164,11 +165,6 @@ def over(part: float, whole: float) -> float:
 
 
 @register.filter
-def total_share(parts: Iterable[Part]) -> float:
-    return sum(part.share for part in parts)
-
-
-@register.filter
 def figure(number: float) -> str:
     """A computed number: three decimals, or three digits where those would hide or swamp it."""
     return f"{number:,.3f}" if number == 0 or 0.01 <= abs(number) < 1e9 else f"{number:.3g}"
@@ -177,8 +173,7 @@ def figure(number: float) -> str:
 @register.filter
 def breakable(name: str) -> str:
     """Lets flipper_length_mm wrap after an underscore, in pieces of five characters or more."""
-    parts = re.split(r"(?<=.{4}_)(?=.{5})", str(name))
-    return format_html_join(mark_safe("<wbr>"), "{}", zip(parts))
+    return mark_safe("<wbr>".join(map(escape, _BREAK.split(str(name)))))
 
 
 @register.filter
@@ -195,5 +190,5 @@ def percent(share: float, decimals: int = 0) -> str:
 @register.simple_tag
 def bar(share: float, classes: str = "") -> str:
     """Drawn without a template, as an answer's page has one for each gap of each neighbour."""
-    html = '<span class="bar {}" aria-hidden="true"><span style="width: {}"></span></span>'
-    return format_html(html, classes, f"{share:.1%}")
+    filled = f'<span style="width: {share:.1%}"></span>'
+    return mark_safe(f'<span class="bar {escape(classes)}" aria-hidden="true">{filled}</span>')

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import islice
 
 from classifier.errors import BadInput
 from classifier.forms.items import ItemForm
@@ -49,11 +50,19 @@ class Result:
     answer: AnyAnswer
     typed: dict[str, str | None]  # the item, by feature name
     columns: list[str]  # the features that the table has room for
-    counted: list[str]  # those that the distances count
-    kinds: set[type[Kind]]  # of those
-    texts: list[str]  # the texts among those, which get a row each
+    counted: dict[str, type[Kind]]  # those that the distances count
     filtered: str  # a sentence on the filter, if there is one
     valuation: Valuation | None
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Each gets a row under each sample."""
+        return [name for name, kind in self.counted.items() if kind is Text]
+
+    @cached_property
+    def unprintable(self) -> set[str]:
+        """Features whose values are too long for a table of gaps."""
+        return {name for name, kind in self.counted.items() if kind in (Text, Vector)}
 
     @property
     def hidden_columns(self) -> int:
@@ -77,7 +86,10 @@ class Result:
 
     @cached_property
     def scaled(self) -> bool:
-        return self.answer.settings.scaling != "none" and not self.kinds <= {Text, Vector}
+        parts = self.unfolded[0].parts or ()
+        return self.answer.settings.scaling != "none" and any(
+            each.feature not in self.unprintable for each in parts
+        )
 
     @cached_property
     def rule(self) -> str:
@@ -91,7 +103,7 @@ class Result:
         weighting = ", times the weight" if self.weighted else ""
         sentences = [
             f"A gap is the difference in values{_SCALES[settings.scaling] * self.scaled}{weighting}.",
-            *(sentence for kind, sentence in _KINDS.items() if kind in self.kinds),
+            *(sentence for kind, sentence in _KINDS.items() if kind in self.counted.values()),
             _BLANK if any_blank else "",
             f"The distance is {_DISTANCES[settings.metric]}.",
         ]
@@ -127,29 +139,28 @@ def result_of(form: ItemForm) -> Result | None:
         name: form.data.get(field) or None for name, field in zip(schema.names, form.field_names, strict=True)
     }
     counted = counted_features(schema, list((form.values or {}).values()))
-    texts = [place for place in counted if schema.kinds[place].textual]
     valuation = None
     if isinstance(answer, NumberAnswer):
         valuation = Valuation(answer, typed, form.snapshot.samples.stats.variance[-1] ** 0.5)
     return Result(
         answer,
         typed,
-        columns=[schema.names[place] for place in _columns(form, set(counted), set(texts))],
-        counted=[schema.names[place] for place in counted],
-        kinds={type(schema.kinds[place]) for place in counted},
-        texts=[schema.names[place] for place in texts],
+        columns=[schema.names[place] for place in _columns(form, set(counted))],
+        counted={schema.names[place]: type(schema.kinds[place]) for place in counted},
         filtered=form.filter.describe(answer.qualified) if answer.qualified else "",
         valuation=valuation,
     )
 
 
-def _columns(form: ItemForm, counted: set[int], texts: set[int]) -> list[int]:
-    """All the features if there is room, or else those that matter most of the ones that count."""
-    width = len(form.schema.names)
-    if width - len(texts) <= _MOST_COLUMNS:
-        return [place for place in range(width) if place not in texts]
-    wanted = counted - texts
-    return sorted([place for place in ranked_features(form.snapshot) if place in wanted][:_MOST_COLUMNS])
+def _columns(form: ItemForm, counted: set[int]) -> list[int]:
+    """All the features if there is room. If not, those of the filter, and then those that matter most."""
+    schema = form.schema
+    texts = counted.intersection(schema.layout.textual)
+    if len(schema.names) - len(texts) <= _MOST_COLUMNS:
+        return [place for place in range(len(schema.names)) if place not in texts]
+    filtered = [place for place in map(schema.place, form.filter.names()) if place is not None]
+    ranked = (place for place in ranked_features(form.snapshot) if place in counted and place not in texts)
+    return sorted(list(dict.fromkeys([*filtered, *islice(ranked, _MOST_COLUMNS)]))[:_MOST_COLUMNS])
 
 
 def _answer(form: ItemForm) -> AnyAnswer:

@@ -11,11 +11,10 @@ from typing import Annotated, Any
 import numpy as np
 import orjson
 from django.conf import settings as site_settings
-from msgspec import UNSET, Meta
+from msgspec import UNSET, Meta, ValidationError, convert
 
 from classifier.errors import BadInput, TooLarge
 from classifier.kinds.base import Value
-from classifier.kinds.numeric import are_plain_numbers
 from classifier.knn.reading.explanations import MOST_SCORES, MOST_TERMS
 from classifier.knn.reading.results import AnyAnswer
 from classifier.knn.reading.verdicts import NO_VALUES, Stored, Verdicts
@@ -31,6 +30,7 @@ from classifier.services.store.browsing import sample_columns
 from classifier.services.store.cells import parse_values
 from classifier.services.store.datasets import SETTING_NAMES, SettingChanges, parse_settings
 from classifier.services.store.schema import Schema
+from classifier.values import MAX_MAGNITUDE
 
 # Extra text counts toward the limit on a reply's values at this many characters a value.
 _CHARACTERS_A_VALUE = 20
@@ -143,7 +143,9 @@ class _Reply:
                 raise TooLarge(
                     f"This batch would take more than {seconds} s. Send it to classify-file instead."
                 )
-            size = min(size * 16, max(16, _CELLS_AT_ONCE // len(self.model.all_weights)), 8192)
+            # The engine is quickest with many items at once, so a quick start is followed by all that fit.
+            affordable = int(size * seconds / 10 / max(took, 1e-6))
+            size = min(max(4 * size, affordable), max(16, _CELLS_AT_ONCE // len(self.model.all_weights)))
         return answers
 
     def _count(self, values: int) -> None:
@@ -216,5 +218,9 @@ def _as_numbers(schema: Schema, items: Sequence[Any]) -> np.ndarray | None:
     rows = [list(item.values()) if type(item) is dict and list(item) == names else item for item in items]
     if set(map(type, rows)) != {list} or set(map(len, rows)) != {len(names)}:
         return None
-    cells = list(chain.from_iterable(rows))
-    return np.array(cells, np.float64).reshape(len(rows), -1) if are_plain_numbers(cells) else None
+    try:
+        cells = convert(list(chain.from_iterable(rows)), list[float])
+    except ValidationError:
+        return None
+    numbers = np.fromiter(cells, np.float64, len(cells)).reshape(len(rows), -1)
+    return numbers if abs(numbers).max() <= MAX_MAGNITUDE else None

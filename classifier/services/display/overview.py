@@ -13,7 +13,7 @@ from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.display.subsets import subset_size
 from classifier.values import counted
 
-HISTOGRAM_SAMPLES = 2000
+_HISTOGRAM_SAMPLES = 2000
 _BINS = 20
 _COMMONEST = 4
 _TEXTS_READ = 200
@@ -52,7 +52,7 @@ class Spread(NamedTuple):
 
 def drawn_count(snapshot: Snapshot) -> int:
     """How many samples the histograms are of. The figures are of all."""
-    return subset_size(snapshot.samples, HISTOGRAM_SAMPLES)
+    return subset_size(snapshot.samples, _HISTOGRAM_SAMPLES)
 
 
 def feature_spreads(snapshot: Snapshot, places: range) -> list[Spread]:
