@@ -32,9 +32,7 @@ def other_gaps(sample: Neighbour) -> str:
 
 
 def _row(result: Result, sample: Neighbour, part: Part, classes: str) -> str:
-    values = "".join(
-        f'<td class="number given">{escape(each)}</td>' for each in _values(result, sample, part)
-    )
+    values = "".join(f'<td class="number">{escape(each)}</td>' for each in _values(result, sample, part))
     figures = [rounded(part.scale, 5) if part.scale else "–"] * result.scaled
     figures += ["–" if part.scores else rounded(part.weight, 5)] * result.weighted
     cells = "".join(f'<td class="number">{each}</td>' for each in [*figures, figure(part.gap)])
