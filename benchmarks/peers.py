@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_info
 from benchmarks.measure import best_time, check
 from benchmarks.workloads import Workload
 from classifier.knn import KNNClassifier
+from classifier.knn.threads import CORES
 
 K = 5
 _CHECKED_ITEMS = 50
@@ -22,6 +23,7 @@ _MAX_TREE_FEATURES = 40
 def searches(workload: Workload) -> Iterator[tuple[str, Callable[[], np.ndarray]]]:
     """Each peer's bare Euclidean search, ready to run. It gives distances [item, neighbour]."""
     import faiss
+    import napf
     from pykdtree.kdtree import KDTree
     from scipy.spatial import cKDTree
 
@@ -36,6 +38,8 @@ def searches(workload: Workload) -> Iterator[tuple[str, Callable[[], np.ndarray]
         tree, light_tree = cKDTree(values), KDTree(values32)
         yield "SciPy", lambda: tree.query(items, K, workers=-1)[0]
         yield "pykdtree", lambda: light_tree.query(items32, K)[0]
+        nano_tree = napf.KDT(values32, metric=2)
+        yield "nanoflann", lambda: np.sqrt(nano_tree.knn_search(items32, K, nthread=CORES)[0])
 
 
 def race(workload: Workload) -> tuple[float, dict[str, float]]:

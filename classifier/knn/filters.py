@@ -6,6 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from classifier.knn import repeats
+
+_FEWEST_COPIES = 64
+
 
 class Range(NamedTuple):
     """Both ends are included."""
@@ -20,6 +24,13 @@ class Choice(NamedTuple):
     values: tuple[float, ...]  # numbers, or nominal codes
 
 
+class Copies(NamedTuple):
+    """Of the samples that are equal on these columns, keeps only so many, spread over the last column."""
+
+    columns: tuple[int, ...]
+    most: int
+
+
 @dataclass(frozen=True)
 class Filter:
     """A sample qualifies if it meets every condition. A blank meets none, in a sample or in an item."""
@@ -28,6 +39,7 @@ class Filter:
     ranges: tuple[Range, ...] = ()
     choices: tuple[Choice, ...] = ()
     same: tuple[int, ...] = ()  # the columns on which a sample must equal the item
+    copies: Copies | None = None
 
     def __bool__(self) -> bool:
         return self != NO_FILTER
@@ -42,7 +54,21 @@ class Filter:
             allowed &= np.isin(values[:, column].copy(), chosen)
         for column in self.same:
             allowed &= ~np.isnan(values[:, column])
+        if self.copies and len(values):
+            allowed &= repeats.spread_copies(values[:, self.copies.columns], values[:, -1], self.copies.most)
         return allowed
 
 
 NO_FILTER = Filter()
+
+
+def fewer_copies(items: np.ndarray, weights: np.ndarray, k: int) -> Filter:
+    """For estimating the error in a predicted number, where rows repeat. It is never for an answer.
+
+    Every copy of a row votes, which for thousands of items takes minutes. A few dozen, evenly spread over
+    the labels, have nearly the same mean and spread.
+    """
+    columns = np.flatnonzero(weights)
+    if len(items) < _FEWEST_COPIES or not repeats.often_repeat(items, columns):
+        return NO_FILTER
+    return Filter(copies=Copies(tuple(columns.tolist()), max(_FEWEST_COPIES, 2 * k)))

@@ -16,7 +16,7 @@ def _hashes(rows: np.ndarray) -> np.ndarray:
 def often_repeat(values: np.ndarray, columns: np.ndarray) -> bool:
     """Whether a few rows, evenly spread, often have the same values in these columns."""
     probed = np.ascontiguousarray(values[:: max(1, len(values) // _PROBED_ROWS), columns])
-    return len(np.unique(_hashes(probed))) < 0.8 * len(probed)
+    return len(np.unique(_hashes(probed))) < 0.95 * len(probed)
 
 
 def first_copies(rows: np.ndarray) -> np.ndarray:
@@ -25,3 +25,18 @@ def first_copies(rows: np.ndarray) -> np.ndarray:
     _, firsts, places = np.unique(_hashes(rows), return_index=True, return_inverse=True)
     bits = rows.view(np.uint64)
     return np.where((bits == bits[firsts[places]]).all(axis=1), firsts[places], np.arange(len(rows)))
+
+
+def spread_copies(rows: np.ndarray, numbers: np.ndarray, most: int) -> np.ndarray:
+    """Marks at most that many copies of each row, evenly spread in the order of their numbers."""
+    firsts = first_copies(rows)
+    order = np.lexsort((numbers, firsts))
+    sorted_firsts = firsts[order]
+    ranks, sizes = (
+        np.arange(len(rows)) - sorted_firsts.searchsorted(sorted_firsts),
+        np.bincount(firsts)[sorted_firsts],
+    )
+    # The copies are cut into `most` equal parts, and the one in the middle of each is kept.
+    kept = np.empty(len(rows), np.bool_)
+    kept[order] = (ranks * most + sizes // 2) // sizes != ((ranks + 1) * most + sizes // 2) // sizes
+    return kept

@@ -5,7 +5,7 @@ import pytest
 
 from classifier.kinds.base import CODE, NUMBER
 from classifier.knn.answers import classify
-from classifier.knn.filters import Choice, Filter, Range
+from classifier.knn.filters import Choice, Filter, Range, fewer_copies
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
 from tests.knn.tables import (
@@ -89,3 +89,15 @@ def test_same_in_a_tree_of_three_levels(values):
     for where in (Filter(same=(3,)), Filter(ranges=(Range(0, low=0),), same=(3,))):
         assert_as_reference(samples, table, items[:1], Settings(), where=where)
         assert_as_scan(samples, table, items, Settings(), where)
+
+
+def test_fewer_copies_keep_the_mean_of_each_row_and_all_of_a_rare_one():
+    random = np.random.default_rng(0)
+    rows = random.permutation(np.repeat([0.0, 1, 2], [3000, 500, 20]))
+    values = np.column_stack([rows, rows + random.normal(size=len(rows))])
+    where = fewer_copies(values, np.array([1, 0]), 5)
+    kept = values[where.allows(values, 0 * rows)]
+    assert np.bincount(kept[:, 0].astype(int)).tolist() == [64, 64, 20]
+    for row in range(3):
+        assert kept[kept[:, 0] == row, 1].mean() == pytest.approx(values[rows == row, 1].mean(), abs=0.02)
+    assert not fewer_copies(values, np.array([1, 1]), 5)
