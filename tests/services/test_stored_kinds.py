@@ -73,7 +73,7 @@ def test_the_api_gives_back_what_it_took(api, owner, homes):
 def test_the_engine_holds_the_label_last(homes):
     snapshot = snapshots.current(homes)
     ids = snapshot.samples.ids()
-    assert snapshot.numbers(ids).tolist() == [row[-1] for row in ROWS]
+    assert snapshot.samples.take(ids)[0][:, -1].tolist() == [row[-1] for row in ROWS]
     assert snapshot.take(ids)[1].tolist() == [0, 0, 0] and snapshot.schema.all_weights[-1] == 0
     assert snapshot.texts(ids[::-1]) == {3: [row[1] for row in ROWS[::-1]]}
     assert snapshot.values(ids) == [list(row[:-1]) for row in ROWS]

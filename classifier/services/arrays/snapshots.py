@@ -49,10 +49,6 @@ class Snapshot:
         values, labels = self.samples.take(ids)
         return values[:, : len(self.schema.slots)], labels
 
-    def numbers(self, ids: ArrayLike) -> np.ndarray:
-        """The labels of these samples, in a dataset that predicts a number."""
-        return self.samples.take(ids)[0][:, -1].copy()
-
     def texts(self, ids: ArrayLike) -> Texts:
         """From the database, so outside `pinned` they may be newer than the snapshot."""
         if not self.schema.layout.textual:

@@ -9,7 +9,7 @@ from msgspec import convert
 from numpy.typing import ArrayLike, NDArray
 
 from classifier.kinds import KINDS
-from classifier.kinds.base import CODE, NUMBER, Kind, Texts, Value
+from classifier.kinds.base import NUMBER, Kind, Texts, Value
 from classifier.kinds.category import CategoryLabels
 from classifier.kinds.layout import Layout
 from classifier.kinds.names import Names
@@ -117,10 +117,6 @@ class Schema:
             self.layout.types, (0, len(self.all_weights) - self.layout.width), constant_values=NUMBER
         )
 
-    @property
-    def all_nominal(self) -> NDArray[np.bool_]:
-        return self.all_types == CODE
-
     @cached_property
     def score_labels(self) -> list[str | None]:
         """What each fitted score leans to. None for a label that has no samples any more."""
@@ -137,13 +133,6 @@ class Schema:
 
     def by_slot(self, scores: Scores) -> Scores:
         return scores.moved(dict(enumerate(self.slots.tolist())))
-
-    def column_name(self, column: int) -> str:
-        """That of its feature, score or label."""
-        score = column - len(self.slots)
-        if score >= len(self.scores) and self.dataset.predicts_number:
-            return self.dataset.label_name
-        return self.score_names[score] if score >= 0 else self.feature_at(column).name
 
     def feature_at(self, column: int) -> Feature:
         return self.features[self.layout.places[column]]
