@@ -43,6 +43,7 @@ def learn_weights(
     *,
     balanced: bool,
     seed: int,
+    most_steps: int = MAX_STEPS,
 ) -> np.ndarray:
     """A weight for each part that `places` (d,) names. `values` (n, d) are centred and scaled, blocks aside.
 
@@ -61,7 +62,7 @@ def learn_weights(
     labels, masses = labels[rows].astype(np.float32), label_masses(codes[rows], balanced)
     relations = relations[rows] if len(relations) else relations
     width, count = len(gap_places), len(rows)
-    steps = int(np.clip(min(width, MAX_GAPS / (values.size * ITEMS_PER_STEP)), MIN_STEPS, MAX_STEPS))
+    steps = int(np.clip(min(width, MAX_GAPS / (values.size * ITEMS_PER_STEP)), MIN_STEPS, most_steps))
     items = _draw_items(masses, steps, random)
 
     def slope_at(weights: np.ndarray, batch: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from classifier.knn.ngrams import TextsOf
 from classifier.knn.quality.basis import Curves
 from classifier.knn.quality.block_basis import with_rarities
 from classifier.knn.quality.candidates import FAINT, Candidate
-from classifier.knn.quality.learner import in_typical_errors, learn_weights
+from classifier.knn.quality.learner import MIN_STEPS, in_typical_errors, learn_weights
 from classifier.knn.quality.least_absolute import least_absolute
 from classifier.knn.quality.ridge import Fit, Lesson, each_of, fit_ridge
 from classifier.knn.quality.units import Units
@@ -199,7 +199,7 @@ class _Table:
     split: Split
 
     def learn(self, errors: np.ndarray) -> np.ndarray:
-        """Weights [part] under which neighbours have like errors."""
+        """Weights [part] under which neighbours have like errors. It is called often, so it takes few steps."""
         given = (
             self.values,
             in_typical_errors(errors),
@@ -207,7 +207,7 @@ class _Table:
             self.places,
             self.split.relations(self.ids),
         )
-        return learn_weights(*given, balanced=False, seed=0)
+        return learn_weights(*given, balanced=False, seed=0, most_steps=MIN_STEPS)
 
     def differences(self, learned: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Some rows that have neighbours, and their `columns` less the mean of their neighbours'."""
