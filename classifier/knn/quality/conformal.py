@@ -39,7 +39,10 @@ def calibrate(
     rare |= np.count_nonzero(rare) < MIN_PER_LABEL
 
     def least_support(chosen: np.ndarray) -> float:
-        return float(np.sort(support[chosen])[allowed_misses(units[chosen]) - 1]) - _ROUNDING
+        least = float(np.sort(support[chosen])[allowed_misses(units[chosen]) - 1]) - _ROUNDING
+        # Many samples from only a few groups or stretches of time may all have been lucky.
+        few_units = not chosen.all() and len(np.unique(units[chosen])) < MIN_PER_LABEL
+        return min(least, least_support(np.ones_like(chosen))) if few_units else least
 
     common = np.flatnonzero(counts >= MIN_PER_LABEL).tolist()
     return Calibration(least_support(rare), {label: least_support(truth == label) for label in common})

@@ -199,7 +199,7 @@ class _Table:
     split: Split
 
     def learn(self, errors: np.ndarray) -> np.ndarray:
-        """Weights [part] under which neighbours have like errors. It is called often, so it takes few steps."""
+        """Weights [part] under which neighbours have like errors. It runs often, so it takes few steps."""
         given = (
             self.values,
             in_typical_errors(errors),
