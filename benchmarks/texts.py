@@ -15,12 +15,13 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.accuracy_tables import Table, evaluation_of, imported
-from benchmarks.measure import corpus_file, print_table, timed
+from benchmarks.measure import check, corpus_file, print_table, timed
 from benchmarks.served import running
 from tests.server import Client
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TARGETS = {False: "the target is 90.2, and the goal 91", True: "the target is 92.3, and the goal 94"}
+BATCH = 250
 CORRECTED = 30  # in each fold
 FIGURES = ["knnsite", "Shown", "Plausible labels cover", "Their mean number", "Near copies", "Import, s"]
 
@@ -79,7 +80,11 @@ def figures(api: Client, kept: Table, held_out: Table) -> list[float]:
     seconds, dataset = timed(lambda: imported(api, kept))
     shown, items = evaluation_of(api, dataset)["accuracy"], [row[:-1] for row in held_out.rows]
     items = [[text, *map(json.loads, vectors)] for text, *vectors in items]
-    answers = api.post(f"{dataset}classify-batch/", json={"items": items}).json()["results"]
+    answers = []
+    for start in range(0, len(items), BATCH):
+        reply = api.post(f"{dataset}classify-batch/", json={"items": items[start : start + BATCH]})
+        check(reply.ok, reply.text)
+        answers += reply.json()["results"]
     pairs = list(zip(answers, held_out.labels, strict=True))
     measured = [
         100 * fmean(answer["label"] == truth for answer, truth in pairs),
