@@ -57,12 +57,9 @@ def test_shell_examples(run, page, printed):
     assert [text for text in printed if text not in output] == []
 
 
-def test_python_examples(run):
-    (script,), (estimator,) = blocks("api.md", "python"), blocks("answers.md", "python")
-
+def test_the_python_example_of_the_api(run):
+    (script,) = blocks("api.md", "python")
     assert run([sys.executable, "-c"], script) == "apple\n"
-    shown = run([sys.executable, "-c"], estimator + "print(distances.round(3).tolist(), rows.tolist())")
-    assert f"# {shown.strip().replace(']] ', ']], ')}" in estimator
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

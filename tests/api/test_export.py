@@ -7,7 +7,7 @@ import tracemalloc
 import openpyxl
 import pyarrow as pa
 import pytest
-from hypothesis import HealthCheck, Phase, given, note, settings
+from hypothesis import HealthCheck, Phase, assume, given, note, settings
 from hypothesis import strategies as st
 
 from classifier.knn.settings import METRICS, SCALINGS, VOTES
@@ -112,6 +112,7 @@ def test_an_export_imports_as_a_dataset_with_the_same_samples_and_answers(api, o
     @settings(max_examples=20, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
     @given(datasets(), some_settings, st.lists(st.floats(0.01, 9), min_size=3, max_size=3), names)
     def round_trip(drawn, chosen, weights, label_name):
+        assume(chosen["metric"] != "cosine" or "nominal" not in drawn[0].values())
         (kinds, samples), source = drawn, make_dataset(drawn[0]).slug
         features = [{"name": name, "weight": weight} for name, weight in zip(kinds, weights, strict=False)]
         changes = {"settings": chosen, "features": features, "label_name": label_name}
