@@ -1,8 +1,5 @@
 """The same three folds on ten tables that played no part in any choice, with three peers run beside them."""
 
-import io
-import shutil
-import subprocess
 from typing import Any
 
 import numpy as np
@@ -13,6 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from benchmarks.accuracy import held_out_and_shown
 from benchmarks.accuracy_tables import FOLDS, Table
 from benchmarks.measure import print_table
+from benchmarks.r_tables import shuffled_from_r
 from benchmarks.served import running
 from benchmarks.tuning import grid_search
 
@@ -32,17 +30,8 @@ TABLES = {
 }
 
 
-def read(name: str, package: str, features: str, label: str) -> pd.DataFrame:
-    """Shuffled, with the label last."""
-    script = (
-        f"data({name}, package='{package}'); d <- as.data.frame({name}); "
-        f"write.csv(data.frame({features}, label={label}), row.names=FALSE)"
-    )
-    done = shutil.which("Rscript") and subprocess.run(["Rscript", "-e", script], capture_output=True)
-    if not done or done.returncode:
-        raise SystemExit(f"{name} is missing. On Debian: sudo apt-get install r-cran-{package.lower()}")
-    frame = pd.read_csv(io.BytesIO(done.stdout))
-    return frame.iloc[np.random.default_rng(0).permutation(len(frame))[:ROWS]]
+def read(tables: dict[str, tuple[str, str, str]]) -> dict[str, pd.DataFrame]:
+    return {name: shuffled_from_r(name, *source)[:ROWS] for name, source in tables.items()}
 
 
 def as_table(frame: pd.DataFrame) -> Table:
@@ -69,7 +58,7 @@ def peer_scores(frame: pd.DataFrame) -> list[float]:
 
 
 def main() -> None:
-    frames, scores = {name: read(name, *source) for name, source in TABLES.items()}, {}
+    frames, scores = read(TABLES), {}
     with running(workers=1) as (_, api):
         for name, frame in frames.items():
             size = f"{name}, {len(frame):,} x {frame.shape[1] - 1}"

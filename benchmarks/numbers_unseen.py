@@ -55,7 +55,7 @@ def peer_errors(frame: pd.DataFrame) -> list[float]:
 
 
 def main() -> None:
-    frames, rows, ratios = {name: read(name, *source) for name, source in TABLES.items()}, [], []
+    frames, rows, ratios = read(TABLES), [], []
     with running(workers=1) as (_, api):
         for name, frame in frames.items():
             outcome = held_out(api, as_table(frame), label_kind="number")

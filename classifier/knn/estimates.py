@@ -14,6 +14,7 @@ import numpy as np
 from classifier.kinds.base import NUMBER, Texts
 from classifier.knn.answers import Answers, classify
 from classifier.knn.arrays import frozen
+from classifier.knn.filters import fewer_copies
 from classifier.knn.kernels.means import MEAN, average
 from classifier.knn.kernels.vote import Poll
 from classifier.knn.ngrams import TextsOf, no_texts
@@ -157,7 +158,10 @@ def left_out(
 ) -> tuple[Answers, Estimates]:
     """Each of these samples, predicted from those that the split allows. `weights` are of all the columns."""
     items = samples.take(ids)[0]
-    answers = classify(samples, items, settings, weights, ONE_LABEL, show=show, leave_out=ids, split=split)
+    where = fewer_copies(items, weights, settings.k)
+    answers = classify(
+        samples, items, settings, weights, ONE_LABEL, show=show, leave_out=ids, split=split, where=where
+    )
     return answers, Estimates(samples, items, answers, scores, texts(ids), texts)
 
 

@@ -21,6 +21,7 @@ FAR = 4.0
 TAIL, BEYOND_TAIL = 0.96, 1.5
 SLIPS = 10.0 ** np.array([-6, -3, -2, -1, 1, 2, 3, 6])
 SLIP_FITS = 1.5  # the factor within which a slipped decimal point must explain the error
+SLIP_COUNTS = 1.25  # times as much as another error of its size
 _LEAST_ERROR = 0.05
 _ITEMS_AT_ONCE = 5000
 _SCALE_SAMPLES = 2000
@@ -49,10 +50,8 @@ class NumberReview:
 
     def suggested(self, place: int) -> float:
         """The sample's own digits with the decimal point moved, if that fits. Otherwise what is expected."""
-        expected, moved = float(self.expected[place]), self.truth[place] * SLIPS
-        ratios = moved / expected if expected else 0 * moved
-        fitting = moved[(ratios > 1 / SLIP_FITS) & (ratios < SLIP_FITS)]
-        return float(f"{fitting[0]:.15g}") if len(fitting) else expected
+        expected, moved = self.expected[place], _moved(self.truth[[place]], self.expected[[place]])[0]
+        return float(expected if np.isnan(moved) else f"{moved:.15g}")
 
 
 class NumberSuspect(NamedTuple):
@@ -99,6 +98,7 @@ def review_numbers(
     )
     # Adjustments can be wrong too, so a number between the two medians is in no doubt.
     errors = abs(own - np.clip(own, np.minimum(centres, plain), np.maximum(centres, plain)))
+    errors *= np.where(np.isnan(_moved(truth, expected)), 1, SLIP_COUNTS)
     disagreements = _medians(abs(theirs - centres[:, None]))
     return NumberReview(ids, truth, expected, errors, disagreements, neighbours, distances, adjusted)
 
@@ -133,8 +133,20 @@ def _scores(review: NumberReview) -> np.ndarray:
 def _knee(numbers: np.ndarray) -> float:
     """The size below which differences count, and above which ratios do. Signed numbers go by differences."""
     sizes = abs(numbers[numbers != 0])
-    signed = min(np.mean(numbers < 0), np.mean(numbers > 0)) > 0.05
-    return float(np.quantile(sizes, 0.9 if signed else 0.1)) if len(sizes) else 1.0
+    if not len(sizes):
+        return 1.0
+    if min(np.mean(numbers < 0), np.mean(numbers > 0)) > 0.05:
+        return float(np.quantile(sizes, 0.9))
+    # A missing zero must count in full even for a small number, but not the step from a count of 0 to 1.
+    step = np.diff(np.unique(np.append(sizes, 0))).min()
+    return float(max(np.quantile(sizes, 0.1) / 10, 2 * step))
+
+
+def _moved(numbers: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Each number with its decimal point moved to fit what is expected, or NaN if no move does."""
+    moved = numbers[:, None] * SLIPS
+    ratios = moved / np.where(expected == 0, np.nan, expected)[:, None]
+    return np.fmax.reduce(np.where((ratios > 1 / SLIP_FITS) & (ratios < SLIP_FITS), moved, np.nan), axis=1)
 
 
 def _medians(table: np.ndarray) -> np.ndarray:

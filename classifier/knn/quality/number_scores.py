@@ -12,6 +12,7 @@ import numpy as np
 from classifier.kinds.base import NUMBER
 from classifier.knn.answers import classify
 from classifier.knn.estimates import ONE_LABEL
+from classifier.knn.filters import fewer_copies
 from classifier.knn.ngrams import TextsOf
 from classifier.knn.quality.basis import Curves
 from classifier.knn.quality.block_basis import with_rarities
@@ -200,14 +201,10 @@ class _Table:
 
     def learn(self, errors: np.ndarray) -> np.ndarray:
         """Weights [part] under which neighbours have like errors. It runs often, so it takes few steps."""
-        given = (
-            self.values,
-            in_typical_errors(errors),
-            self.types,
-            self.places,
-            self.split.relations(self.ids),
+        given = self.values, in_typical_errors(errors), self.types, self.places
+        return learn_weights(
+            *given, self.split.relations(self.ids), balanced=False, seed=0, most_steps=MIN_STEPS
         )
-        return learn_weights(*given, balanced=False, seed=0, most_steps=MIN_STEPS)
 
     def differences(self, learned: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Some rows that have neighbours, and their `columns` less the mean of their neighbours'."""
@@ -215,10 +212,9 @@ class _Table:
         samples = Samples.from_arrays(self.values, 0 * self.ids, self.ids, self.types)
         items = self.ids.searchsorted(samples.pick(MAX_DIFFERENCES))
         count = int(np.clip(len(self.ids) // 4, 1, NEIGHBOURS))
-        options = {"show": count, "leave_out": self.ids[items], "split": self.split}
-        answers = classify(
-            samples.indexed(settings, weights), self.values[items], settings, weights, ONE_LABEL, **options
-        )
+        given = samples.indexed(settings, weights), self.values[items], settings, weights, ONE_LABEL
+        where = fewer_copies(self.values[items], weights, count)
+        answers = classify(*given, show=count, leave_out=self.ids[items], split=self.split, where=where)
         ids, distances = answers.nearest()
         found = ids[:, 0] >= 0
         votes = np.nan_to_num(1 / np.maximum(distances[found], 1e-9))

@@ -275,3 +275,28 @@ def test_a_column_that_restates_the_number_and_copied_rows_are_found():
     assert found.share == pytest.approx(2 / 3)
     assert found.accuracy_without == pytest.approx(3 * errors.mean_absolute_error)
     assert duplicates(np.arange(300))[0] is None
+
+
+def test_a_missing_zero_is_doubted_among_noisy_prices_and_a_count_of_none_is_not():
+    random = np.random.default_rng(0)
+    areas = random.uniform(50, 250, (900, 1))
+    prices = 2000 * areas[:, 0] * random.lognormal(0, 0.25, 900)
+    prices[:9] /= 10
+
+    def doubted(numbers):
+        samples = samples_of(areas, numbers)
+        review = evaluate_numbers(samples, Settings(), np.ones(1)).review
+        return {each.id for each in number_doubts(samples, review, screen(samples, np.ones(1)))}
+
+    assert doubted(prices) == set(range(9))
+    assert not doubted(random.poisson(areas[:, 0] / 50))
+
+
+def test_the_error_on_rows_that_repeat_is_that_of_their_real_answers():
+    random = np.random.default_rng(0)
+    values = random.integers(0, 2, (3000, 2)) * 1.0
+    numbers = values @ [5, 2] + random.exponential(size=3000)
+    samples = samples_of(values, numbers)
+    error = abs(predict(samples, values, Settings(), [1, 1]).values - numbers).mean()
+    shown = evaluate_numbers(samples, Settings(), np.ones(2)).errors.mean_absolute_error
+    assert shown == pytest.approx(error, rel=0.03)
