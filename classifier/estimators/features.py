@@ -12,12 +12,18 @@ from classifier.estimators.frames import Frame, column_name
 from classifier.estimators.targets import learn_vocabulary
 from classifier.kinds import KINDS
 from classifier.kinds.base import Kind, Texts
+from classifier.kinds.date import Date
 from classifier.kinds.layout import Layout
 from classifier.kinds.names import Names
 from classifier.kinds.numeric import Numeric
 from classifier.values import MAX_MAGNITUDE, listed, quote
 
 EXTRA = "extra"  # the kind of a column that is not measured
+
+_HINTS: dict[type[Kind], str] = {
+    Numeric: " Make the column plain numbers, or say in `kinds` what it holds.",
+    Date: " Make the column dates, or give their `order` in `kinds`.",
+}
 
 
 class Wanted(NamedTuple):
@@ -144,5 +150,5 @@ def _refuse_problems(
 ) -> None:
     for place, messages in problems.items():
         row = min(messages)
-        hint = " If it is not numeric, say so in `kinds`." * (type(layout.kinds[place]) is Numeric)
+        hint = _HINTS.get(type(layout.kinds[place]), "")
         raise BadInput(f"{frame.title(sources[place])}: {messages[row]} (row {row}).{hint}")

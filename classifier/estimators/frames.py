@@ -68,6 +68,8 @@ def frame_of(X: Any) -> Frame:
         return _of_array(X)
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(X):
         raise BadInput("X is sparse, and sparse input is not supported: pass X.toarray().")
+    if hasattr(type(X), "collect") or hasattr(type(X), "compute"):
+        raise BadInput(f"X is a lazy {type(X).__name__}: collect or compute it first.")
     if hasattr(X, "iloc") and hasattr(X, "columns"):
         return _of_pandas(X)
     if hasattr(X, "__arrow_c_stream__") and (hasattr(X, "schema") or hasattr(X, "columns")):
@@ -80,8 +82,6 @@ def frame_of(X: Any) -> Frame:
             return _of_columns({name: [row.get(name) for row in X] for name in names})
         if all(isinstance(row, _SEQUENCES) and getattr(row, "ndim", 1) for row in X):
             return _of_rows(X)
-    if hasattr(X, "collect") or hasattr(X, "compute"):
-        raise BadInput(f"X is a lazy {type(X).__name__}: collect or compute it first.")
     return _of_array(array_of(X))
 
 
@@ -137,7 +137,10 @@ def _of_pandas(table: Any) -> Frame:
 def _of_arrow(given: Any) -> Frame:
     import pyarrow as pa
 
-    table = pa.table(given)
+    try:
+        table = pa.table(given)
+    except pa.ArrowException as error:
+        raise BadInput(f"X has a column of a type that Arrow lacks: {quote(error)}. Cast it first.") from None
     return Frame(table.num_rows, table.num_columns, table.column, table.column_names)
 
 
@@ -161,6 +164,8 @@ def arrow_column(cells: Any, *, numeric: bool = False) -> Any:
         # Few of Arrow's functions take views, which polars gives, or unsigned indices.
         values = arrow_column(column.dictionary)
         return pa.DictionaryArray.from_arrays(column.indices.cast(pa.int32()), values)
+    if pa.types.is_binary_view(column.type):
+        return column.cast(pa.large_binary())
     return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from classifier.errors import BadInput
 from classifier.knn import KNNClassifier, KNNRegressor
-from tests.estimators.tables import KINDS, bands, homes
+from tests.estimators.tables import KINDS, WORDS, bands, homes
 from tests.tables.doors import fetch, import_file
 
 pytestmark = pytest.mark.filterwarnings("ignore:Not measured")
@@ -93,6 +93,24 @@ def test_every_kind_of_feature(api, owner, tmp_path, kind, tune):
         else:
             assert model.predict_plausible(ITEMS) == [each["plausible_labels"] for each in answers]
             assert None not in model.predict_plausible(ITEMS)
+
+
+@pytest.mark.parametrize("tune", [False, True], ids=["untuned", "tuned"])
+def test_texts_alone(api, owner, tmp_path, tune):
+    table, items = (each[["advert"]].dropna() for each in (homes(120)[0], ITEMS))
+    labels = (
+        table["advert"]
+        .str.split()
+        .str[0]
+        .isin(WORDS[True])
+        .map({True: "good", False: "poor"})
+        .rename("state")
+    )
+    site = Site.importing(api(owner), tmp_path, table, labels, tune=tune)
+    site.client.post(f"{site.url}evaluate/")
+
+    for model in (KNNClassifier(tune=tune).fit(table, labels), KNNClassifier.load(site.export())):
+        assert explained(model, items) == site.answers(items)
 
 
 def visits(count=60, times=5):

@@ -87,7 +87,7 @@ def test_columns_that_are_set_aside_are_named(recwarn):
     KNNClassifier(kinds={"listing id": "extra", "empty": "extra"}).fit(table, BANDS)
     assert not recwarn
 
-    with pytest.warns(UserWarning, match=r"“empty” \(no values.* “listing id” \(an id") as caught:
+    with pytest.warns(UserWarning, match=r"“listing id” \(an id.* “empty” \(no values") as caught:
         KNNClassifier().fit(table, BANDS)
     assert caught[0].filename == __file__
 
@@ -100,6 +100,29 @@ def test_kinds_overrule_the_types():
     distances, _ = model.kneighbors([{"zip": 1001, "when": datetime.date(2024, 2, 1)}])
 
     assert distances.tolist() == [[1, 1, 30]]
+
+
+def test_one_column_of_dates_may_prove_the_order_of_another():
+    table = pd.DataFrame({"sent": ["13/02/2024", "14/02/2024"], "paid": ["01/03/2024", "02/03/2024"]})
+    model = KNNClassifier(scaling="none", weights={"sent": 0}).fit(table, ["a", "b"])
+
+    assert model.kneighbors(table[:1])[0].tolist() == [[0, 1]]
+
+
+def test_the_types_of_polars():
+    table = pl.DataFrame(
+        {
+            "level": pl.Series(["low", "high"] * 3, dtype=pl.Enum(["low", "high"])),
+            "photo": pl.Series(np.arange(12).reshape(6, 2)),
+            "tags": [["a"], ["b", "c"]] * 3,
+            "raw": [b"a", b"\xff"] * 3,
+            "address": [{"town": "Ely"}] * 6,
+        }
+    )
+    model = KNNClassifier(k=1).fit(table, list("abcdef"))
+
+    assert list(model.kinds_.values()) == ["nominal", "vector", "extra", "nominal", "extra"]
+    assert model.predict(table).tolist() == list("abcdef")
 
 
 def test_an_untuned_table_of_numbers_is_read_as_its_array():
