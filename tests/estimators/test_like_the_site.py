@@ -28,7 +28,7 @@ class Site:
 
     @classmethod
     def importing(cls, client, folder, table, labels, **options):
-        table.assign(**{labels.name: labels}).to_parquet(content := io.BytesIO())
+        table.assign(**{labels.name: labels}).to_parquet(content := io.BytesIO(), index=False)
         return cls(
             client, import_file(client, content.getvalue(), label=labels.name, **options)["dataset"], folder
         )
