@@ -15,7 +15,7 @@ FEATURE, EXTRA = "feature:", "extra:"
 # Before a source: its texts less their last part, as `P17` is of `P17-3`.
 STEM = "stem:"
 _LAST_PART = re.compile(r"[\W_]+[^\W_]*\W*$|(?<=\d)[^\W\d_]{1,3}\d*$")
-_PLAIN_NUMBER = re.compile(r"-?\d{1,30}(\.\d+)?")
+_PLAIN_NUMBER = re.compile(r"-?\d{1,30}(\.\d+)?([eE][+-]?\d\d?)?")
 _FIRST_TRIED = 30
 # From ids and sources, to texts [source][sample].
 TextReader = Callable[[np.ndarray, Sequence[str]], Sequence[Sequence[str]]]

@@ -21,7 +21,7 @@ from classifier.services.quality.evaluation_report import (
     leading_features,
     quality_report,
 )
-from classifier.services.quality.results import EvaluationReport
+from classifier.services.quality.results import EvaluationReport, ScoreSummary
 from classifier.services.quality.split_choice import choose_split, chosen_columns, column_names
 from classifier.services.quality.tuning import start_tuning
 from classifier.services.quality.tuning_records import revision_to_undo
@@ -51,8 +51,7 @@ def quality(request: HttpRequest, slug: str) -> HttpResponse:
         context = {
             "dataset": dataset,
             **to_builtins(report),
-            "listed_scores": sorted(report.scores, key=lambda score: -score.weight)[:LISTED_SCORES],
-            "other_scores": len(report.scores[LISTED_SCORES:]),
+            **_scores_shown(report.scores),
             "has_texts": bool(schema.layout.textual),
         }
         if role_of(request.user, dataset) >= Role.EDITOR:
@@ -63,6 +62,17 @@ def quality(request: HttpRequest, slug: str) -> HttpResponse:
     if report.evaluation and report.evaluation.examined:
         context |= _views_of(report.evaluation)
     return render(request, "quality/quality.html", context)
+
+
+def _scores_shown(scores: list[ScoreSummary]) -> dict[str, Any]:
+    """A text has a score for each label, and their tables would all say the same."""
+    features = {part.feature for score in scores for part in score.parts}
+    if len(features) == 1 and len(scores) > 1:
+        return {"sole_feature": features.pop()}
+    heaviest = sorted(
+        scores, key=lambda score: (score.weight > 0, -score.weight)
+    )  # Only one that adjusts has 0.
+    return {"listed_scores": heaviest[:LISTED_SCORES], "other_scores": len(heaviest[LISTED_SCORES:])}
 
 
 def _split_fields(schema: Schema) -> list[tuple[str, str, list[tuple[str, str, bool]]]]:

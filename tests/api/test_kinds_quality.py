@@ -8,7 +8,7 @@ import pytest
 from classifier.models import Dataset, Tuning
 from classifier.services.copying import start_copy
 from classifier.services.quality import tuning_records
-from tests.api.test_quality import answer, finished, url
+from tests.api.test_quality import answer, doubted, finished, url
 from tests.quality_datasets import bookings, houses, lopsided, tickets
 
 
@@ -110,6 +110,17 @@ def test_tuning_takes_up_a_text_that_an_import_left_out(api, editor, make_datase
     untuned = finished(client, dataset, "evaluate/")
     assert untuned["accuracy"] < 0.6 and untuned["caveats"] == []
     assert finished(client, dataset, "tune/")["accuracy"] > 0.9
+
+
+def test_a_wrong_label_that_the_scores_have_learned_is_still_doubted(api, editor, make_dataset):
+    labels = np.arange(100) % 2
+    values = np.random.default_rng(0).normal(size=(100, 1500)) + labels[:, None] * (np.arange(1500) < 100)
+    labels[:3] ^= 1
+    rows = [(*row, str(label)) for row, label in zip(values.tolist(), labels, strict=True)]
+    client, dataset = api(editor), make_dataset({f"gene {at}": "numeric" for at in range(1500)}, rows)
+    assert finished(client, dataset, "tune/")["score_count"] == 1
+    found = set(doubted(client, dataset))
+    assert found and found <= {each.pk for each in dataset.samples.order_by("pk")[:3]}
 
 
 def test_old_tunings_give_up_long_formulas_and_still_evaluate(api, editor, make_dataset, monkeypatch):

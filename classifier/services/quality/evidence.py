@@ -1,7 +1,7 @@
 """Checking doubts against the samples as they are now. A review card shows this same evidence."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,31 +60,34 @@ def _weigh_numbers(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Sp
 
 
 def _weigh_labels(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Split) -> list[Evidence | None]:
-    samples, found = snapshot.samples, list[Evidence | None]([None] * len(suspects))
-    schema = snapshot.schema
-    settings, weights, rank = (
-        review_settings(schema.settings, samples),
-        schema.all_weights,
-        schema.label_kind.rank,
-    )
-    for identical in (False, True):
-        places = [at for at, each in enumerate(suspects) if (each.reason == "identical") == identical]
-        if not places:
-            continue
+    schema, samples, found = snapshot.schema, snapshot.samples, list[Evidence | None]([None] * len(suspects))
+    settings, rank = review_settings(schema.settings, samples), schema.label_kind.rank
+
+    def ask(reasons: Collection[str], width: int | None = None, **options: Any) -> None:
+        """For those that have no evidence yet. Columns from `width` on are left blank."""
+        if not (
+            places := [at for at, each in enumerate(suspects) if each.reason in reasons and not found[at]]
+        ):
+            return
         ids = [suspects[at].id for at in places]
         values = samples.take(ids)[0]
-        options: dict[str, Any] = (
-            {"show": _MOST_TWINS} if identical else {"show": settings.k, "split": split.both_ways()}
-        )
-        answers = classify(samples, values, settings, weights, rank, leave_out=ids, **options)
+        if width:
+            values[:, width:] = np.nan
+        answers = classify(samples, values, settings, schema.all_weights, rank, leave_out=ids, **options)
         for item, at in enumerate(places):
             suspect, nearest = suspects[at], answers.neighbours(item)
             if suspect.reason == "extreme":
                 found[at] = _pointing_to(suspect.label, nearest)
-            elif identical:
+            elif suspect.reason == "identical":
                 found[at] = _conflict(snapshot, suspect, values[item], nearest)
             else:
                 found[at] = _outvoted(suspect, nearest)
+
+    ask({"identical"}, show=_MOST_TWINS)
+    ask({"neighbours", "extreme"}, show=settings.k, split=split.both_ways())
+    # Scores with a term for each word or gene have learned the sample's own label, right or wrong.
+    if len(schema.scores):
+        ask({"neighbours"}, schema.layout.width, show=settings.k, split=split.both_ways())
     return found
 
 
