@@ -149,3 +149,36 @@ def test_a_pasted_wide_row_has_a_link_that_opens(signed_in, add_dataset):
     page.goto("/accounts/")
     page.goto(link)
     expect(voters_distances(page)).to_have_text(distances)
+
+
+def test_a_text_shows_its_shared_words(visitor):
+    page = visitor.page
+    page.goto("/datasets/messages/")
+    visitor.type("message", "I cannot remember my password")
+    visitor.expect_answer("account")
+    expect(page.locator("#neighbours mark", has_text="password").first).to_be_visible()
+    page.reload()
+    visitor.expect_answer("account")
+    visitor.wait_for_plot()
+    assert visitor.serious_faults() == []
+    page.get_by_label("message", exact=True).fill("xylophone")
+    expect(page.locator("#verdict")).to_contain_text("no word in common")
+
+
+def test_a_number_is_filtered_row_by_row(visitor):
+    page = visitor.page
+    page.goto("/datasets/penguin-mass/?flipper_length_mm=195&bill_depth_mm=18&sex=female")
+    expect(page.locator(".legend")).to_contain_text("body_mass_g")
+    page.get_by_text("Filter the neighbours").click()
+    expect(page.get_by_label("Filter 2: feature")).to_be_hidden()
+    page.get_by_label("Filter 1: feature").select_option(label="sex")
+    expect(page.locator("#qualified")).to_contain_text("165 of the 342")
+    page.get_by_label("Filter 2: feature").select_option(label="island")
+    expect(page.locator("#problems")).to_contain_text("which the item leaves blank")
+    page.get_by_label("Filter 2: test").select_option("is")
+    page.get_by_label("Filter 2: value").fill("Torgersen")
+    expect(page.locator("#qualified")).to_contain_text("24 of the 342")
+    page.reload()
+    expect(page.locator("#qualified")).to_contain_text("24 of the 342")
+    visitor.wait_for_plot()
+    assert visitor.serious_faults() == []
