@@ -12,29 +12,33 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from benchmarks.measure import best_time, check, corpus_file, duration, print_table, ratio
-from benchmarks.workloads import letter
+from benchmarks.workloads import ENGINE, Workload
 from classifier.knn import KNNRegressor
 
 ITEMS = 20_000
 TARGET, GOAL = 10, 20
 
 
+def shaken(frame: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """With a little noise in each number. Equal items would be searched once, and ties would differ."""
+    numbers = frame.select_dtypes("number")
+    noise = np.random.default_rng(seed).uniform(0, 0.001, numbers.shape) * numbers.std().to_numpy()
+    return frame.assign(**(numbers + noise))
+
+
 def public(name: str) -> tuple[pd.DataFrame, np.ndarray, pd.DataFrame]:
-    """Two thirds of the rows, their labels, and the others repeated to make a batch."""
+    """Two thirds of the rows, their labels, and a batch drawn from the others."""
     frame = pd.read_csv(corpus_file(f"numbers/{name}.csv"))
     frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
     labels, kept = frame.pop("label").to_numpy(float), np.arange(len(frame)) % 3 > 0
-    return frame[kept], labels[kept], frame[~kept].sample(ITEMS, replace=True, random_state=0)
+    items = frame[~kept].sample(ITEMS, replace=True, random_state=0, ignore_index=True)
+    return frame[kept], labels[kept], shaken(items, 0)
 
 
-def letters() -> tuple[pd.DataFrame, np.ndarray, pd.DataFrame]:
-    """The last measurement from the others. A little noise parts the ties, so both sides must agree."""
-    workload, random = letter(), np.random.default_rng(0)
-    values, items = (
-        each[:, :-1] + random.uniform(0, 0.01, each[:, :-1].shape)
-        for each in (workload.values, workload.items)
-    )
-    return pd.DataFrame(values).add_prefix("f"), workload.values[:, -1], pd.DataFrame(items).add_prefix("f")
+def last_column(workload: Workload) -> tuple[pd.DataFrame, np.ndarray, pd.DataFrame]:
+    """Its last measurement is predicted from the others."""
+    values, items = (pd.DataFrame(each[:, :-1]).add_prefix("f") for each in (workload.values, workload.items))
+    return shaken(values, 0), workload.values[:, -1], shaken(items, 1)
 
 
 def race(
@@ -58,16 +62,15 @@ def race(
 
 
 def main() -> None:
-    tables = {"letter": letters()} | {
-        name: public(name) for name in ("abalone", "diamonds", "king-county", "ames")
-    }
+    numeric = {name: last_column(ENGINE[name]()) for name in ("Letter", "Shuttle", "Satellite")}
+    tables = numeric | {name: public(name) for name in ("abalone", "diamonds", "king-county", "ames")}
     leads: dict[bool, list[float]] = {False: [], True: []}
 
     def rows() -> Iterator[list[str]]:
         for name, (values, labels, items) in tables.items():
             for tune, found in leads.items():
                 theirs, ours, agree = race(values, labels, items, tune)
-                check(agree or tune or name != "letter", "the values differ from scikit-learn's")
+                check(agree or tune or name not in numeric, "the values differ from scikit-learn's")
                 found.append(theirs / ours)
                 sizes = "{:,} x {}".format(*values.shape), f"{len(items):,}"
                 yield [
