@@ -48,7 +48,7 @@ def _add(state: np.uint64, code: int) -> np.uint64:
 
 
 @step
-def _key(state: np.uint64, of_words: int) -> int:
+def _key(state: np.uint64, of_words: int) -> np.int64:
     mixed = (state ^ (state >> _HALF)) * _MIXER
     return np.int64(mixed >> _HALF) & ~OF_WORDS | of_words
 

@@ -53,7 +53,7 @@ def _rarities(grams: Sparse, most: int) -> tuple[np.ndarray, np.ndarray]:
     keys, counts = np.unique(grams.keys, return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:most]
     kept = np.sort(commonest[counts[commonest] > 1])
-    shares = (np.append(counts[kept], 1) + 1) / (max(np.count_nonzero(~grams.blank), 1) + 1)
+    shares = (np.append(counts[kept], 1) + 1) / (max(int(np.sum(~grams.blank)), 1) + 1)
     return keys[kept], (np.sqrt(1 - np.log(shares)) * 32).round().astype(np.float32) / 32
 
 

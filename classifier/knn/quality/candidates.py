@@ -77,10 +77,10 @@ def candidates(
     # The mean of the folds' weights did better than weights learned from all the samples at once.
     learned = np.vstack([learned[-FOLDS:].mean(axis=0), learned[:FOLDS]])
     learned = np.where(telling, learned, _UNTELLING * (learned * telling).max(axis=1, keepdims=True))
-    rarities = rarities.on(units.equal_weights(telling.any(axis=0)) > 0)
+    rarities = rarities.on(units.equal_weights(telling.max(axis=0)) > 0)
     naming = np.zeros(learned.shape[1], np.bool_)
     if split.groups is not None and labels is codes:
-        for column in np.flatnonzero(pool.nominal & units.varying):
+        for column in np.flatnonzero(pool.nominal & units.varying).tolist():
             naming[units.part_of(column)] = _names_groups(values[:, column], labels, relations[:, GROUP])
 
     def candidate(metric: str, scaling: str, rows: list[np.ndarray], votes: tuple[str, ...]) -> Candidate:
