@@ -21,7 +21,7 @@ def stored_calibration(schema: Schema, trust: Trust[int] | None) -> dict[str, An
     """
     if (earlier := _stored(schema)) and earlier.get("carried_at") == schema.dataset.stamp:
         return earlier
-    return trust and {"for": measure_of(schema), **to_builtins(trust)}
+    return {"for": measure_of(schema), **to_builtins(trust)} if trust else None
 
 
 def exported_trust(schema: Schema) -> Trust[str] | None:

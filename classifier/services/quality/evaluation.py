@@ -99,7 +99,7 @@ def _measure(snapshot: Snapshot, found: FoundSplit, row: Evaluation, progress: P
         ranked, findings.overlapping = doubts(predictions.review, screening)
         row.cells = confusion_cells(predictions)
     row.findings, row.calibration = to_builtins(findings), stored_calibration(schema, trust)
-    suspects = list(islice(ranked, MAX_DOUBTS + schema.dataset.kept_samples.count()))
+    suspects: list[AnySuspect] = list(islice(ranked, MAX_DOUBTS + schema.dataset.kept_samples.count()))
     return [
         suspect._replace(suggested=evidence.suggested)
         for suspect, evidence in zip(suspects, weigh(snapshot, suspects, split), strict=True)

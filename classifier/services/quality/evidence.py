@@ -44,10 +44,10 @@ def _weigh_numbers(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Sp
 
     def evidence(at: int, suggested: float) -> Evidence:
         found = review.neighbours[at] >= 0
-        columns = (
-            each[at, found].tolist() for each in (review.neighbours, review.distances, review.adjusted)
+        ids, distances = review.neighbours[at, found].tolist(), review.distances[at, found].tolist()
+        return Evidence(
+            suggested, ids, distances, review.adjusted[at, found].tolist(), float(review.expected[at])
         )
-        return Evidence(suggested, *columns, expected=float(review.expected[at]))
 
     return [
         evidence(at, each.label)
