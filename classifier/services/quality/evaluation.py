@@ -10,7 +10,7 @@ from django.utils import timezone
 from msgspec import to_builtins
 
 from classifier.knn.quality.assessment import assess
-from classifier.knn.quality.doubts import doubts
+from classifier.knn.quality.doubts import Suspect, doubts
 from classifier.knn.quality.number_doubts import number_doubts
 from classifier.knn.quality.number_evaluation import NumberPredictions
 from classifier.knn.quality.screening import screen
@@ -25,7 +25,7 @@ from classifier.services.quality.calibration import stored_calibration
 from classifier.services.quality.doubts import replace_doubts
 from classifier.services.quality.evaluation_findings import confusion_cells, find
 from classifier.services.quality.evaluation_report import describe_evaluation, evaluated_revision
-from classifier.services.quality.evidence import AnySuspect, weigh
+from classifier.services.quality.evidence import AnySuspect, Evidence, weigh
 from classifier.services.quality.results import EvaluationReport
 from classifier.services.quality.splits import find_split, labelled
 from classifier.services.quality.tuning_records import recall_tuning
@@ -101,10 +101,16 @@ def _measure(snapshot: Snapshot, found: FoundSplit, row: Evaluation, progress: P
     row.findings, row.calibration = to_builtins(findings), stored_calibration(schema, trust)
     suspects: list[AnySuspect] = list(islice(ranked, MAX_DOUBTS + schema.dataset.kept_samples.count()))
     return [
-        suspect._replace(suggested=evidence.suggested)
+        _as_suggested(suspect, evidence)
         for suspect, evidence in zip(suspects, weigh(snapshot, suspects, split), strict=True)
         if evidence
     ]
+
+
+def _as_suggested(suspect: AnySuspect, evidence: Evidence) -> AnySuspect:
+    if isinstance(suspect, Suspect):
+        return suspect._replace(suggested=int(evidence.suggested))
+    return suspect._replace(suggested=evidence.suggested)
 
 
 def refresh_stale() -> None:
