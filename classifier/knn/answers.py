@@ -69,11 +69,14 @@ class Answers:
         self._search, self._items, self._leave_out = search, items, leave_out
         self.settings, self._show = settings, show
         usual = MAX_SHOWN if len(items) <= 100 else 2 * settings.k
+        self._shown = min(usual, MAX_SHOWN) if show is None else min(show, len(search.samples))
+        # Samples whose label is a number have one label code, and their answer is made from all the voters.
+        needed = min(2 * settings.k, MAX_SHOWN) if len(search.poll.label_rank) == 1 else 0
         self._results = search.run(
             items,
             leave_out,
             votes=min(usual, len(search.poll.label_counts)),
-            neighbours=min(usual, MAX_SHOWN) if show is None else min(show, len(search.samples)),
+            neighbours=max(self._shown, needed),
         )
         self._outcomes = self._results.outcomes[:, 0]
         self.labels: np.ndarray = self._outcomes["label"]
@@ -107,8 +110,7 @@ class Answers:
 
     def neighbours(self, item: int) -> np.ndarray:
         """Records of id, label, distance, seat and vote, by distance and then id."""
-        shown = self._results.neighbours.shape[1]
-        count = min(self.voter_count[item], MAX_SHOWN) if self._show is None else shown
+        count = min(self.voter_count[item], MAX_SHOWN) if self._show is None else self._shown
         listed = self._results.neighbours[item, :count]
         if len(listed) < count:
             listed = self._again([item], neighbours=count).neighbours[0]
@@ -116,7 +118,7 @@ class Answers:
 
     def nearest(self) -> tuple[np.ndarray, np.ndarray]:
         """Ids and distances [item, show] at once. Where an item has fewer, the rest are -1 and NaN."""
-        listed = self._results.neighbours
+        listed = self._results.neighbours[:, : self._shown]
         found = np.arange(listed.shape[1]) < self._outcomes["found_count"][:, None]
         return np.where(found, listed["id"], -1), np.where(found, listed["distance"], np.nan)
 

@@ -152,8 +152,10 @@ class Samples:
         index, order = self.measure(settings, weights).build_index(values)
         by_id = np.empty_like(order)
         by_id[order] = np.arange(len(order))
-        ordered = values.take(order, axis=0, out=aligned_empty(values.shape, np.float64), mode="clip")
-        return Samples(Body.of(ordered, labels[order], ids[order], by_id, self.types, index))
+        # Wide blocks alone need no order, and a copy of them is large.
+        if len(index.direct.columns) or not len(index.blocks.spans) or self.body.intact:
+            values = values.take(order, axis=0, out=aligned_empty(values.shape, np.float64), mode="clip")
+        return Samples(Body.of(values, labels[order], ids[order], by_id, self.types, index))
 
     def needs_rebuild(self, settings: Settings, weights: ArrayLike) -> bool:
         """Whether `indexed` would pay. Answers are exact either way."""

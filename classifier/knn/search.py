@@ -54,9 +54,6 @@ def rules(variants: tuple[Settings, ...]) -> np.ndarray:
     return frozen(np.array([(v.k, VOTES.index(v.vote), v.balanced) for v in variants], vote.RULE), vote.RULE)
 
 
-_rules = rules
-
-
 class Search:
     """One search for each item, then a vote under each variant. The first gives the metric and scaling."""
 

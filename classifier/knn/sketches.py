@@ -13,6 +13,7 @@ from classifier.knn.kernels.sketch import (
     HIGHS,
     LOWS,
     NO_BLANKS,
+    ROTATED_ROWS,
     ROTATION_LANES,
     Sketch,
     place_rows,
@@ -37,6 +38,7 @@ NO_SKETCH = Sketch(
     stride=0,
 )
 _CHUNK_CELLS = 1 << 19
+_PLACED_TOGETHER = 24
 _FAR = 1000 * CLAMP
 # Principal axes rule most leaves out early, so their sums are checked every 32.
 _ROTATED_STRIDE = 17
@@ -72,7 +74,8 @@ def place(sketch: Sketch, values: np.ndarray) -> np.ndarray:
     places = np.empty((len(values), axes), np.float32)
 
     def work(start: int, stop: int) -> None:
-        space = np.empty((2, len(sketch.centre) + ROTATION_LANES))
+        rows = round_up(max(1, min(stop - start, _PLACED_TOGETHER)), ROTATED_ROWS)
+        space = np.zeros((2, rows, len(sketch.centre) + ROTATION_LANES))
         place_rows(sketch, values[start:stop], space, places[start:stop])
 
     if axes:

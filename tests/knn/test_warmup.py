@@ -10,10 +10,11 @@ import pytest
 
 from classifier.knn import KNNClassifier, store, threads
 from classifier.knn.answers import classify, classify_variants, gaps
+from classifier.knn.filters import Filter
 from classifier.knn.kernels import compiler
 from classifier.knn.settings import Settings
 from classifier.knn.warmup import warm_up
-from tests.knn.tables import LABEL_RANK, Table, correlated, mixed, random_items
+from tests.knn.tables import LABEL_RANK, Table, correlated, mixed, random_items, with_blocks
 from tests.server import ROOT
 
 
@@ -42,6 +43,7 @@ def test_no_call_needs_another_compilation(tmp_path, width):
         Table.of(random, rotatable),
         Table.of(random, noise),
         mixed(random, Table.of(random, noise.copy())),
+        with_blocks(random, Table.of(random, rotatable), correlated, (2, 40)),
     ]
     for number, table in enumerate(tables):
         store.save(table.samples().indexed(Settings(), table.weights), tmp_path / str(number))
@@ -57,6 +59,9 @@ def test_no_call_needs_another_compilation(tmp_path, width):
                 samples.body.values[:9],
             ):
                 classify(samples, given, Settings(), table.weights, LABEL_RANK).shares(5)
+            classify(
+                samples, items, Settings(), table.weights, LABEL_RANK, where=Filter(labels=(0, 1))
+            ).voters()
             classify_variants(
                 samples, items, [Settings()], table.weights, LABEL_RANK, leave_out=table.ids[:30]
             )

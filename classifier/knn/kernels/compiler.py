@@ -81,4 +81,5 @@ def step(function: Callable[..., Any]) -> Any:
 
 def subroutine(function: Callable[..., Any]) -> Any:
     """As `step`, for a long function with several callers, which need not each have a copy."""
-    return numba.njit(**_STEP_OPTIONS | {"forceinline": False})(function)
+    options: dict[str, Any] = _STEP_OPTIONS | {"forceinline": False}
+    return numba.njit(**options)(function)

@@ -64,10 +64,10 @@ def _open_node(
 
 @step
 def _list_interested(group: Group, slots: int, level: int, lane: int) -> int:
-    count = np.uint64(0)
+    count, bounds = np.uint64(0), group.bounds[np.uint64(level)]
     for slot in range(np.uint64(slots)):
         group.interested[count] = slot
-        count += np.uint64(group.bounds[np.uint64(level), slot, np.uint64(lane)] <= group.cutoffs[slot].limit)
+        count += np.uint64(bounds[slot, np.uint64(lane)] <= group.cutoffs[slot].limit)
     return int(count)
 
 
@@ -122,7 +122,7 @@ def _bound_axes(
             kept += np.uint64(1)
             apart = least_steps(work, slot, sketch.numeric) * (1 / sketch.steps_per_unit)
             store(group.lanes, (slot, 0), apart * apart)
-    return np.int64(kept)
+    return np.int64(kept).item()
 
 
 @step
@@ -291,8 +291,8 @@ def answer_items(
     while start < len(order):
         waiting = order[start : start + len(found.entries)]
         members = waiting[: _count_alike(batch.selection, waiting)]
-        for slot in range(len(members)):
-            soon = order[min(start + slot + 8, len(order) - 1)]
+        for slot in range(np.uint32(len(members))):
+            soon = order[np.uint64(min(start + slot + 8, len(order) - 1))]
             prefetch(batch.items, (soon, 0))
             prefetch(batch.places, (soon, 0))
             prefetch(results.outcomes, (soon, 0))
@@ -300,7 +300,7 @@ def answer_items(
             _start_item(sketch, blocks, batch, group, found, slot, members[slot])
         if len(sketch.leaves):
             _search_tree(samples, sketch, blocks, batch, members, group, found)
-        for slot in range(len(members)):
+        for slot in range(np.uint32(len(members))):
             for part in range(TAIL if len(sketch.leaves) else BODY, TAIL + 1):
                 _scan(samples, batch, members[slot], found, slot, part)
             unfinished += found.entries[slot] < 0

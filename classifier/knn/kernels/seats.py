@@ -30,11 +30,11 @@ def are_level(a: float, b: float) -> bool:
 @step
 def assign_seats(distances: np.ndarray, count: int, ordered: int, seats: int) -> Seating:
     """Among `count` distances, as `Found` keeps them: the first `ordered` ascend."""
-    k = min(np.int64(seats), count)
+    k = min(np.int64(seats).item(), count)
     reach = distances[k - 1]
     nearer = level = end = 0
     while end < count:
-        distance = distances[end]
+        distance = distances[np.uint64(end)]
         if are_level(distance, reach):
             level += 1
         elif distance < reach:

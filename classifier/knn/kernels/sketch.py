@@ -39,7 +39,7 @@ from classifier.knn.kernels.vectors import (
 )
 
 FAN = 16
-ROTATION_LANES = 64
+ROTATION_LANES, ROTATED_ROWS = 16, 3
 CLAMP = 1e13
 LOWS, HIGHS, NO_BLANKS = range(3)
 
@@ -77,41 +77,60 @@ class Sketch(NamedTuple):
 
 @kernel
 def place_rows(sketch: Sketch, values: np.ndarray, work: np.ndarray, places: np.ndarray) -> None:
-    """Fill `places[row, axis]`, using work[2, padded feature]. A blank stays one, unless rotated."""
+    """Fill `places[row, axis]`. A blank stays one, unless rotated.
+
+    `work[2, row, padded feature]` starts as 0, and has room for a multiple of ROTATED_ROWS.
+    """
     width, rotated = values.shape[1], len(sketch.rotation) > 0
-    for row in range(len(values)):
-        squares = filled(0.0, LANES)
-        for start in range(0, width, LANES):
-            value = load_first(values, (row, start), LANES, width - start)
-            z = (value - load(sketch.centre, (start,), LANES)) / load(sketch.spread, (start,), LANES)
-            z = if_blank(z, filled(0.0, LANES) if rotated else z, greater(lesser(z, CLAMP), -CLAMP))
-            store(work, (0, start), z)
-            squares = multiply_add(z, z, squares)
-        if rotated:
-            _rotate(sketch, work, total(squares), places[row])
-        else:
-            for axis in range(places.shape[1]):
-                places[row, axis] = work[0, sketch.columns[axis]]
+    for first in range(0, len(values), work.shape[1]):
+        count = min(work.shape[1], len(values) - first)
+        for row in range(count):
+            for start in range(0, width, LANES):
+                value = load_first(values, (first + row, start), LANES, width - start)
+                z = (value - load(sketch.centre, (start,), LANES)) / load(sketch.spread, (start,), LANES)
+                z = if_blank(z, filled(0.0, LANES) if rotated else z, greater(lesser(z, CLAMP), -CLAMP))
+                store(work, (0, row, start), z)
+        _rotate(sketch, work, count)
+        for row in range(count):
+            if rotated:
+                _keep_rotated(sketch, work[0, row], work[1, row], places[first + row])
+            else:
+                for axis in range(places.shape[1]):
+                    places[first + row, axis] = work[0, row, np.uint64(sketch.columns[axis])]
 
 
 @step
-def _rotate(sketch: Sketch, work: np.ndarray, squared_length: float, place: np.ndarray) -> None:
-    kept = filled(0.0, ROTATION_LANES)
+def _rotate(sketch: Sketch, work: np.ndarray, count: int) -> None:
+    """A few rows at a time share each load of the rotation. Their sums fill 12 of AVX2's registers."""
     for block in range(len(sketch.rotation)):
-        sums = filled(0.0, ROTATION_LANES)
-        for number in range(sketch.rotation.shape[1]):
-            sums = multiply_add(
-                load(sketch.rotation, (block, number, 0), ROTATION_LANES),
-                work[0, sketch.columns[number]],
-                sums,
-            )
-        store(work, (1, block * ROTATION_LANES), sums)
-        kept = multiply_add(sums, sums, kept)
+        for row in range(np.uint64(0), np.uint64(count), np.uint64(ROTATED_ROWS)):
+            rows = work[0, row:]
+            first = second = third = filled(0.0, ROTATION_LANES)
+            for number in range(sketch.rotation.shape[1]):
+                column = np.uint64(sketch.columns[number])
+                directions = load(sketch.rotation, (block, number, 0), ROTATION_LANES)
+                first = multiply_add(directions, rows[0, column], first)
+                second = multiply_add(directions, rows[1, column], second)
+                third = multiply_add(directions, rows[2, column], third)
+            for ahead, sums in enumerate((first, second, third)):
+                store(work, (1, np.int64(row) + ahead, block * ROTATION_LANES), sums)
+
+
+@step
+def _keep_rotated(sketch: Sketch, given: np.ndarray, rotated: np.ndarray, place: np.ndarray) -> None:
     for axis in range(len(place)):
-        place[axis] = work[1, axis]
+        place[axis] = rotated[axis]
     if len(place) < len(sketch.columns):
-        left_over = squared_length - total(kept)
+        left_over = _squared_length(given) - _squared_length(rotated)
         place[len(place) - 1] = math.sqrt(left_over) if left_over > 0 else 0.0
+
+
+@step
+def _squared_length(padded: np.ndarray) -> float:
+    squares = filled(0.0, LANES)
+    for start in range(0, len(padded), LANES):
+        squares = multiply_add(load(padded, (start,), LANES), load(padded, (start,), LANES), squares)
+    return total(squares)
 
 
 @step
@@ -138,7 +157,7 @@ def prepare_query(
     """
     least, most = np.inf, 0.0
     for column in sketch.columns:
-        worth = _worth(sketch, params, item, column)
+        worth = _worth(sketch, params, item, np.uint32(column))
         least = worth if worth < least else least
         most = worth if worth > most else most
     axes, rotated = len(place), len(sketch.rotation) > 0
@@ -146,7 +165,7 @@ def prepare_query(
     gain = 1 / least if even else 1 / (most if most > 0 else block_worth)
     size = 0.0
     for axis in range(axes):
-        column = sketch.columns[axis]
+        column = np.uint32(sketch.columns[axis])
         factor = 1.0 if even else _worth(sketch, params, item, column) * gain
         query[FACTOR, axis] = factor if factor > _UNDERFLOW else 0.0
         query[PLACE, axis] = 0.0 if math.isnan(place[axis]) else place[axis]

@@ -67,11 +67,9 @@ def round_to_steps(
 
 
 @step
-def _add_segment(sums: Any, leaf: np.ndarray, place: np.ndarray, first: int, stop: int) -> Any:
-    others = load(leaf, (first, 0), LEAF) + place[first]
-    if not TWO_SUMS:
-        sums = sums + others
-    for word in range(np.uint64(first + 1), np.uint64(stop), np.uint64(2)):
+def _add_pairs(sums: Any, leaf: np.ndarray, place: np.ndarray, first: int, stop: int) -> Any:
+    others = filled(np.uint32(0), LEAF)
+    for word in range(np.uint64(first), np.uint64(stop), np.uint64(2)):
         sums = add_products(sums, load(leaf, (word, 0), LEAF), place[word])
         after = word + np.uint64(1)
         if TWO_SUMS:
@@ -104,12 +102,15 @@ def sum_steps(
                 for lane in range(0, LEAF, 16):
                     prefetch(leaf, (end + np.int64(turn), lane))
             slot = work.slots[turn]
-            sums = filled(np.uint32(0), LEAF) if first == start else load(work.sums, (slot, 0), LEAF)
-            sums = _add_segment(sums, leaf, places[np.uint64(members[slot])], first, end)
+            place = places[np.uint64(members[slot])]
+            sums = load(leaf, (first, 0), LEAF) + place[np.uint64(first)]
+            if first > start:
+                sums = sums + load(work.sums, (slot, 0), LEAF)
+            sums = _add_pairs(sums, leaf, place, first + 1, end)
             store(work.sums, (slot, 0), sums)
             work.slots[kept] = slot
             kept += np.uint64(any_within(sums, work.most[slot]))
-        first, count = end, np.int64(kept)
+        first, count = end, np.int64(kept).item()
     return count
 
 

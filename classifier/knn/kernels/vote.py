@@ -88,11 +88,11 @@ def _count(
     """Add up `tally[label]`, and list the labels in its `voted`. Gives the labels, voters and all votes."""
     labels = voters = 0
     all_votes = 0.0
-    for place in range(ballot.seating.end):
+    for place in range(np.uint64(ballot.seating.end)):
         distance, label = found.distances[slot, place], label_of(samples, found.rows[slot, place])
         vote = vote_of(poll, ballot, distance, label)
         if vote > 0:
-            entry = tally[label]
+            entry = tally[np.uint32(label)]
             if entry.total == 0:
                 tally[labels].voted = label
                 labels += 1
