@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from classifier.knn import estimates
+from classifier.knn import estimates, scores
 from classifier.knn.answers import classify, gaps
 from classifier.knn.cosine import directions
 from classifier.knn.index import MIN_INDEXED
 from classifier.knn.samples import Samples
-from classifier.knn.scores import Scores, Term
 from classifier.knn.settings import Settings
 
 
@@ -19,6 +18,5 @@ def warm_up() -> None:
     classify(samples, values[:20], settings, weights, [0])
     directions(samples.gap_params(settings, weights), values)
     gaps(samples, values[0], values[:1], settings, weights)
-    one = np.ones(1)
-    Scores((Term(0, False, one, np.ones((1, 1)), one),), one, ids[:1]).of(values)
+    scores.warm_up()
     estimates.warm_up()
