@@ -139,7 +139,7 @@ def _conditions(where: Where) -> Iterator[tuple[str, str, object]]:
             yield from [(name, test, value) for test, value in given.ends().items()] or [(name, "min", None)]
         else:
             yield from (
-                (name, "is", value) for value in (given if isinstance(given, list) else [given]) or [None]
+                (name, "is", value) for value in (given if isinstance(given, list) else [given]) or [""]
             )
 
 

@@ -35,11 +35,8 @@ class Calibrated(NamedTuple):
     @classmethod
     def of(cls, trust: Trust[int], labels: CategoryLabels) -> "Calibrated":
         calibration = trust.calibration()
-        return cls(
-            trust,
-            calibration and PlausibleLabels(calibration, labels.in_use),
-            trust.interval,
-        )
+        plausible = PlausibleLabels(calibration, labels.in_use) if calibration else None
+        return cls(trust, plausible, trust.interval)
 
 
 @dataclass(frozen=True, eq=False)

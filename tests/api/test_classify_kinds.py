@@ -46,9 +46,9 @@ def test_untuned_the_value_is_the_voters_mean(make_dataset, ask):
     ]
 
 
-def test_a_tuned_value_can_be_checked_from_its_explanation(make_dataset, ask, api, owner, tuned):
+def test_a_tuned_value_can_be_checked_from_its_explanation(make_dataset, ask, api, client, owner, tuned):
     tuned(houses(make_dataset))
-    item = {"area": 100, "district": "district 1", "noise": 0.5}
+    item = {"area": 100.5, "district": "district 1", "noise": 0.5}
     answer = ask(item, explain=True)
     voters = answer["neighbours"]
     for each in voters:
@@ -64,6 +64,10 @@ def test_a_tuned_value_can_be_checked_from_its_explanation(make_dataset, ask, ap
         sum(each["vote"] * scale(each["adjusted"]) for each in voters)
     )
     assert answer["interval"][0] < 300_000 < answer["interval"][1] < 350_000
+    client.force_login(owner)
+    page = client.get("/datasets/table/", item).text
+    assert page.count('<table class="comparable">') == len(voters)
+    assert all(f"{number:,.0f}" in page for number in (answer["value"], voters[0]["adjusted"]))
     batch = api(owner).post("/api/v1/datasets/table/classify-batch/", {"items": [{}, item]}).json()["results"]
     assert (list(batch[0]), batch[1]["value"], batch[1]["interval"]) == (
         ["error"],

@@ -76,7 +76,7 @@ def _terms(model: Model, rows: np.ndarray, own: Texts, ids: np.ndarray) -> np.nd
     texts = {column: own[column] + theirs for column, theirs in model.texts(ids).items()}
     terms = np.zeros((len(rows), len(model.names), len(model.scores)))
     by_term = model.scores.by_term(rows, texts)
-    np.add.at(terms, (slice(None), model.layout.places[model.scores.columns]), by_term)
+    np.add.at(terms.swapaxes(0, 1), model.layout.places[model.scores.columns], by_term.swapaxes(0, 1))
     return terms
 
 

@@ -1,6 +1,6 @@
 """The engine's answers for a batch of items, with all that is read from them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise, repeat
 from typing import Any
@@ -153,9 +153,9 @@ class Verdicts:
 
     def _adjust(self, neighbours: list[Neighbour], comparables: Comparables, explain: bool) -> None:
         labels, adjusted = shown_numbers(comparables.labels).tolist(), comparables.adjusted.tolist()
-        steps = adjustments_of(self.model, comparables) if explain else repeat(UNSET)
-        for neighbour, *about in zip(neighbours, labels, adjusted, steps, strict=False):
-            neighbour.label, neighbour.adjusted, neighbour.adjustments = about
+        steps: Iterable[Any] = adjustments_of(self.model, comparables) if explain else repeat(UNSET)
+        for neighbour, label, value, adjustments in zip(neighbours, labels, adjusted, steps, strict=False):
+            neighbour.label, neighbour.adjusted, neighbour.adjustments = label, value, adjustments
 
     def describe(
         self, stored: Mapping[int, Stored] | None = None, *, listing: bool = False, explain: bool = False

@@ -1,11 +1,8 @@
-"""What the API answers with."""
+"""What the API gives in place of an answer."""
 
 from msgspec import Struct
 
 from classifier.errors import Error
-from classifier.knn.reading.results import Answer, Note
-
-__all__ = ["Answer", "Failure", "Note"]
 
 
 class Failure(Struct):
