@@ -54,7 +54,7 @@ def calibrate_intervals(
         rest = held if held.all() else ~held
         intervals = _calibrated(truth[rest], values[rest], spreads[rest], units[rest])
         low, high = intervals.around(values[held], spreads[held]).T
-        covered += np.count_nonzero((low <= truth[held]) & (truth[held] <= high))
+        covered += int(np.count_nonzero((low <= truth[held]) & (truth[held] <= high)))
     return _calibrated(truth, values, spreads, units), covered / len(truth)
 
 
