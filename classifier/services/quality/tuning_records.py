@@ -103,10 +103,13 @@ def recall_tuning(schema: Schema) -> StoredTuning | None:
     def aligned(weights: list[_Weight]) -> NDArray[np.float64]:
         return _by_column(schema, choices["features"], weights)
 
-    scores = next(used)
+    scores, rehearsals = next(used), choices["rehearsals"]
+    if not tuning.formulas and any(choices.get("score_weights", ())):
+        # What a fold chose for itself may have rested on scores that are no longer kept.
+        rehearsals = [(choices["settings"], final, final) for _, _, final in rehearsals]
     by_fold = tuple(
         FoldChoice(Settings(**settings), aligned(weights), aligned(final), next(used), next(used))
-        for settings, weights, final in choices["rehearsals"]
+        for settings, weights, final in rehearsals
     )
     settings, weights, (first_id, last_id) = (
         Settings(**choices["settings"]),
