@@ -47,7 +47,7 @@ def test_untuned_the_value_is_the_voters_mean(make_dataset, ask):
 
 
 def test_a_tuned_value_can_be_checked_from_its_explanation(make_dataset, ask, api, client, owner, tuned):
-    tuned(houses(make_dataset))
+    tuned(houses(make_dataset, 600))
     item = {"area": 100.5, "district": "district 1", "noise": 0.5}
     answer = ask(item, explain=True)
     voters = answer["neighbours"]
