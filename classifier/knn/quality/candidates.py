@@ -27,6 +27,8 @@ STEEP = ("steep",)
 # The scores' part in a typical distance, against that of all the features.
 STRENGTHS = (0.8, 4)
 STEEP_STRENGTHS = (1.4, 0.7)  # Stronger scores would hide how near a near copy is.
+# Scores gather texts by label, so a few voters nearly always agree, and no label could be ruled out by them.
+STEEP_K = 31
 # The weight of a feature that is of use only in the scores. At 0 it would be ignored there too.
 FAINT = 0.001
 MIN_COSINE_COLUMNS = 50  # such as spectra, whose overall level may mean nothing
@@ -42,6 +44,7 @@ class Candidate:
     votes: tuple[str, ...] = VOTES
     scores: Scores = NO_SCORES
     fold_scores: tuple[Scores, ...] = (NO_SCORES,) * FOLDS
+    least_k: int = 1
 
 
 def candidates(
@@ -181,8 +184,9 @@ def with_scores(
     def at(strength: float) -> Candidate:
         *by_fold, final = map(with_total, fitted, strength * totals)
         votes = STEEP if is_steep else base.votes
+        least_k = min(STEEP_K, len(pool) // 20) if is_steep else 1
         return Candidate(
-            base.metric, base.scaling, weights, tuple(fold_weights), votes, final, tuple(by_fold)
+            base.metric, base.scaling, weights, tuple(fold_weights), votes, final, tuple(by_fold), least_k
         )
 
     return [at(strength) for strength in (STEEP_STRENGTHS if is_steep else STRENGTHS)]
