@@ -83,6 +83,7 @@ def evaluate(
     answered, answered_by_all = np.empty((2, len(ids)), np.int32)
     rare = {label: np.zeros(len(ids)) for label in _rare_labels(truth)}
     voter, done = _Voter(Rescorer(samples, scores, texts=texts), label_rank), 0
+    by_folds, as_new = _folds_apart(samples, scores, split, tuning), np.recarray(len(ids), OUTCOME)
     for rows, choice in in_batches(choices_by_fold(ids, settings, weights, scores, tuning, split)):
         own, final = (choice.weights, choice.scores), (choice.final_weights, choice.final_scores)
         if measures_alike(choice, settings):
@@ -91,6 +92,8 @@ def evaluate(
         else:
             found = voter.run(ids[rows], [choice.settings], *own, split, shares=bool(rare))
             votes[:, rows] = voter.run(ids[rows], variants, *final, split).outcomes.T
+        if by_folds:
+            as_new[rows] = voter.run(ids[rows], [settings], *final, by_folds).outcomes[:, 0]
         answered[rows] = found.outcomes["label"][:, -1]
         for label, shares in rare.items():
             shares[rows] = _shares_of(label, found)
@@ -104,11 +107,27 @@ def evaluate(
     if split.kind == "time":
         found = voter.run(picked, variants[:1], weights, scores, split.both_ways())
         review = Review(picked, samples.take(picked)[1], found.outcomes[:, 0].view(np.recarray))
-    at_k = votes[1 + ks.index(settings.k)]
+    at_k = as_new if by_folds else votes[1 + ks.index(settings.k)]
     voted = at_k.label >= 0
     calibration = calibrate(truth[voted], at_k.own_share[voted], at_k.squared_shares[voted], units[voted])
     by_k = votes[1:].view(np.recarray)
     return Predictions(ids, truth, units, answered, answered_by_all, rare, ks, by_k, review, calibration)
+
+
+def _folds_apart(
+    samples: Samples, scores: Scores, split: Split, tuning: TunedSettings | None
+) -> Split | None:
+    """The split to calibrate by, if the scores have texts or vectors.
+
+    Those fit their own samples so closely that a new item's voters agree more than a fold's, which include
+    samples that the scores never saw. So only the samples that they were fitted to may vote.
+    """
+    fitted = len(scores) and any(term.is_block for term in scores.terms)
+    if not (fitted and tuning and tuning.by_fold) or split.kind == "time":
+        return None
+    ids = samples.ids()
+    folds = split.folds(ids, tuning.first_id, tuning.last_id, tuning.ids)
+    return Split.of(ids, groups=folds) if folds.min() < folds.max() else None
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ class Validation:
             Settings(k, candidate.metric, candidate.scaling, vote, self._balanced)
             for vote in candidate.votes
             for k in ks
-            if k <= self._most_k
+            if candidate.least_k <= k <= self._most_k
         ]
         folds = self.folds[:count]
         right, brier = np.zeros((2, len(variants), len(folds)))

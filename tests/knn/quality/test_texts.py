@@ -11,6 +11,7 @@ from classifier.knn.answers import classify
 from classifier.knn.quality import block_basis, block_ridge
 from classifier.knn.quality.block_basis import BlockBasis
 from classifier.knn.quality.block_ridge import FREEDOMS, JointRidge
+from classifier.knn.quality.conformal import PlausibleLabels
 from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.tuning import tune
 from classifier.knn.quality.unusual import UnusualThreshold, odd_features
@@ -168,6 +169,18 @@ def test_a_near_copy_takes_the_new_label_of_a_relabelled_or_added_text():
         edited = table.samples.edited([], [at], table.scores.extend(*table.encoded([table.rows[at]])), [9])
         followed.append(table.answers([[f"{texts[at][:-7]} thanks"]], edited).labels[0] == 9)
     assert len(table.scores) and np.mean(followed) > 0.95
+
+
+def test_plausible_labels_hold_though_scores_fit_their_own_texts_closely():
+    texts, labels = topics(2600, 3)
+    random = np.random.default_rng(0)
+    labels = np.where(random.random(2600) < 0.2, random.integers(3, size=2600), labels)
+    table = Table(800, labels, text=texts)
+    measure = table.samples, table.chosen.settings, table.chosen.weights, RANK
+    found = evaluate(*measure, scores=table.scores, texts=table.texts, tuning=table.chosen)
+    plausible, answers = PlausibleLabels(found.calibration, range(3)), table.answers(table.rows[800:])
+    assert len(table.scores) and table.chosen.settings.k >= 31
+    assert np.mean([label in plausible(*answers.votes(at)) for at, label in enumerate(labels[800:])]) > 0.94
 
 
 def test_a_text_too_weak_to_lead_leaves_the_vote_alone():
