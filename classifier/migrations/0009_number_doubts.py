@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def move_formulas(apps, schema_editor):
+def move_formulas(apps: Any, schema_editor: Any) -> None:
     """Pages read a tuning's choices, and should not have to read its scores with them."""
     for tuning in apps.get_model("classifier", "Tuning").objects.iterator(10):
         if formulas := tuning.choices.pop("formulas", None):

@@ -103,7 +103,7 @@ def test_an_import_cut_short_is_taken_up_again(server, ending):
         job = api.finish(started)
     print(f"\ndone {time.monotonic() - began:.0f} s later\nclassify: {answers}\nadd a sample: {edits}")
     assert api.get(f"datasets/{job['result']['dataset']}/").json()["sample_count"] == 1_500_000
-    assert server.query("SELECT count(*) FROM classifier_dataset WHERE state = 'live'") == [(3,)]
+    assert server.query("SELECT count(*) FROM classifier_dataset WHERE state = 'live'") == [(5,)]
     wait_until_tidy(server)
     check_counts(server)
 

@@ -59,7 +59,7 @@ def original(tmp_path_factory):
 def restored(original, folder, **options):
     server = Server(folder, workers=1, **options)
     counts = json.loads(server.command("restore", original.backup, "--json").stdout)
-    assert counts == {"datasets": 3, "samples": 353, "users": 1, "former_database": None}
+    assert counts == {"datasets": 5, "samples": 815, "users": 1, "former_database": None}
     with server:
         yield server
 

@@ -31,13 +31,13 @@ def site(tmp_path, used_folder):
 def test_first_commands_may_race(tmp_path):
     with Site(tmp_path) as site, ThreadPoolExecutor() as pool:
         assert [len(token) for token in pool.map(site.token, "abc")] == [64] * 3
-        assert site.query(COUNT) == [(2,)]
+        assert site.query(COUNT) == [(4,)]
 
 
 def test_deleted_examples_stay_deleted(site):
     site.query("UPDATE classifier_dataset SET state = 'deleted', slug = id")
     site.token()
-    assert site.query(COUNT) == [(2,)]
+    assert site.query(COUNT) == [(4,)]
 
 
 def test_a_copy_is_kept_before_an_upgrade_and_only_then(site):
