@@ -107,7 +107,7 @@ def heading(features):
     ("words", "make"),
     [
         ("10,000,000", lambda: heading(1) + b"1.5,a\n2.5,b\n" * 5_000_001),
-        ("4,096", lambda: heading(4097) + b"1," * 4097 + b"a\n" + b"2," * 4097 + b"b\n"),
+        ("32,768", lambda: heading(32_769) + b"1," * 32_769 + b"a\n" + b"2," * 32_769 + b"b\n"),
         ("250,000,000", lambda: heading(1000) + (b"1,," * 500 + b"a\n" + b",2," * 500 + b"b\n") * 125_001),
         (
             "10,000",
@@ -135,7 +135,12 @@ def test_dataset_size(capped, refused, words, make):
             {"items": [{"sex": "male"}] * 9000, "show": 100},
             "5,000,000",
         ),
-        (True, "datasets/", {"name": "Wide", "features": [{"name": f"x{n}"} for n in range(4097)]}, "4,096"),
+        (
+            True,
+            "datasets/",
+            {"name": "Wide", "features": [{"name": f"x{n}"} for n in range(32_769)]},
+            "32,768",
+        ),
         (True, "datasets/movies/samples/", {**MOVIE, "label": "a" * 201}, "200"),
         (
             True,
