@@ -224,3 +224,17 @@ def test_public_tables(corpus, folder):
         found = read(path.read_bytes())
         assert found.plan.label_kind == ("number" if folder == "numbers" else "category"), path.name
         assert ("text" in found.roles.values()) == (folder == "texts"), path.name
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize(("sorted_by", "role"), [("size", "extra"), ("kind", "extra"), ("", "date")])
+def test_dates_that_only_follow_a_sorted_column_are_not_measured_unasked(sorted_by, role, shuffled):
+    random = np.random.default_rng(1)
+    columns = {"size": random.normal(size=40).round(3).tolist(), "kind": KINDS}
+    columns = {name: sorted(cells) if name == sorted_by else cells for name, cells in columns.items()}
+    order = random.permutation(40) if shuffled else range(40)
+    columns = {"entered": sorted(ISO), **columns}
+    content = table(**{name: [cells[row] for row in order] for name, cells in columns.items()})
+    found = read(content)
+    assert (found.roles["entered"], "would mislead" in found.said) == (role, role == "extra")
+    assert read(content, date=["entered"]).roles["entered"] == "date"

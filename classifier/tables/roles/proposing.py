@@ -12,6 +12,7 @@ from classifier.tables.roles.date_guesses import set_aside_open_dates
 from classifier.tables.roles.guesses import are_codes, guess_role, may_be_numeric
 from classifier.tables.roles.label_guesses import guess_label_kind, has_many_numbers
 from classifier.tables.roles.plan import CHOSEN, Choice, ColumnPlan, chosen_roles
+from classifier.tables.roles.sorted_dates import set_aside_sorted_dates
 from classifier.tables.table import Column, Table, read_as_numbers
 from classifier.values import quote
 
@@ -37,6 +38,7 @@ def propose_roles(table: Table, options: RoleOptions) -> ColumnPlan:
         plan.label_kind = options.label_kind or guess_label_kind(label)
         if plan.label_kind == "category":
             _compare_with_label(plan, label, chosen)
+        set_aside_sorted_dates(plan, label, chosen)
         if not options.label_kind:
             _explain_label_kind(plan, label)
     return _settled(plan)
