@@ -59,7 +59,7 @@ def test_the_installed_site_works(tmp_path, source):
         )
         for page in map(browser.get, pages):
             assets = re.findall(r'"(/static/[^"]+)"', page.text)
-            assert page.ok and any(asset.endswith(".css") for asset in assets)
+            assert page.ok and any(".css?v=" in asset for asset in assets)
             assert [asset for asset in assets if not browser.get(asset).ok] == []
         api = server.client(server.token("script"))
         workbook = {"file": ("penguins.xlsx", api.get("datasets/penguins/export/?type=xlsx").content)}
