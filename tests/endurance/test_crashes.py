@@ -18,6 +18,8 @@ from tests.server import Server, wait_for
 ROWS = 60_000
 OPEN_JOBS = "SELECT count(*) FROM classifier_job WHERE state IN ('queued', 'running')"
 WRITING = "SELECT 1 FROM classifier_batch WHERE state = 'staging'"
+# The examples have no owner.
+IMPORTED = "SELECT sample_count FROM classifier_dataset WHERE state = 'live' AND owner_id IS NOT NULL"
 
 
 def table(label, rows=ROWS):
@@ -103,7 +105,7 @@ def test_an_import_cut_short_is_taken_up_again(server, ending):
         job = api.finish(started)
     print(f"\ndone {time.monotonic() - began:.0f} s later\nclassify: {answers}\nadd a sample: {edits}")
     assert api.get(f"datasets/{job['result']['dataset']}/").json()["sample_count"] == 1_500_000
-    assert server.query("SELECT count(*) FROM classifier_dataset WHERE state = 'live'") == [(5,)]
+    assert server.query(IMPORTED) == [(1_500_000,)]
     wait_until_tidy(server)
     check_counts(server)
 
@@ -142,8 +144,7 @@ def test_a_full_disk(tmp_path, small_disk):
         assert api.post("datasets/movies/samples/", json=sample).status_code == 201
         job = api.finish(started)
         assert job["state"] == "done" or "disk is full" in job["error"]["message"]
-        live = server.query("SELECT sample_count FROM classifier_dataset WHERE state = 'live' AND id > 2")
-        assert live == [(700_000,)] * (job["state"] == "done")
+        assert server.query(IMPORTED) == [(700_000,)] * (job["state"] == "done")
         wait_until_tidy(server)
         imported(api, two_labels(10))
         check_counts(server)

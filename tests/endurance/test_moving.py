@@ -58,3 +58,48 @@ def test_pg_dump_as_the_manual_gives_it(tmp_path, postgres):
     subprocess.run(load, check=True)
     with new:
         assert new.client(token).get("datasets/movies/samples/").json() == before
+
+
+def test_every_kind_of_value_arrives_with_its_scores_undo_and_redo(tmp_path, database):
+    backup, homes = tmp_path / "backup.sqlite3", "datasets/homes/"
+    kinds = {"note": "text", "seen": "vector", "sold": "date", "type": "nominal", "rooms": "numeric"}
+    features = [{"name": name, "kind": kind} for name, kind in kinds.items()]
+    samples = [
+        {
+            "values": [f"près du “métro”\n{n % 5}", [n / 7, 1e-300, -3], f"{1950 + n}-03-01", "ab"[n % 2], n],
+            "label": (n % 5 + n / 7) * 1e25,
+        }
+        for n in range(60)
+    ]
+
+    def shown(api):
+        answer = api.post(f"{homes}classify/", json={"values": samples[7]["values"]}).json()
+        replies = [api.get(homes + part) for part in ("", "samples/", "scores/", "quality/")]
+        assert all(reply.ok for reply in replies)
+        return [reply.json() for reply in replies[:3]], answer["value"]
+
+    with Server(tmp_path / "old", env={"DATABASE_URL": ""}) as old:
+        token = old.token()
+        api = old.client(token)
+        assert api.post("datasets/", json={"name": "Homes", "label_kind": "number", "features": features}).ok
+        assert api.post(f"{homes}samples/", json=samples).ok
+        assert api.finish(api.post(f"{homes}tune/", json={}))["state"] == "done"
+        first = api.get(f"{homes}samples/").json()["results"]
+        assert api.patch(f"{homes}samples/{first[0]['id']}/", json=samples[1]).ok
+        second = api.get(f"{homes}samples/").json()["results"]
+        assert api.patch(homes, json={"label_kind": "category"}).ok
+        third = api.get(f"{homes}samples/").json()["results"]
+        assert api.post(f"{homes}undo/", json={}).ok
+        assert api.finish(api.post(f"{homes}evaluate/", json={}))["state"] == "done"
+        before, value = shown(api)
+        old.command("backup", backup)
+    new = Server(tmp_path / "new", **database)
+    new.command("restore", backup)
+    with new:
+        api = new.client(token)
+        after, new_value = shown(api)
+        assert (after, new_value) == (before, pytest.approx(value, rel=1e-9))
+        for step, expected in (("redo", third), ("undo", second), ("undo", first)):
+            assert api.post(f"{homes}{step}/", json={}).ok
+            assert api.get(f"{homes}samples/").json()["results"] == expected
+        assert "Traceback" not in new.log
