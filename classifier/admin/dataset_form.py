@@ -13,6 +13,7 @@ from classifier.forms.datasets import LABEL_CHOICES
 from classifier.forms.errors import as_sentence
 from classifier.forms.settings import read_settings, setting_fields, setting_texts
 from classifier.kinds import KINDS
+from classifier.kinds.date_parsing import ORDERS
 from classifier.models import Dataset, Feature, Role
 from classifier.services.access import role_of
 from classifier.services.inputs import text_field
@@ -23,12 +24,13 @@ from classifier.values import number_text
 
 _NEW_ROW = re.compile(r"new[0-9]{1,6}(?=_name$)")
 _TICKED = ("remove", "keep_case")
-# Kinds that come with an option, by the text that chooses them.
-_PRESETS = {"date, day first": ("date", {"order": "dmy"}), "date, month first": ("date", {"order": "mdy"})}
+# A date's order is chosen along with its kind.
+_DATE_CHOICES = {"": "date"} | {order: f"date, {text.removeprefix('the ')}" for order, text in ORDERS.items()}
+_DATE_ORDERS = {choice: order for order, choice in _DATE_CHOICES.items()}
 
 
 def _kind_choices() -> list[str]:
-    return sorted([*KINDS, *_PRESETS], key=lambda choice: list(KINDS).index(choice.partition(",")[0]))
+    return [choice for kind in KINDS for choice in (_DATE_ORDERS if kind == "date" else [kind])]
 
 
 def _extra_input(name: str) -> forms.Field:
@@ -37,8 +39,9 @@ def _extra_input(name: str) -> forms.Field:
 
 
 def _kind_data(choice: str) -> dict[str, Any]:
-    kind, options = _PRESETS.get(choice, (choice or None, None))
-    return {"kind": kind, "options": options}
+    if choice in _DATE_ORDERS:
+        return {"kind": "date", "options": {"order": _DATE_ORDERS[choice]}}
+    return {"kind": choice or None}
 
 
 @dataclass
@@ -54,9 +57,18 @@ class FeatureRow:
     keep_case: bool = False
     errors: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def kinds(self) -> list[str]:
+        """What its kind may be set to. Of stored features, only a date has a choice."""
+        if self.stored is None:
+            return _kind_choices()
+        return list(_DATE_ORDERS) if self.stored.kind == "date" else []
+
     def parts(self) -> dict[str, str]:
         """Its fields' names, by what each holds."""
-        parts = ["name", "weight", "remove" if self.stored else "kind"]
+        parts = ["name", "weight"]
+        parts += ["kind"] if self.kinds else []
+        parts += ["remove"] if self.stored else []
         parts += ["keep_case"] if self.stored and self.stored.coded else []
         return {part: f"{self.prefix}_{part}" for part in parts}
 
@@ -65,17 +77,15 @@ class FeatureRow:
         return not self.remove if self.stored else bool(self.name.strip() or self.weight.strip())
 
     def as_data(self) -> dict[str, Any]:
-        data: dict[str, Any] = {"id": self.stored.pk} if self.stored else _kind_data(self.kind)
-        if self.stored and self.stored.coded:
-            data["options"] = self.stored.options | {"keep_case": self.keep_case}
-        return {"name": self.name, "weight": self.weight, **data}
+        data = {"name": self.name, "weight": self.weight, **_kind_data(self.kind)}
+        if self.stored:
+            data["id"] = self.stored.pk
+            if self.stored.coded:
+                data["options"] = {"keep_case": self.keep_case}
+        return data
 
 
 class DatasetForm(StoredForm):
-    @property
-    def kinds(self) -> list[str]:
-        return _kind_choices()
-
     def __init__(self, request: HttpRequest, dataset: Dataset | None = None, _row_id: int = 0):
         schema = schema_of(dataset) if dataset else None
         self.dataset, self.shown = dataset, schema.dataset if schema else Dataset()
@@ -108,6 +118,8 @@ class DatasetForm(StoredForm):
             if row.stored:
                 stored[f"{row.prefix}_name"] = row.stored.name
                 stored[f"{row.prefix}_weight"] = number_text(row.stored.weight)
+                if row.kinds:
+                    stored[f"{row.prefix}_kind"] = _DATE_CHOICES[row.stored.options.get("order", "")]
                 if row.stored.coded:
                     stored[f"{row.prefix}_keep_case"] = row.stored.keep_case
         return stored

@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 
 from classifier.models import Dataset
+from classifier.services.store.datasets import update_dataset
 from classifier.services.store.samples import add_samples
 from tests.admin.pages import fresh, stored, url
 
@@ -68,3 +69,18 @@ def test_starting_a_dataset_of_every_kind(visit):
     dataset = Dataset.objects.get(slug="mixed")
     assert [each.kind for each in dataset.features.all()] == ["date", "text", "vector"]
     assert dataset.predicts_number
+
+
+def test_a_stored_date_takes_another_order_and_keeps_its_dates_and_shares(visit, owner, make_dataset):
+    dataset = make_dataset({"sold": "date"}, [("2024-03-01", "a")])
+    shares = {"shares": [1, 0.5, 0, 0]}
+    update_dataset(user=owner, dataset=dataset, data={"features": [{"name": "sold", "options": shares}]})
+    for choice in ("date, day first", "date, month first"):
+        visit(url("dataset_change", dataset.pk)).submit(f0_kind=choice)
+        visit(url("sample_add")).submit(f0="01/02/2025", label="a")
+    assert [each["values"]["sold"] for each in stored(dataset)] == ["2024-03-01", "2025-02-01", "2025-01-02"]
+    form = visit(url("dataset_change", dataset.pk))
+    assert form.values()["f0_kind"] == "date, month first"
+    assert "Nothing needed changing" in form.submit().text
+    visit(url("dataset_change", dataset.pk)).submit(f0_kind="date")
+    assert dataset.features.get().options == shares

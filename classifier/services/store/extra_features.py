@@ -91,7 +91,7 @@ def _add(
 def _read(want: FeatureDefinition, texts: list[str], profile: Profile) -> _Read:
     """As an import would read them."""
     kind = KINDS[want.kind or "numeric"]
-    options = checked_options(want, want.kind or "numeric")
+    options = checked_options(want)
     if not (kind.textual or kind.coded):
         texts = ["" if text.lower() in BLANK_MARKERS else text for text in texts]
     column = pa.chunked_array([texts], pa.string())

@@ -40,16 +40,20 @@ def _parse_feature(given: object) -> FeatureDefinition:
             raise BadInput(f"kind must be {listed(list(KINDS), last='or')}, not {quote(kind)}")
         weight, source = parse_weight(data.get("weight")), data.get("from_extra")
         source = None if source is None else text_field(source, "from_extra", required=True)
-        return FeatureDefinition(name, kind, weight, data.get("options"), data.get("id"), source)
+        if not isinstance(options := data.get("options"), dict | None):
+            raise BadInput(f"options must be an object, not {quote(options)}")
+        return FeatureDefinition(name, kind, weight, options, data.get("id"), source)
 
 
 def parse_weight(given: object) -> float | None:
     return None if (weight := parse_number(given)) is None else check_weight(weight)
 
 
-def checked_options(want: FeatureDefinition, kind: str) -> dict[str, Any]:
+def checked_options(want: FeatureDefinition, stored: Feature | None = None) -> dict[str, Any]:
+    """A stored feature keeps the options that are left out."""
+    kind, options = (stored.kind, stored.options) if stored else (want.kind or "numeric", {})
     try:
-        return KINDS[kind]({} if want.options is None else want.options).stored_options
+        return KINDS[kind](options | (want.options or {})).stored_options
     except ValidationError as error:
         raise BadInput(f"The options of {quote(want.name)}: {quote(error)}.", field="features") from None
 
@@ -117,7 +121,7 @@ def _set_options(edit: Edit, feature: Feature, options: dict[str, Any]) -> str:
 def _new_options(want: FeatureDefinition, feature: Feature) -> dict[str, Any]:
     """Of a stored feature's kind and options, only those that are `changeable` can change."""
     if want.kind in (None, feature.kind):
-        options = feature.options if want.options is None else checked_options(want, feature.kind)
+        options = feature.options if want.options is None else checked_options(want, feature)
         free = dict.fromkeys(KINDS[feature.kind].changeable)
         if options | free == feature.options | free:
             return options
@@ -153,7 +157,7 @@ def add_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[Featur
     for want in wanted:
         kind = want.kind or "numeric"
         last = Feature(dataset=edit.dataset, slot=slot, name=want.name, kind=kind)
-        last.options, last.weight = checked_options(want, kind), 1.0 if want.weight is None else want.weight
+        last.options, last.weight = checked_options(want), 1.0 if want.weight is None else want.weight
         features.append(last)
         slot = last.slots.stop
     Feature.every.bulk_create(features)
