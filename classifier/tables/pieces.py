@@ -21,7 +21,7 @@ from classifier.tables.formats.containers import is_gzipped, unpacked
 from classifier.tables.formats.delimited import count_lines, read_delimited
 from classifier.tables.options import ReadOptions
 from classifier.tables.originals.own_columns import as_typed, as_written
-from classifier.tables.reader import decode, read_table, table_of
+from classifier.tables.reader import as_utf8, read_table, table_of
 from classifier.tables.table import Table
 
 BLOCK_BYTES = 8 * MB
@@ -82,7 +82,7 @@ class TextPiece:
     def tables(self, options: ReadOptions, limits: Limits) -> Iterator[_Rows]:
         line, options = self.first_line, structs.replace(options, decimal=options.decimal or self.decimal)
         for block in self._blocks():
-            utf8 = decode(block, self.encoding)[0].encode()
+            utf8 = as_utf8(iter([block]), self.encoding)[0]
             if utf8.strip(b'\r\n\t "' + self.delimiter.encode()):
                 table = self._table(utf8, line, options, limits)
                 yield table, as_written(table)

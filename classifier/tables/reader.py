@@ -1,7 +1,9 @@
 """The one reader: a file of any supported format in, a Table out."""
 
+import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import chardetng_py
@@ -98,12 +100,11 @@ def _decimal_mark(chosen: str) -> str:
 
 
 def _read_text(path: Path, options: ReadOptions, limits: Limits, *, most: int | None) -> Grid:
-    data = [_bytes(path, limits, most)]
-    partial = most is not None and len(data[0]) > most
-    # Popped, so that a large file's bytes are freed before its cells are made.
-    text, encoding = decode(_first_lines(data.pop(), most or limits.upload_bytes), options.encoding)
-    utf8 = text.encode()
-    del text
+    with unpacked(path) as file:
+        start = file.read((most or DETECTED_BYTES) + 1)
+        partial = most is not None and len(start) > most
+        blocks = [_first_lines(start, most)] if most else chain([start], iter(lambda: file.read(MB), b""))
+        utf8, encoding = as_utf8(_within(limits, blocks), options.encoding)
     if _NOT_A_TABLE.match(utf8):
         raise BadInput(f"The file is not a table, or is not {encoding} text (option: encoding). {_FORMATS}")
     if is_arff(utf8):
@@ -132,27 +133,31 @@ def _preview_bytes(path: Path) -> int:
     return PREVIEW_BYTES * min(8, -(-_PREVIEW_LINES // max(lines, 1)))
 
 
-def _bytes(path: Path, limits: Limits, most: int | None) -> bytes:
-    """One byte more than `most`, if there is one."""
-    with unpacked(path) as file:
-        data = file.read((most or limits.upload_bytes) + 1)
-    if len(data) > limits.upload_bytes:
-        raise TooLarge(
-            f"The file unpacks to more than the limit of {limits.upload_bytes / MB:,g} MB.", field="file"
-        )
-    return data
+def _within(limits: Limits, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    size = 0
+    for block in blocks:
+        size += len(block)
+        if size > limits.upload_bytes:
+            raise TooLarge(
+                f"The file unpacks to more than the limit of {limits.upload_bytes / MB:,g} MB.", field="file"
+            )
+        yield block
 
 
-def decode(data: bytes, chosen: str) -> tuple[str, str]:
-    label = chosen or chardetng_py.detect(_first_lines(data, DETECTED_BYTES), allow_utf8=True)
+def as_utf8(blocks: Iterator[bytes], chosen: str) -> tuple[bytes, str]:
+    """Also the encoding that they were in. Unless one is `chosen`, the first block shows it."""
+    first = next(blocks)
+    label = chosen or chardetng_py.detect(_first_lines(first, DETECTED_BYTES), allow_utf8=True)
     # The one encoding that the two libraries name differently.
     label = "windows-874" if label == "cp874" else label
+    utf8 = io.BytesIO()
     try:
-        text, encoding = webencodings.decode(data, label, errors="strict")
+        texts, encoding = webencodings.iter_decode(chain([first], blocks), label, errors="strict")
+        utf8.writelines(map(str.encode, texts))
     except (LookupError, UnicodeError):
         raise BadInput(
             f"The file cannot be read as {quote(label)} text. Name its encoding, such as windows-1252 "
             f"(option: encoding), or save it as UTF-8. {_FORMATS}",
             field="encoding",
         ) from None
-    return text, encoding.name
+    return utf8.getvalue(), encoding.name

@@ -34,7 +34,7 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
     quoted, blanks = _quoted_markers(utf8), []
     if _quotes_every_text(first_lines):
         quoted &= {"NA"}
-        blanks = [RESPELLED_NA if quoted else "NA"] * (b"NA" in utf8)
+        blanks = [RESPELLED_NA if quoted else "NA"] * _holds(utf8, b"NA")
         if quoted:
             utf8 = _BARE_NA.sub(lambda cell: cell[1] or RESPELLED_NA.encode(), utf8)
     rows = dialect.rows(islice(_lines(utf8), first_line - 1, None), first=first_line, whole=whole)
@@ -58,11 +58,16 @@ def read_delimited(utf8: bytes, *, delimiter: str, first_line: int, whole: bool,
     return grid
 
 
+def _holds(utf8: bytes, text: bytes) -> bool:
+    """One byte is sought ten times as fast as several, and a file of numbers has few different ones."""
+    return all(byte in utf8 for byte in text) and text in utf8
+
+
 def _quoted_markers(utf8: bytes) -> frozenset[str]:
     if b'"' not in utf8:
         return frozenset()
     errors = re.findall(rb'"(#[^"]{1,30})"', utf8) if b"#" in utf8 else []
-    blanks = [text for text in (b"NA", b"<NA>", b"\\N") if text[:1] in utf8 and b'"%s"' % text in utf8]
+    blanks = [text for text in (b"NA", b"<NA>", b"\\N") if _holds(utf8, b'"%s"' % text)]
     return frozenset(map(bytes.decode, errors + blanks))
 
 
@@ -108,11 +113,10 @@ def _body(utf8: bytes, dialect: Dialect, rows: Iterator[Row], *, width: int) -> 
 
 def _regular_rows(utf8: bytes, dialect: Dialect, line: int, width: int) -> Block | None:
     """Everything from `line` on, or None unless each line is one row of `width` cells."""
-    quote = dialect.quote.encode()
-    quoted = quote in utf8
-    if dialect.delimiter == " " or (quoted and f"{dialect.delimiter} ".encode() + quote in utf8):
+    quote, start = dialect.quote.encode(), next(islice(_LINE_END.finditer(utf8), line - 2, None)).end()
+    quoted = utf8.find(quote, start) >= 0
+    if dialect.delimiter == " " or (quoted and _holds(utf8, f"{dialect.delimiter} ".encode() + quote)):
         return None
-    start = next(islice(_LINE_END.finditer(utf8), line - 2, None)).end()
     try:
         table = _parse(pa.py_buffer(utf8)[start:], dialect, width)
     except pa.ArrowInvalid:
