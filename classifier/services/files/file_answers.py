@@ -1,7 +1,6 @@
 """Classifying every row of a file, at one revision, into a file to download."""
 
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +19,7 @@ from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.files.classified_files import ClassifiedWriter
 from classifier.services.files.drafts import discard_draft
-from classifier.services.files.file_options import file_of
+from classifier.services.files.file_options import file_of, file_stem
 from classifier.services.files.file_reading import destination_of, read_file
 from classifier.services.files.results import ClassifiedFile, ClassifiedRow
 from classifier.services.files.uploads import download_path
@@ -58,8 +57,7 @@ def run_classify_file(run: Run) -> ClassifiedFile:
         _shown_row(answerer.model, items, answers, row) for row in order[:SHOWN_ROWS].tolist()
     ]
     result.download = reverse("api:download", args=[run.job.pk])
-    name = Path(run.options["file_name"].removesuffix(".gz"))
-    result.file_name = f"{name.stem}-classified.{writer.suffix}"
+    result.file_name = f"{file_stem(run.options['file_name'])}-classified.{writer.suffix}"
     if options.type == "csv":
         result.delimiter = writer.style.delimiter
     if draft := run.options.get("draft"):

@@ -75,6 +75,11 @@ def file_name(name: object) -> str:
     return "".join(char for char in Path(str(name)).name if char.isprintable())[-150:] or "table"
 
 
+def file_stem(name: str) -> str:
+    """Without the suffix, and without `.gz` after it."""
+    return Path(name[:-3] if name.lower().endswith(".gz") else name).stem.strip()
+
+
 def file_of(run: Run) -> Path:
     """A command's file is read where it lies. No request can set `path`: it is no option."""
     return Path(run.options.get("path") or run.job.upload)
