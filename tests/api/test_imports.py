@@ -1,9 +1,13 @@
+import gzip
+
 import numpy as np
 import pytest
 
 from classifier.models import Dataset, Sample
 from classifier.services.arrays import cache_files
 from classifier.services.arrays.loading import load_samples
+from classifier.services.store import staging
+from classifier.services.store.sample_table import SampleTable
 from classifier.services.store.schema import current_schema
 from tests.tables.doors import import_file, send, send_import, stored, upload
 
@@ -51,6 +55,33 @@ def test_the_cache_that_an_import_leaves_is_what_the_database_holds(client):
     np.testing.assert_equal(
         (cached.ids(), cached.take(cached.ids())), (loaded.ids(), loaded.take(loaded.ids()))
     )
+
+
+def test_the_cache_has_the_right_ids_though_others_add_samples_during_the_import(client, season, monkeypatch):
+    insert = staging.insert_samples
+
+    def insert_beside_another_writer(*rows):
+        insert(*rows)
+        added = client.post(f"/api/v1/datasets/{season}/samples/", {"label": "fig", "values": [1, "red"]})
+        assert added.status_code == 201
+
+    monkeypatch.setattr(staging, "insert_samples", insert_beside_another_writer)
+    monkeypatch.setattr(SampleTable, "parts", lambda table: [slice(at, at + 100) for at in (0, 100, 200)])
+    content = "x,kind\n" + "".join(f"{n * 37 % 301}.5,{'ab'[n % 2]}\n" for n in range(300))
+    dataset = Dataset.objects.get(slug=import_file(client, content, label="kind", tune=False)["dataset"])
+
+    cached, loaded = cache_files.read(dataset.pk).samples, load_samples(current_schema(dataset.pk))
+    assert cached.body.index
+    assert np.ptp(loaded.ids()) == 301
+    np.testing.assert_equal(
+        (cached.ids(), cached.take(cached.ids())), (loaded.ids(), loaded.take(loaded.ids()))
+    )
+
+
+def test_a_gzipped_file_names_its_dataset_without_either_suffix(client):
+    file = upload(gzip.compress(SEASON.encode()), "records.csv.gz")
+    job = client.post("/api/v1/imports/", {"file": file, "label": "fruit"}, format="multipart").json()
+    assert Dataset.objects.get(slug=job["result"]["dataset"]).name == "records"
 
 
 def test_only_a_new_dataset_is_tuned_by_default(client):

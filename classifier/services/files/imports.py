@@ -1,5 +1,7 @@
 """Importing a file, as a new dataset or into an existing one."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,9 +15,9 @@ from classifier.errors import BadInput
 from classifier.knn.definitions import DatasetDefinition, FeatureDefinition
 from classifier.models import Dataset, Feature
 from classifier.services.arrays import snapshots
-from classifier.services.arrays.loading import cache_new_dataset
 from classifier.services.files.drafts import discard_draft
-from classifier.services.files.file_options import file_of
+from classifier.services.files.file_options import file_of, file_stem
+from classifier.services.files.first_arrays import FirstArrays
 from classifier.services.files.import_file import ImportFile
 from classifier.services.files.related_rows import split_columns
 from classifier.services.files.results import ImportedColumn, ImportReport
@@ -27,7 +29,7 @@ from classifier.services.store.datasets import stage_dataset
 from classifier.services.store.open_options import settle_options
 from classifier.services.store.sample_table import NewKeys, SampleTable
 from classifier.services.store.scores import restore_scores
-from classifier.services.store.staging import staging
+from classifier.services.store.staging import Staged, staging
 from classifier.services.store.updates import count_updates
 from classifier.services.work.job_runs import Run
 from classifier.tables.options import ColumnRole, ImportOptions
@@ -64,19 +66,51 @@ def _import(run: Run, options: ImportOptions) -> ImportReport:
     file = ImportFile(file_of(run), options, dataset, report=run.part(0, 0.3))
     result = _report(file, dataset)
     if result.dry_run:
-        if file.stored_keys and file.samples.keys and file.first_values:
-            # No stored sample has a value for such a feature yet.
-            _set_counts(result, int(file.stored_keys.has(pa.chunked_array([file.samples.keys[:]])).sum()), 0)
-        elif file.snapshot and file.stored_keys:
-            schema = file.snapshot.schema
-            _set_counts(result, *count_updates(schema, _sample_table(file, schema.features)))
-        return result
-    dataset = dataset or _stage(run, file)
+        _count_updates(file, result)
+    elif dataset:
+        _store(run, file, dataset, result)
+    else:
+        _store_new(run, file, result)
+    return result
+
+
+def _count_updates(file: ImportFile, result: ImportReport) -> None:
+    if file.stored_keys and file.samples.keys and file.first_values:
+        # No stored sample has a value for such a feature yet.
+        _set_counts(result, int(file.stored_keys.has(pa.chunked_array([file.samples.keys[:]])).sum()), 0)
+    elif file.snapshot and file.stored_keys:
+        schema = file.snapshot.schema
+        _set_counts(result, *count_updates(schema, _sample_table(file, schema.features)))
+
+
+def _store_new(run: Run, file: ImportFile, result: ImportReport) -> None:
+    dataset = _stage(run, file)
+    with ThreadPoolExecutor(1) as pool:
+        arrays = FirstArrays(pool)
+        # A restored dataset gets its scores only as it is shown.
+        staged = _store(run, file, dataset, result, None if file.restored else arrays.start)
+        if file.restored:
+            restore_trust(dataset, file.restored.trust)
+            arrays.start(staged)
+        arrays.save(staged)
+
+
+def _store(
+    run: Run,
+    file: ImportFile,
+    dataset: Dataset,
+    result: ImportReport,
+    before_writing: Callable[[Staged], None] | None = None,
+) -> Staged:
     table = _sample_table(file, _features(run, file, dataset))
-    progress = run.part(0.3, 0.6 if _tunes(options, result) else 0.9)
     with (
         staging(
-            user=run.user, dataset=dataset, table=table, replace=file.replaces, report=progress
+            user=run.user,
+            dataset=dataset,
+            table=table,
+            replace=file.replaces,
+            report=run.part(0.3, 0.6 if _tunes(file.options, result) else 0.9),
+            before_writing=before_writing,
         ) as staged,
         staged.showing(quote(run.options["file_name"])) as edit,
     ):
@@ -87,11 +121,7 @@ def _import(run: Run, options: ImportOptions) -> ImportReport:
         if not edit.summary:
             result.messages.append("The file changes nothing, so there is nothing to undo.")
         run.commit(result, dataset=edit.dataset, done=False)
-    if file.restored:
-        restore_trust(dataset, file.restored.trust)
-    if result.new:
-        cache_new_dataset(staged)
-    return result
+    return staged
 
 
 def _refuse_if_too_large(path: Path, options: ImportOptions, dataset: Dataset | None) -> None:
@@ -156,7 +186,7 @@ def _definition(file: ImportFile, file_name: str) -> DatasetDefinition:
     label, choices = file.plan.having(ColumnRole.LABEL)[0], file.plan.choices
     unweighted = file.plan.unweighted
     return DatasetDefinition(
-        name=file.options.name or Path(file_name).stem.strip() or "Table",
+        name=file.options.name or file_stem(file_name) or "Table",
         label_name=label.name,
         label_keep_case=bool(choices[label].keep_case),
         label_kind=file.plan.label_kind,

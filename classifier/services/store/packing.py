@@ -11,9 +11,18 @@ STORED = np.dtype("<f8")
 
 def pack(values: NDArray[np.float64], slots: NDArray[np.intp]) -> list[bytes]:
     """values [n, d], whose columns belong in `slots` [d], to n stored rows."""
-    by_slot = np.full((len(values), slots.max(initial=0) + 1), np.nan, STORED)
-    by_slot[:, slots] = values
-    return by_slot.view(f"V{by_slot.shape[1] * STORED.itemsize}").ravel().tolist()
+    return pack_array(values, slots).tolist()
+
+
+def pack_array(values: NDArray[np.float64], slots: NDArray[np.intp]) -> NDArray[np.void]:
+    """As `pack`, with the rows in one buffer, which may be that of `values`."""
+    width = slots.max(initial=0) + 1
+    if np.array_equal(slots, np.arange(width)):
+        by_slot = np.ascontiguousarray(values, STORED)
+    else:
+        by_slot = np.full((len(values), width), np.nan, STORED)
+        by_slot[:, slots] = values
+    return by_slot.view(f"V{width * STORED.itemsize}").ravel()
 
 
 def unpack(rows: Sequence[bytes | memoryview], slots: NDArray[np.intp]) -> NDArray[np.float64]:

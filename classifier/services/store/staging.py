@@ -1,6 +1,5 @@
 """Storing a whole table: written unseen in short transactions, then shown in one last step."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -10,19 +9,18 @@ from typing import Any
 import numpy as np
 from django.conf import settings
 from django.db import Error as DatabaseError
-from django.db import transaction
 from django.utils import timezone
 from numpy.typing import NDArray
 
 from classifier.errors import Conflict
 from classifier.models import Batch, Dataset, Label, Role, Sample
 from classifier.services.access import Actor, require_role
-from classifier.services.database import chunks, let_others_write
+from classifier.services.database import chunks
 from classifier.services.store.browsing import samples_by_id
-from classifier.services.store.bulk import insert_samples
+from classifier.services.store.bulk import hidden_writes, insert_samples
 from classifier.services.store.changes import Edit, editing, locked, next_sample_id
 from classifier.services.store.datasets import reveal_dataset
-from classifier.services.store.packing import pack, pack_texts
+from classifier.services.store.packing import pack_array, pack_texts
 from classifier.services.store.sample_table import SampleTable
 from classifier.services.store.samples import extra_json
 from classifier.services.store.spellings import respell_unused_labels, respell_unused_values
@@ -83,6 +81,7 @@ def staging(
     table: SampleTable,
     replace: bool = False,
     report: Callable[[float], None] = lambda share: None,
+    before_writing: Callable[[Staged], None] | None = None,
 ) -> Iterator[Staged]:
     """Write the table unseen. Unless `showing` is entered and commits, none of it ever appears.
 
@@ -104,6 +103,8 @@ def staging(
             for column, given in table.categories.items()
         }
         staged = Staged(user, dataset, table, replace, batches[0], batches[1], labels, codes)
+        if before_writing:
+            before_writing(staged)
         _write(staged, report)
         yield staged
     finally:
@@ -143,24 +144,16 @@ def _write(staged: Staged, report: Callable[[float], None]) -> None:
             texts = {column: [each[row] for row in new] for column, each in texts.items()}
         if KEEP_LABEL in labels:  # The sample that this row was to update is gone.
             raise Conflict(_CLASH)
-        ids, packed = labels.tolist(), pack(values, table.slots) if len(labels) else []
+        ids, packed = labels.tolist(), pack_array(values, table.slots)
         staged.imported += len(ids)
-        staged.counts.update(ids)
-        with _short_transaction(staged):
+        staged.counts.update(dict(zip(*(each.tolist() for each in np.unique_counts(labels)), strict=True)))
+        with hidden_writes():
+            _keep_alive(staged)
             if ids:
                 insert_samples(staged.new, ids, packed, texts)
             _insert_versions(staged, versions)
         report(min(1.0, part.stop / len(table.labels)))
     _write_other_keys(staged)
-
-
-@contextmanager
-def _short_transaction(staged: Staged) -> Iterator[None]:
-    began = time.monotonic()
-    with transaction.atomic():
-        _keep_alive(staged)
-        yield
-    let_others_write(began)
 
 
 def _texts(table: SampleTable, part: slice) -> dict[str, Sequence[Any]]:
@@ -197,7 +190,8 @@ def _write_other_keys(staged: Staged) -> None:
     keys = {sample_id: key for key, sample_id in new_keys.ids.items() if sample_id not in done}
     for ids in chunks(list(keys), 2000):
         samples = [sample for query in samples_by_id(staged.dataset, ids) for sample in query]
-        with _short_transaction(staged):
+        with hidden_writes():
+            _keep_alive(staged)
             _insert_versions(staged, [rekeyed(sample, keys[sample.pk], new_keys) for sample in samples])
 
 
