@@ -5,10 +5,12 @@ import subprocess
 import sys
 
 import pytest
+from django.apps import apps
 
 from tests.server import ROOT, Server
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MODELS = list(apps.get_app_config("classifier").get_models())
 
 
 def blocks(page, language):
@@ -62,7 +64,7 @@ def test_the_python_example_of_the_api(run):
     assert run([sys.executable, "-c"], script) == "apple\n"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_to_a_page_and_heading(page):
     for target, heading in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]+)(?:#([^)]+))?[)"]', page.read_text()):
         assert (page.parent / target).is_file(), target
@@ -72,3 +74,13 @@ def test_links_lead_to_a_page_and_heading(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.__name__)
+def test_every_stored_column_is_described(model):
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    (rows,) = re.findall(rf"^\| `{model.__name__}` \|.*\n(?:\| \|.*\n)*", page, re.MULTILINE)
+    described = set(re.findall(r"`(\w+)`", " ".join(row.split("|")[2] for row in rows.splitlines())))
+    columns, keys = {field.name for field in model._meta.fields}, {"id", "dataset", "user"}
+
+    assert described - keys == columns - keys
