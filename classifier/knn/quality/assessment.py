@@ -1,14 +1,13 @@
 """Evaluating a dataset honestly, and calibrating its answers by the result."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from classifier.knn.quality.evaluation import Predictions, evaluate
+from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.folds import TunedSettings
-from classifier.knn.quality.labelled import Labelled
-from classifier.knn.quality.number_evaluation import NumberPredictions, evaluate_numbers
+from classifier.knn.quality.labelled import Labelled, all_weights
+from classifier.knn.quality.predictions import AnyPredictions, NumberPredictions
 from classifier.knn.quality.split_finding import given_split
 from classifier.knn.quality.trust import Trust
 from classifier.knn.quality.tuning import Progress, refit_by_fold
@@ -19,7 +18,7 @@ from classifier.knn.split import ROWS, Split
 
 
 class Assessment(NamedTuple):
-    predictions: Predictions | NumberPredictions
+    predictions: AnyPredictions
     trust: Trust[int] | None  # None if the samples are too few
 
 
@@ -27,8 +26,7 @@ class Later(NamedTuple):
     """What items can expect that are later than all the samples, by the date feature at `place`."""
 
     place: int
-    accuracy: float | None = None
-    error: float | None = None
+    figure: float  # the accuracy, or the mean absolute error
 
 
 def assess(
@@ -51,8 +49,9 @@ def assess(
         return Assessment(predictions, None)
     # Samples lie nearer to their relatives, and under scores fitted to them, than new items do.
     if split.kind != "rows" or scores:
-        all_weights = np.pad(scores.extend_weights(weights), (0, int(data.numeric)))
-        reaches = reaches_apart(samples, settings, all_weights, predictions.by_k.reach)
+        reaches = reaches_apart(
+            samples, settings, all_weights(samples, weights, scores), predictions.by_k.reach
+        )
         trust.reaches = list(zip(predictions.ks, reaches, strict=True))
     return Assessment(predictions, trust)
 
@@ -72,9 +71,9 @@ def assess_later(
     if (ahead := given_split(data, groups=split.groups, times=times)) is ROWS:
         return None
     predictions = _predict(data, settings, weights, scores, ahead, None, lambda share: None)
-    if isinstance(predictions, Predictions):
-        return Later(place, accuracy=float(np.mean(predictions.answered == predictions.truth)))
-    return Later(place, error=predictions.errors.mean_absolute_error) if predictions.errors else None
+    if np.isnan(predictions.answered).all():
+        return None
+    return Later(place, predictions.figure(predictions.answered))
 
 
 def _predict(
@@ -85,9 +84,16 @@ def _predict(
     split: Split,
     tuning: TunedSettings | None,
     progress: Progress,
-) -> Predictions | NumberPredictions:
+) -> AnyPredictions:
     given = data.samples, settings, weights
     if len(scores) and not (tuning and tuning.by_fold and len(tuning.scores)):
         tuning = refit_by_fold(*given, scores, split, numeric=data.numeric, texts=data.texts)
-    run = evaluate_numbers if data.label_rank is None else partial(evaluate, label_rank=data.label_rank)
-    return run(*given, scores=scores, split=split, tuning=tuning, texts=data.texts, progress=progress)
+    return evaluate(
+        *given,
+        data.label_rank,
+        scores=scores,
+        split=split,
+        tuning=tuning,
+        texts=data.texts,
+        progress=progress,
+    )

@@ -1,23 +1,23 @@
 """The ways of measuring distance that tuning tries."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from classifier.kinds.base import NUMBER
 from classifier.knn.kernels.nearest import GROUP
-from classifier.knn.ngrams import TextsOf, no_texts
 from classifier.knn.quality.block_basis import rarities_of, wide_blocks, with_rarities
 from classifier.knn.quality.importance import typical_gaps
+from classifier.knn.quality.informative import is_informative
 from classifier.knn.quality.label_scores import fit_label_scores, with_total, without_idle
-from classifier.knn.quality.learner import learn_weights
+from classifier.knn.quality.learner import in_typical_errors, learn_weights
+from classifier.knn.quality.pool import Pool
 from classifier.knn.quality.similarity import pairs_within
-from classifier.knn.quality.telling import tells
 from classifier.knn.quality.units import Units
-from classifier.knn.samples import Samples
-from classifier.knn.scores import NO_SCORES, Scores
-from classifier.knn.settings import MIN_WEIGHT, Settings
-from classifier.knn.split import FOLDS, Split, first_of_group
+from classifier.knn.scores import Scores
+from classifier.knn.settings import Settings
+from classifier.knn.split import FOLDS, first_of_group
 from classifier.knn.threads import in_chunks, one_blas_thread
 
 VOTES = ("uniform", "distance")
@@ -29,77 +29,59 @@ STRENGTHS = (0.8, 4)
 STEEP_STRENGTHS = (1.4, 0.7)  # Stronger scores would hide how near a near copy is.
 # Scores gather texts by label, so a few voters nearly always agree, and no label could be ruled out by them.
 STEEP_K = 31
-# The weight of a feature that is of use only in the scores. At 0 it would be ignored there too.
-FAINT = 0.001
 MIN_COSINE_COLUMNS = 50  # such as spectra, whose overall level may mean nothing
-_UNTELLING = 1e-4  # of the largest learned weight
+_UNINFORMATIVE = 1e-4  # of the largest learned weight
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """`weights` and `scores` are those made without each fold, and last the final ones."""
+
     metric: str
     scaling: str
-    weights: np.ndarray
-    fold_weights: tuple[np.ndarray, ...]  # each made without that fold
-    votes: tuple[str, ...] = VOTES
-    scores: Scores = NO_SCORES
-    fold_scores: tuple[Scores, ...] = (NO_SCORES,) * FOLDS
+    votes: tuple[str, ...]
+    weights: Sequence[np.ndarray]
+    scores: Sequence[Scores]
     least_k: int = 1
 
+    @property
+    def settings(self) -> Settings:
+        return Settings(metric=self.metric, scaling=self.scaling)
 
-def candidates(
-    samples: Samples,
-    pool: Samples,
-    split: Split,
-    folds: np.ndarray,
-    usable: np.ndarray,
-    places: np.ndarray,
-    *,
-    balanced: bool,
-    texts: TextsOf = no_texts,
-    labels: np.ndarray | None = None,
-) -> list[Candidate]:
-    """The favourite is first. `pool` is the part of `samples` to learn from.
 
-    `labels` are the pool's numbers, where the label is one. Given `texts`, each candidate has their rarities.
-    """
-    ids = pool.ids()
-    (values, codes), own_texts = pool.take(ids), texts(ids)
-    labels = codes if labels is None else labels
-    rarities = rarities_of({column: own for column, own in own_texts.items() if usable[column]})
-    values = rarities.extend(values, own_texts)
-    units, relations = Units(samples, values, usable, places), split.both_ways().relations(ids)
-    training = [split.training(ids, folds == fold) for fold in range(FOLDS)]
+def candidates(pool: Pool, units: Units, *, balanced: bool, with_texts: bool) -> list[Candidate]:
+    """The favourite is first. If `with_texts`, each has the rarities of the texts' n-grams as its scores."""
+    split, numeric, texts = pool.split, pool.numbers is not None, pool.texts if with_texts else {}
+    labels = pool.codes if pool.numbers is None else in_typical_errors(pool.numbers)
+    rarities = rarities_of({column: own for column, own in texts.items() if units.usable[column]})
+    values, relations = rarities.extend(pool.values, texts), split.both_ways().relations(pool.ids)
+    subsets = [*pool.training, np.ones(len(labels), np.bool_)]
     with one_blas_thread():
-        telling = _telling(
-            values, labels, pool.types, units, relations, [np.ones(len(ids), np.bool_), *training]
-        )
-        if split.kind == "time":
-            training.append(np.ones(len(ids), np.bool_))  # No fold learns from the latest samples.
+        informative = _informative(values, labels, pool.types, units, relations, subsets)
+        # Under a split by time, no fold learns from the latest samples.
+        training = subsets if split.kind == "time" else pool.training
         learned = _learn(units.scaled(values), labels, pool.types, units, relations, training, balanced)
     # The mean of the folds' weights did better than weights learned from all the samples at once.
-    learned = np.vstack([learned[-FOLDS:].mean(axis=0), learned[:FOLDS]])
-    learned = np.where(telling, learned, _UNTELLING * (learned * telling).max(axis=1, keepdims=True))
-    rarities = rarities.on(units.equal_weights(telling.max(axis=0)) > 0)
+    learned = np.vstack([learned[:FOLDS], learned[-FOLDS:].mean(axis=0)])
+    least = _UNINFORMATIVE * (learned * informative).max(axis=1, keepdims=True)
+    learned = np.where(informative, learned, least)
+    scores = [rarities.on(units.equal_weights(informative.max(axis=0)) > 0)] * len(subsets)
     naming = np.zeros(learned.shape[1], np.bool_)
-    if split.groups is not None and labels is codes:
-        for column in np.flatnonzero(pool.nominal & units.varying).tolist():
+    if split.groups is not None and not numeric:
+        for column in np.flatnonzero(pool.samples.nominal & units.varying).tolist():
             naming[units.part_of(column)] = _names_groups(values[:, column], labels, relations[:, GROUP])
 
-    def candidate(metric: str, scaling: str, rows: list[np.ndarray], votes: tuple[str, ...]) -> Candidate:
-        return Candidate(metric, scaling, rows[0], tuple(rows[1:]), votes, rarities, (rarities,) * FOLDS)
-
     def from_learned(metric: str, votes: tuple[str, ...]) -> Candidate:
-        rows = [units.weights(row ** (0.5 if metric == "euclidean" else 1), naming) for row in learned]
-        return candidate(metric, units.scaling, rows, votes)
+        weights = [units.weights(row ** (0.5 if metric == "euclidean" else 1), naming) for row in learned]
+        return Candidate(metric, units.scaling, votes, weights, scores)
 
     def plain(metric: str, scaling: str) -> Candidate:
-        return candidate(metric, scaling, [units.equal_weights(row) for row in telling], VOTES)
+        return Candidate(metric, scaling, VOTES, [units.equal_weights(row) for row in informative], scores)
 
     if naming.any():
         return [from_learned(metric, ("distance",)) for metric in ("manhattan", "euclidean")]
-    if learned[0, units.wide].sum() > learned[0].sum() / 2:
-        return [from_learned("euclidean", STEEP if labels is codes else (*VOTES, *STEEP))]
+    if learned[-1, units.wide].sum() > learned[-1].sum() / 2:
+        return [from_learned("euclidean", (*VOTES, *STEEP) if numeric else STEEP)]
     found = [from_learned("manhattan", VOTES), from_learned("euclidean", VOTES)]
     found += [plain("manhattan", "range"), plain("euclidean", "range"), plain("euclidean", "standard")]
     if (pool.types == NUMBER).all() and np.count_nonzero(units.varying) >= MIN_COSINE_COLUMNS:
@@ -130,7 +112,7 @@ def _learn(
     return learned
 
 
-def _telling(
+def _informative(
     values: np.ndarray,
     labels: np.ndarray,
     types: np.ndarray,
@@ -139,57 +121,39 @@ def _telling(
     subsets: list[np.ndarray],
 ) -> np.ndarray:
     """[subset, part]: all but the texts and vectors that say nothing, unless there is nothing else."""
-    telling = np.ones((len(subsets), units.places.max() + 1), np.bool_)
+    informative = np.ones((len(subsets), units.places.max() + 1), np.bool_)
     for block in wide_blocks(types):
-        if units.varying[block.start] and telling.shape[1] > 1:
-            telling[:, units.part_of(block.start)] = tells(values[:, block], labels, relations, subsets)
-    return telling | ~telling.any(axis=1, keepdims=True)
+        if units.varying[block.start] and informative.shape[1] > 1:
+            informative[:, units.part_of(block.start)] = is_informative(
+                values[:, block], labels, relations, subsets
+            )
+    return informative | ~informative.any(axis=1, keepdims=True)
 
 
-def with_scores(
-    base: Candidate,
-    pool: Samples,
-    split: Split,
-    folds: np.ndarray,
-    usable: np.ndarray,
-    places: np.ndarray,
-    *,
-    balanced: bool,
-    texts: TextsOf = no_texts,
-) -> list[Candidate]:
+def with_scores(base: Candidate, pool: Pool, units: Units, *, balanced: bool) -> list[Candidate]:
     """The favourite with scores added, at each strength. Empty if no score tells the labels apart."""
     if base.votes == ("distance",):
         return []  # A feature names the groups, and scores would outweigh it.
-    learned, faint = [*base.fold_weights, base.weights], FAINT if base.scaling == "standard" else MIN_WEIGHT
-    revived = [np.where(usable & (each == 0), faint, each) for each in learned]
-    plain, settings = np.ones(len(usable)), Settings(metric=base.metric, scaling=base.scaling)
-    gaps = learned * typical_gaps(pool, settings, plain, np.arange(len(usable)))
-    fitted = fit_label_scores(pool, split, folds, revived, balanced=balanced, texts=texts)
+    fitted = fit_label_scores(pool, [units.revived(each) for each in base.weights], balanced=balanced)
     if not fitted or not fitted[-1]:
         return []
-    fitted = [without_idle(scores, own == 0) for scores, own in zip(fitted, learned, strict=True)]
-    *fold_weights, weights = (
-        np.where(np.isin(places, places[scores.columns]), raised, own)
-        for scores, raised, own in zip(fitted, revived, learned, strict=True)
-    )
-    wide = [block.start for block in wide_blocks(pool.types)]
-    is_steep = (
-        base.votes == STEEP or fitted[-1].make_up(len(usable))[wide].sum(axis=0) @ fitted[-1].weights > 0.5
-    )
-    fitted = [with_rarities(scores, base.scores) if scores else base.scores for scores in fitted]
+    fitted = [without_idle(scores, own == 0) for scores, own in zip(fitted, base.weights, strict=True)]
+    weights = list(map(units.revived, base.weights, fitted))
+    width, wide = len(pool.types), [block.start for block in wide_blocks(pool.types)]
+    is_steep = base.votes == STEEP or fitted[-1].make_up(width)[wide].sum(axis=0) @ fitted[-1].weights > 0.5
+    votes, least_k = (STEEP, min(STEEP_K, len(pool.ids) // 20)) if is_steep else (base.votes, 1)
+    rarities = base.scores[-1]
+    fitted = [with_rarities(scores, rarities) if scores else rarities for scores in fitted]
+    gaps = base.weights * typical_gaps(pool.samples, base.settings, np.ones(width), np.arange(width))
     totals = np.array(
         [_total_to_match(scores, own, base.metric) for scores, own in zip(fitted, gaps, strict=True)]
     )
-
-    def at(strength: float) -> Candidate:
-        *by_fold, final = map(with_total, fitted, strength * totals)
-        votes = STEEP if is_steep else base.votes
-        least_k = min(STEEP_K, len(pool) // 20) if is_steep else 1
-        return Candidate(
-            base.metric, base.scaling, weights, tuple(fold_weights), votes, final, tuple(by_fold), least_k
+    return [
+        Candidate(
+            base.metric, base.scaling, votes, weights, [*map(with_total, fitted, strength * totals)], least_k
         )
-
-    return [at(strength) for strength in (STEEP_STRENGTHS if is_steep else STRENGTHS)]
+        for strength in (STEEP_STRENGTHS if is_steep else STRENGTHS)
+    ]
 
 
 def _total_to_match(scores: Scores, gaps: np.ndarray, metric: str) -> float:

@@ -1,13 +1,17 @@
-"""Samples that deserve a second look, most doubtful first."""
+"""Labels that their neighbours, or identical samples, contradict."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from classifier.knn.quality.evaluation import Review
 from classifier.knn.quality.screening import Screening
+from classifier.knn.quality.suspects import Suspect, ranked
+from classifier.knn.samples import Samples
+from classifier.knn.settings import Settings
 
+MAX_REVIEW_K = 25
 # Identical samples cannot all be wrong, so a conflict ranks below a sample that its neighbours reject.
 CONFLICT_PART = 0.5
 MIN_JUDGED = 10  # samples that a label needs before it can be said to overlap
@@ -19,18 +23,25 @@ STRAYS_A_BORDER, WIDESPREAD = 0.7, 0.03
 FEW = 0.02  # of a label's samples
 
 
-class Suspect(NamedTuple):
-    id: int
-    label: int
-    suggested: int
-    score: float  # from 0 to 1
-    reason: str  # "neighbours", "identical" or "extreme"
-    column: int = -1  # the one with the extreme value
+@dataclass(frozen=True)
+class Review:
+    """Arrays by sample: the OUTCOME of a plain vote under `review_settings`."""
+
+    ids: np.ndarray
+    truth: np.ndarray
+    votes: np.recarray
 
 
 class Doubts(NamedTuple):
     suspects: Iterator[Suspect]
     overlapping: list[int]  # the labels that have outvoted samples which are not listed, commonest first
+
+
+def review_settings(settings: Settings, samples: Samples) -> Settings:
+    """Doubts need a steadier vote than a tuned k of 1 or 2 gives, yet one that a label's samples can win."""
+    per_label = len(samples) / np.count_nonzero(samples.label_counts)
+    k = min(MAX_REVIEW_K, round(per_label**0.5))
+    return replace(settings, k=k, vote="uniform", balanced=False)
 
 
 def doubts(review: Review, screening: Screening) -> Doubts:
@@ -62,7 +73,7 @@ def doubts(review: Review, screening: Screening) -> Doubts:
     suggested[rows] = np.where(doubted & ~in_conflict[rows], votes.label, suggested[rows])
     commonest_first = np.argsort(-counts, kind="stable")
     listed = commonest_first[overlapping[commonest_first]].tolist()
-    return Doubts(_ranked(screening, scores, suggested, in_conflict), listed)
+    return Doubts(ranked(screening, screening.labels, suggested, scores, in_conflict), listed)
 
 
 def _beyond_overlap(
@@ -89,19 +100,6 @@ def _beyond_overlap(
     beyond = no_border[pair] | (excess[pair] & stray)
     beyond[worst] = np.arange(len(worst)) - pair[worst].searchsorted(pair[worst]) < allowed[pair[worst]]
     return beyond
-
-
-def _ranked(
-    screening: Screening, scores: np.ndarray, suggested: np.ndarray, in_conflict: np.ndarray
-) -> Iterator[Suspect]:
-    # A value just past the fence may be the end of a long tail; one far past it is surely a mistake.
-    columns = screening.extreme_column
-    scores = np.where(columns >= 0, 1 - 0.5 / (1 + screening.extremity), scores)
-    rows = np.flatnonzero(scores > 0)
-    for row in rows[np.argsort(-scores[rows], kind="stable")].tolist():
-        reason = "extreme" if columns[row] >= 0 else "identical" if in_conflict[row] else "neighbours"
-        labels = int(screening.labels[row]), int(suggested[row])
-        yield Suspect(int(screening.ids[row]), *labels, float(scores[row]), reason, int(columns[row]))
 
 
 def _conflicts(screening: Screening, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

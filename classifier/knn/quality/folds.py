@@ -5,10 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classifier.knn.estimates import numbers_of, with_numbers
-from classifier.knn.ngrams import TextsOf, no_texts
-from classifier.knn.samples import Samples
-from classifier.knn.scores import NO_SCORES, Scores, rescored
+from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.settings import Settings
 from classifier.knn.split import Split
 
@@ -79,38 +76,3 @@ def choices_by_fold(
         refitted = choice.final_scores.on(unseen > 0) if scores else NO_SCORES
         changed = FoldChoice(settings, unseen, unseen, refitted, refitted)
         yield np.flatnonzero(folds == fold), choice if untouched else changed
-
-
-class Rescorer:
-    """Gives the samples under other scores than the ones that they have."""
-
-    def __init__(
-        self,
-        samples: Samples,
-        scores: Scores,
-        kept: int = 1,
-        *,
-        texts: TextsOf = no_texts,
-        numeric: bool = False,
-    ):
-        """It keeps that many copies of the samples. If `numeric`, their last column is the label."""
-        self._samples, self._scores, self._kept = samples, scores, kept
-        self._texts, self._numeric = texts, numeric
-        self._copies: dict[int, tuple[Scores, Samples]] = {}
-
-    def under(self, settings: Settings, weights: np.ndarray, scores: Scores) -> tuple[Samples, np.ndarray]:
-        """The samples, and the weights of all their columns."""
-        all_weights = np.pad(scores.extend_weights(weights), (0, int(self._numeric)))
-        # A text's block depends on the rarities that came with the scores.
-        unused = not scores and not any(term.is_text for term in self._scores.terms)
-        if unused or scores.terms is self._scores.terms:
-            return self._samples, np.pad(all_weights, (0, len(self._samples.types) - len(all_weights)))
-        key = id(scores.terms)
-        if key not in self._copies:
-            if len(self._copies) >= self._kept:
-                self._copies.clear()
-            copy = rescored(self._samples, len(weights), scores, self._texts)
-            if self._numeric:
-                copy = with_numbers(copy, numbers_of(self._samples, copy.ids()))
-            self._copies[key] = (scores, copy.indexed(settings, all_weights))
-        return self._copies[key][1], all_weights

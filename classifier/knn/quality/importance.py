@@ -5,6 +5,7 @@ import numpy as np
 from classifier.knn.answers import feature_gaps, gaps
 from classifier.knn.estimates import numbers_of
 from classifier.knn.quality.extremes import fences
+from classifier.knn.quality.labelled import all_weights
 from classifier.knn.samples import Samples
 from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.settings import Settings
@@ -32,8 +33,8 @@ def importance(
     """
     width = len(weights)
     with_scores = np.concatenate([starts, width + np.arange(len(scores))])
-    all_weights = np.pad(scores.extend_weights(weights), (0, len(samples.types) - width - len(scores)))
-    own, of_scores = np.split(typical_gaps(samples, settings, all_weights, with_scores), [len(starts)])
+    apart = typical_gaps(samples, settings, all_weights(samples, weights, scores), with_scores)
+    own, of_scores = np.split(apart, [len(starts)])
     if scores.unit:
         of_scores[0] += (own.sum() + of_scores.sum()) * _adjusted_share(samples, scores)
     parts = own + np.add.reduceat(scores.make_up(width) @ of_scores, starts)

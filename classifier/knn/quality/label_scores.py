@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from classifier.knn.ngrams import TextsOf, no_texts
 from classifier.knn.quality.block_basis import wide_blocks
 from classifier.knn.quality.commonest import commonest_first
-from classifier.knn.quality.ridge import Fit, Lesson, fit_ridge
-from classifier.knn.samples import Samples
+from classifier.knn.quality.pool import Pool
+from classifier.knn.quality.ridge import Fit
+from classifier.knn.quality.units import rounded_weights
 from classifier.knn.scores import MAX_BLOCK_SCORES, MAX_SCORES, NO_SCORES, Scores
-from classifier.knn.settings import MAX_WEIGHT, MIN_WEIGHT
-from classifier.knn.split import FOLDS, Split
 from classifier.knn.threads import one_blas_thread
 
 MAX_LABELS = 64  # the commonest are learned
@@ -19,32 +17,19 @@ NEGLIGIBLE_SHARE = 0.02  # of the strongest score
 IDLE_VARIANCE = 0.01
 
 
-def fit_label_scores(
-    pool: Samples,
-    split: Split,
-    folds: np.ndarray,
-    weights: Sequence[np.ndarray],
-    *,
-    balanced: bool,
-    texts: TextsOf = no_texts,
-) -> list[Scores] | None:
+def fit_label_scores(pool: Pool, weights: Sequence[np.ndarray], *, balanced: bool) -> list[Scores] | None:
     """Scores made without each fold, and then from all of `pool`, with the `weights` listed likewise.
 
     Each score has a standard deviation of 1, and the weights of each set sum to 1.
     """
-    ids = pool.ids()
-    values, labels = pool.take(ids)
-    lessons = [
-        Lesson(split.training(ids, folds == fold), folds == fold, weights[fold]) for fold in range(FOLDS)
-    ]
-    counts = np.bincount(labels)
+    labels, counts = pool.codes, np.bincount(pool.codes)
     has_blocks = any(weights[-1][block.start] for block in wide_blocks(pool.types))
     commonest = commonest_first(labels)[: MAX_BLOCK_SCORES if has_blocks else MAX_LABELS]
     # Of two labels, one score says all. It leans to the rarer, which is usually the one looked for.
     learned = commonest[1:] if len(commonest) == 2 else commonest
     targets = (labels[:, None] == learned) * (np.sqrt(counts.max() / counts[learned]) if balanced else 1.0)
+    fits = pool.fit_ridge(targets, weights)
     with one_blas_thread():
-        fits = fit_ridge(values, pool.types, targets, lessons, weights[-1], split.units(ids), texts(ids))
         return [_scores(fit, learned) for fit in fits] if fits else None
 
 
@@ -79,5 +64,4 @@ def without_idle(scores: Scores, spare: np.ndarray) -> Scores:
 
 def with_total(scores: Scores, total: float) -> Scores:
     """With weights that sum to about `total`, each to three digits."""
-    weights = np.clip(scores.weights * total / (scores.weights.sum() or 1), MIN_WEIGHT, MAX_WEIGHT)
-    return scores.weighted(np.array([float(f"{weight:.3g}") for weight in weights]))
+    return scores.weighted(rounded_weights(scores.weights * total / (scores.weights.sum() or 1)))

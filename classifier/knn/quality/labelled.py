@@ -1,19 +1,16 @@
 """All that tuning and evaluating need to know of a dataset, whether the site or a Python class holds it."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from classifier.kinds.base import Texts
 from classifier.kinds.layout import Layout
+from classifier.knn.ngrams import TextsOf, no_texts
 from classifier.knn.samples import Samples
+from classifier.knn.scores import Scores
 
+MIN_SAMPLES = 30  # to tune on, or to judge by
 _CELLS_AT_ONCE = 4_000_000
-
-
-def no_texts(ids: np.ndarray) -> Texts:
-    return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +20,7 @@ class Labelled:
     samples: Samples
     layout: Layout
     label_rank: np.ndarray | None  # None if the label is a number
-    texts: Callable[[np.ndarray], Texts] = no_texts
+    texts: TextsOf = no_texts
 
     @property
     def numeric(self) -> bool:
@@ -36,14 +33,23 @@ class Labelled:
 
     def columns(self, ids: np.ndarray, columns: np.ndarray | list[int]) -> np.ndarray:
         """[sample, column], without ever holding all the columns of all the samples."""
-        return np.concatenate([values.take(columns, axis=1) for values, _ in self._in_parts(ids)])
+        step = max(1, _CELLS_AT_ONCE // len(self.samples.types))
+        parts = np.split(ids, range(step, len(ids), step))
+        return np.concatenate([self.samples.take(part)[0].take(columns, axis=1) for part in parts])
 
-    def labels(self, ids: np.ndarray) -> np.ndarray:
-        """Their codes, or the numbers themselves."""
-        if self.numeric:
-            return self.columns(ids, [-1])[:, 0]
-        return np.concatenate([labels for _, labels in self._in_parts(ids)])
 
-    def _in_parts(self, ids: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        step = max(1, _CELLS_AT_ONCE // len(self.samples.nominal))
-        return map(self.samples.take, np.split(ids, range(step, len(ids), step)))
+def labels_of(samples: Samples, ids: np.ndarray, *, numeric: bool) -> np.ndarray:
+    """Their codes, or the numbers themselves."""
+    rows = samples.rows_of(ids)
+    return samples.column(rows, -1) if numeric else samples.labels_at(rows)
+
+
+def can_be_judged(samples: Samples, *, numeric: bool) -> bool:
+    """Whether there are enough samples, of two labels or values at least."""
+    varies = not samples.stats.constant[-1] if numeric else np.count_nonzero(samples.label_counts) > 1
+    return bool(len(samples) >= MIN_SAMPLES and varies)
+
+
+def all_weights(samples: Samples, weights: np.ndarray, scores: Scores) -> np.ndarray:
+    """For every column of the samples: the features' `weights`, those of the scores, and 0 for the rest."""
+    return np.pad(scores.extend_weights(weights), (0, len(samples.types) - len(weights) - len(scores)))

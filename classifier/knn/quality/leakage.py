@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from classifier.kinds.base import BLOCK_START
-from classifier.knn.quality.evaluation import Predictions
-from classifier.knn.quality.number_evaluation import NumberPredictions
+from classifier.knn.quality.predictions import NumberPredictions, Predictions
 from classifier.knn.quality.screening import Screening
 from classifier.knn.samples import Samples
 from classifier.knn.split import ROWS, Split
@@ -26,7 +25,7 @@ class Duplicates:
 
 
 def leaking_duplicates(
-    predictions: Predictions | NumberPredictions, screening: Screening, split: Split = ROWS
+    predictions: Predictions, screening: Screening, split: Split = ROWS
 ) -> Duplicates | None:
     """Leaving a sample out is no test while its copy stays in."""
     copies = screening.copy_set * (int(screening.labels.max()) + 1) + screening.labels
@@ -35,21 +34,17 @@ def leaking_duplicates(
     units = split.units(screening.ids)
     copied = np.bincount(copy_of, units != units[firsts][copy_of]) > 0
     copied = copied[copy_of[np.searchsorted(screening.ids, predictions.ids)]]
-    if isinstance(predictions, NumberPredictions):
-        answered = ~np.isnan(predictions.values)
-        measure, copied = abs(predictions.values - predictions.truth)[answered], copied[answered]
-        better, noticeable = -1, NOTICEABLE_SHARE * measure.sum() / max(len(measure), 1)
-    else:
-        measure, better, noticeable = predictions.answered == predictions.truth, 1, NOTICEABLE
-    share, rest = float(copied.sum() / max(len(copied), 1)), measure[~copied]
+    marks = predictions.marks(predictions.answered)
+    marks, copied = marks[~np.isnan(marks)], copied[~np.isnan(marks)]
+    share, rest = float(copied.sum() / max(len(copied), 1)), marks[~copied]
     if len(rest) < MIN_REST:
         return Duplicates(share, None) if share > 0.5 else None
-    luck, without = share * measure.std() / np.sqrt(len(rest)), float(rest.mean())
-    return (
-        Duplicates(share, without)
-        if better * (measure.mean() - without) > max(noticeable, 2 * luck)
-        else None
-    )
+    luck, without = share * marks.std() / np.sqrt(len(rest)), float(rest.mean())
+    if isinstance(predictions, NumberPredictions):
+        flattery, noticeable = without - marks.mean(), NOTICEABLE_SHARE * marks.mean()
+    else:
+        flattery, noticeable = marks.mean() - without, NOTICEABLE
+    return Duplicates(share, without) if flattery > max(noticeable, 2 * luck) else None
 
 
 def give_aways(samples: Samples, weights: np.ndarray) -> list[int]:

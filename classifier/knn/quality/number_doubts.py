@@ -1,19 +1,21 @@
-"""Numbers far from what their neighbours imply, such as one with a zero missing, most doubtful first."""
+"""Numbers far from what their neighbours imply, such as one with a zero missing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from classifier.knn.estimates import left_out, numbers_of
 from classifier.knn.ngrams import TextsOf, no_texts
+from classifier.knn.quality.labelled import all_weights
 from classifier.knn.quality.screening import Screening
+from classifier.knn.quality.suspects import Suspect, ranked
 from classifier.knn.samples import Samples
 from classifier.knn.scores import Scores
 from classifier.knn.settings import Settings
 from classifier.knn.split import Split
 
-MOST_WITNESSES, FEWEST_WITNESSES = 9, 3
+MOST_NEIGHBOURS, FEWEST_NEIGHBOURS = 9, 3
 MIN_JUDGED = 20
 # A sample's surprise is its error, in units of its neighbours' disagreement plus the table's usual error.
 FAR = 4.0
@@ -54,16 +56,6 @@ class NumberReview:
         return float(expected if np.isnan(moved) else f"{moved:.15g}")
 
 
-class NumberSuspect(NamedTuple):
-    id: int
-    label: float
-    expected: float
-    suggested: float
-    score: float  # from 0 to 1
-    reason: str  # "neighbours" or "extreme"
-    column: int = -1  # the one with the extreme value
-
-
 def review_numbers(
     samples: Samples,
     ids: np.ndarray,
@@ -74,16 +66,14 @@ def review_numbers(
     texts: TextsOf = no_texts,
 ) -> NumberReview:
     """What the nearest others imply for each of these samples. `weights` are the features'."""
-    count = int(np.clip(round(len(samples) ** 0.5), FEWEST_WITNESSES, MOST_WITNESSES))
+    count = int(np.clip(round(len(samples) ** 0.5), FEWEST_NEIGHBOURS, MOST_NEIGHBOURS))
     settings, split = replace(settings, k=count, vote="uniform"), split.both_ways()
-    all_weights = np.append(scores.extend_weights(weights), 0)
+    weights = all_weights(samples, weights, scores)
     neighbours = np.full((len(ids), count), -1)
     distances, labels, adjusted = np.full((3, len(ids), count), np.nan)
     for start in range(0, len(ids), _ITEMS_AT_ONCE):
         rows = slice(start, start + _ITEMS_AT_ONCE)
-        answers, estimates = left_out(
-            samples, ids[rows], settings, all_weights, scores, split, texts, show=count
-        )
+        answers, estimates = left_out(samples, ids[rows], settings, weights, scores, split, texts, show=count)
         nearest, apart = answers.nearest()
         items, places = np.nonzero(nearest >= 0)
         found = neighbours[start + items, places] = nearest[items, places]
@@ -103,19 +93,13 @@ def review_numbers(
     return NumberReview(ids, truth, expected, errors, disagreements, neighbours, distances, adjusted)
 
 
-def number_doubts(samples: Samples, review: NumberReview, screening: Screening) -> list[NumberSuspect]:
-    """Each sample comes once. An extreme value in a feature is the likelier cause, if there is one."""
-    scores, suspects = _scores(review), {}
-    for place in np.flatnonzero(scores).tolist():
-        numbers = float(review.truth[place]), float(review.expected[place]), review.suggested(place)
-        sample = int(review.ids[place])
-        suspects[sample] = NumberSuspect(sample, *numbers, float(scores[place]), "neighbours")
-    rows = np.flatnonzero(screening.extreme_column >= 0)
-    for row, label in zip(rows.tolist(), numbers_of(samples, screening.ids[rows]).tolist(), strict=True):
-        sample, column = int(screening.ids[row]), int(screening.extreme_column[row])
-        score = 1 - 0.5 / (1 + float(screening.extremity[row]))
-        suspects[sample] = NumberSuspect(sample, label, label, label, score, "extreme", column)
-    return sorted(suspects.values(), key=lambda each: (-each.score, each.id))
+def number_doubts(samples: Samples, review: NumberReview, screening: Screening) -> Iterator[Suspect]:
+    rows, (suggested, scores) = screening.ids.searchsorted(review.ids), np.zeros((2, len(screening.ids)))
+    scores[rows] = _scores(review)
+    doubted = np.flatnonzero(scores[rows])
+    suggested[rows[doubted]] = [review.suggested(place) for place in doubted.tolist()]
+    labels = numbers_of(samples, screening.ids)
+    return ranked(screening, labels, suggested, scores, np.zeros(len(labels), np.bool_))
 
 
 def _scores(review: NumberReview) -> np.ndarray:
@@ -153,4 +137,4 @@ def _medians(table: np.ndarray) -> np.ndarray:
     """Of each row's numbers; NaN if they are too few."""
     ordered, counts = np.sort(table, axis=1), np.count_nonzero(~np.isnan(table), axis=1)
     middle = np.take_along_axis(ordered, np.column_stack([(counts - 1) // 2, counts // 2]), axis=1)
-    return np.where(counts >= FEWEST_WITNESSES, middle.mean(axis=1), np.nan)
+    return np.where(counts >= FEWEST_NEIGHBOURS, middle.mean(axis=1), np.nan)

@@ -4,6 +4,7 @@ The neighbours already account for much of a label, so the adjusting score is fi
 how each sample differs from the mean of its neighbours, in its label and in its features.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,17 +14,17 @@ from classifier.kinds.base import NUMBER
 from classifier.knn.answers import classify
 from classifier.knn.estimates import ONE_LABEL
 from classifier.knn.filters import fewer_copies
-from classifier.knn.ngrams import TextsOf
 from classifier.knn.quality.basis import Curves
 from classifier.knn.quality.block_basis import with_rarities
-from classifier.knn.quality.candidates import FAINT, Candidate
+from classifier.knn.quality.candidates import Candidate
 from classifier.knn.quality.learner import MIN_STEPS, in_typical_errors, learn_weights
 from classifier.knn.quality.least_absolute import least_absolute
-from classifier.knn.quality.ridge import Fit, Lesson, each_of, fit_ridge
-from classifier.knn.quality.units import Units
+from classifier.knn.quality.pool import Pool
+from classifier.knn.quality.ridge import Fit, each_of
+from classifier.knn.quality.units import Units, rounded_weights
 from classifier.knn.samples import Samples
 from classifier.knn.scores import GONE, Scores
-from classifier.knn.settings import MAX_WEIGHT, MIN_WEIGHT, Settings
+from classifier.knn.settings import Settings
 from classifier.knn.split import FOLDS, Split
 from classifier.knn.threads import one_blas_thread
 
@@ -53,58 +54,42 @@ class _Overall(NamedTuple):
     logarithmic: bool
 
 
-class Fitter:
-    def __init__(
-        self,
-        samples: Samples,
-        numbers: np.ndarray,
-        pool: Samples,
-        split: Split,
-        folds: np.ndarray,
-        usable: np.ndarray,
-        places: np.ndarray,
-        texts: TextsOf,
-    ):
-        """`numbers` are the labels of `pool`, which is the part of `samples` to learn from."""
-        self._ids, self._types, self._split, self._folds = pool.ids(), pool.types, split, folds
-        self._values, self._texts, self._numbers = pool.take(self._ids)[0], texts(self._ids), numbers
-        self._units, self._usable, self._places = Units(samples, self._values, usable, places), usable, places
+class NumberScores:
+    """Fits them to a pool whose labels are numbers."""
+
+    def __init__(self, pool: Pool, units: Units):
+        assert pool.numbers is not None
+        self._pool, self._units = pool, units
+        self._numbers = numbers = pool.numbers
         self._has_logs = bool(np.mean(numbers <= 0) <= MOST_WITHOUT_LOGS)
         self._sizes = np.maximum(numbers, numbers.min(where=numbers > 0, initial=np.inf))
 
     def candidates(self, base: Candidate) -> list[Candidate]:
         """With scores measured, and with only the one that adjusts. Empty if no score predicts anything."""
         skewed = self._has_logs and in_typical_errors(self._numbers).mean() > MIN_SKEW
-        tried = [self._overall(base, logarithmic) for logarithmic in ((True, False) if skewed else (False,))]
+        forms = (True, False) if skewed else (False,)
+        tried = [self._overall(base.weights, logarithmic) for logarithmic in forms]
         if not (fitted := [each for each in tried if each]):
             return []
         best = min(fitted, key=lambda each: self._error_of(each) * (1 if each.logarithmic else LOG_LEAD))
         found = []
         for measured in (True, False):
-            *by_fold, (weights, scores) = self._formulas(best, base.scores, measured)
-            fold_weights, fold_scores = zip(*by_fold, strict=True)
-            rest = weights, fold_weights, base.votes, scores, fold_scores
-            found.append(Candidate("manhattan", self._units.scaling, *rest))
+            weights, scores = zip(*self._formulas(best, base.scores[-1], measured), strict=True)
+            found.append(Candidate("manhattan", self._units.scaling, base.votes, weights, scores))
         return found
 
-    def refitted(self, settings: Settings, weights: np.ndarray, scores: Scores) -> list[Scores] | None:
+    def refitted(self, weights: np.ndarray, scores: Scores) -> list[Scores] | None:
         """Scores like the given ones, made without each fold."""
         if not len(scores):
             return [scores] * FOLDS
-        base = Candidate(settings.metric, settings.scaling, weights, (weights,) * FOLDS)
-        overall = self._overall(base, scores.logarithmic and self._has_logs)
+        overall = self._overall([weights] * (FOLDS + 1), scores.logarithmic and self._has_logs)
         return overall and [each.scores for each in self._formulas(overall, scores, len(scores) > 1)]
 
-    def _overall(self, base: Candidate, logarithmic: bool) -> _Overall | None:
-        ids, split, folds = self._ids, self._split, self._folds
+    def _overall(self, weights: Sequence[np.ndarray], logarithmic: bool) -> _Overall | None:
         targets = np.log(self._sizes) if logarithmic else self._numbers
         mean, scale = float(targets.mean()), float(targets.std()) or 1.0
         targets = (targets - mean) / scale
-        *by_fold, weights = (self._revived(each, self._usable) for each in (*base.fold_weights, base.weights))
-        lessons = [Lesson(split.training(ids, folds == at), folds == at, by_fold[at]) for at in range(FOLDS)]
-        given = self._values, self._types, targets[:, None], lessons, weights, split.units(ids), self._texts
-        with one_blas_thread():
-            fits = fit_ridge(*given, CURVES)
+        fits = self._pool.fit_ridge(targets[:, None], [self._units.revived(each) for each in weights], CURVES)
         if fits and all(fit.estimates.std() > _LEAST_SPREAD for fit in fits):
             return _Overall(fits, targets, mean, scale, logarithmic)
         return None
@@ -113,9 +98,9 @@ class Fitter:
         """On rows that the fits did not see, in the label's own units."""
         error, lowest, highest = 0.0, overall.targets.min(), overall.targets.max()
         for fold, fit in enumerate(overall.fits[:FOLDS]):
-            rows = np.flatnonzero(self._folds == fold)[:MAX_DIFFERENCES]
-            texts = {column: [each[row] for row in rows] for column, each in self._texts.items()}
-            terms = Scores(fit.terms(np.eye(1)), np.ones(1)).by_term(self._values[rows], texts)
+            rows = np.flatnonzero(self._pool.folds == fold)[:MAX_DIFFERENCES]
+            texts = {column: [each[row] for row in rows] for column, each in self._pool.texts.items()}
+            terms = Scores(fit.terms(np.eye(1)), np.ones(1)).by_term(self._pool.values[rows], texts)
             found = np.clip(terms.sum(axis=(1, 2)) + overall.targets[fit.rows].mean(), lowest, highest)
             found = overall.mean + overall.scale * found
             error += abs((np.exp(found) if overall.logarithmic else found) - self._numbers[rows]).sum()
@@ -145,16 +130,14 @@ class Fitter:
         spreads = np.append(max(adjustments.std(), _LEAST_SPREAD), spreads[kept])
         coefficients = np.column_stack([adjusting, coefficients[:, kept]]) / spreads
         terms = fit.terms(np.append(1, blends[kept])[None] / spreads, coefficients)
-        shares = np.clip(of_scores[kept] / units.middle(of_features, naming), MIN_WEIGHT, MAX_WEIGHT)
-        weights = np.array([0, *(float(f"{share:.3g}") for share in shares)], np.float64)
+        weights = np.append(0, rounded_weights(of_scores[kept] / units.middle(of_features, naming)))
         unit = float(spreads[0] * overall.scale)
         scores = Scores(terms, weights, np.full(len(weights), GONE), unit, overall.logarithmic)
-        in_scores = np.isin(self._places, self._places[scores.columns])
-        return Formula(self._revived(units.weights(of_features, naming), in_scores), scores)
+        return Formula(units.revived(units.weights(of_features, naming), scores), scores)
 
     def _measured(self, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
         """Coefficients [column, score] of the whole fit and of its strongest terms, and 1 for the whole."""
-        parts = self._places[fit.basis.columns]
+        parts = self._units.parts[fit.basis.columns]
         terms = fit.coefficients * (parts[:, None] == np.unique(parts))
         spreads = (fit.basis.design @ terms).std(axis=0)
         strongest = np.argsort(-spreads, kind="stable")[: MEASURED_TERMS if len(spreads) > 1 else 0]
@@ -164,11 +147,11 @@ class Fitter:
     def _table(self, rows: np.ndarray, scores: np.ndarray) -> "_Table":
         units, extra = self._units, np.arange(scores.shape[1])
         return _Table(
-            np.column_stack([units.scaled(self._values[rows]), scores]),
-            np.append(self._types[units.varying], np.full(len(extra), NUMBER)).astype(np.int8),
+            np.column_stack([units.scaled(self._pool.values[rows]), scores]),
+            np.append(self._pool.types[units.varying], np.full(len(extra), NUMBER)).astype(np.int8),
             np.append(units.places, units.places.max() + 1 + extra),
-            self._ids[rows],
-            self._split.both_ways(),
+            self._pool.ids[rows],
+            self._pool.split.both_ways(),
         )
 
     def _adjusting(
@@ -178,15 +161,10 @@ class Fitter:
         rows, differences = table.differences(learned, np.column_stack([fit.basis.design, targets]))
         # An error in a logarithm costs more where the number is large. Counting that in full was unsteady.
         masses = np.sqrt(self._sizes[fit.rows[rows]]) if logarithmic else np.ones(len(rows))
-        checks = np.unique(self._split.units(table.ids[rows]), return_inverse=True)[1] % FOLDS
+        checks = np.unique(self._pool.split.units(table.ids[rows]), return_inverse=True)[1] % FOLDS
         weights = learned[self._units.places]
         worth = weights[np.flatnonzero(self._units.varying).searchsorted(fit.basis.columns)] / weights.mean()
         return least_absolute(differences, masses, checks, worth, fit.basis.bends)
-
-    def _revived(self, weights: np.ndarray, needed: np.ndarray) -> np.ndarray:
-        """A feature of weight 0 would be ignored in the scores too."""
-        faint = FAINT if self._units.scaling == "standard" else MIN_WEIGHT
-        return np.where(needed & (weights == 0), faint, weights)
 
 
 @dataclass(frozen=True)

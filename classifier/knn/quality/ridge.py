@@ -38,7 +38,7 @@ SHAPES = (Shape(0, 1), Shape(0, 0.1), Shape(0.5, 0.1), Shape(2, 0.1), Shape(1, 1
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Fold:
     """The rows to learn from, those to test on, and how much each column matters. Those of 0 have no term."""
 
     training: np.ndarray
@@ -79,7 +79,7 @@ def fit_ridge(
     values: np.ndarray,
     types: np.ndarray,
     targets: np.ndarray,
-    folds: Sequence[Lesson],
+    folds: Sequence[Fold],
     weights: np.ndarray,
     units: np.ndarray,
     texts: Texts | None = None,
@@ -108,7 +108,7 @@ def fit_ridge(
     if agreement.sum() <= SURE * _error_of_sum(agreement, units):
         return None
     everything = np.ones(len(values), np.bool_)
-    paths = [*tested, _Path(table, Lesson(everything, ~everything, weights), [SHAPES[shape]])]
+    paths = [*tested, _Path(table, Fold(everything, ~everything, weights), [SHAPES[shape]])]
     if not blocks:
         return [path.fit(*own) for path, own in zip(paths, plain, strict=True)]
     joint.append(_JointPath(paths[-1], *plain[-1]))
@@ -137,9 +137,10 @@ class _Path:
     Texts and vectors have no part in them.
     """
 
-    def __init__(self, table: _Table, lesson: Lesson, shapes: Sequence[Shape]):
-        self.table, (values, types, targets, texts, curves, blocks) = table, table
-        weights, nominal = lesson.weights.copy(), types == CODE
+    def __init__(self, table: _Table, fold: Fold, shapes: Sequence[Shape]):
+        self.table = table
+        values, types, targets, texts, curves, blocks = table
+        weights, nominal = fold.weights.copy(), types == CODE
         for block in wide_blocks(types):
             weights[block] = 0
         heaviest = np.argsort(-weights, kind="stable")
@@ -148,7 +149,7 @@ class _Path:
         most = min(
             MAX_ROWS, MAX_CELLS // max(len(columns), 1), affordable_rows(blocks, texts, targets.shape[1])
         )
-        self.rows, self.held_out = _at_most(lesson.training, most), _at_most(lesson.held_out, most // 2)
+        self.rows, self.held_out = _at_most(fold.training, most), _at_most(fold.held_out, most // 2)
         self.basis = basis = Basis(values[self.rows], nominal, columns, curves)
         worth = weights[basis.columns] / (weights[columns].mean() if len(columns) else 1)
         self.freedoms = freedoms = [

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from classifier.knn.quality import relatedness, similarity
-from classifier.knn.quality.labelled import Labelled
+from classifier.knn.quality.labelled import Labelled, labels_of
 from classifier.knn.quality.relatedness import COPIES, ORDER, RUNS, Columns
 from classifier.knn.quality.similarity import Rows
 from classifier.knn.split import ROWS, Split
@@ -52,7 +52,7 @@ def given_split(
 
 
 def _classes(data: Labelled, ids: np.ndarray) -> np.ndarray:
-    labels = data.labels(ids)
+    labels = labels_of(data.samples, ids, numeric=data.numeric)
     if not data.numeric:
         return labels
     return np.quantile(labels, np.arange(1, _CLASSES) / _CLASSES).searchsorted(labels)

@@ -6,27 +6,23 @@ from functools import cache
 
 import numpy as np
 
-from classifier.kinds.base import BLOCK_REST
-from classifier.knn.estimates import numbers_of
 from classifier.knn.ngrams import TextsOf, no_texts
 from classifier.knn.quality.block_basis import wide_blocks
 from classifier.knn.quality.candidates import candidates, with_scores
 from classifier.knn.quality.folds import FoldChoice, TunedSettings
 from classifier.knn.quality.label_scores import fit_label_scores, with_total
-from classifier.knn.quality.learner import in_typical_errors
-from classifier.knn.quality.number_scores import Fitter
+from classifier.knn.quality.labelled import can_be_judged
+from classifier.knn.quality.number_scores import NumberScores
+from classifier.knn.quality.pool import Pool
+from classifier.knn.quality.units import Units
 from classifier.knn.quality.validation import Trial, Validation
 from classifier.knn.samples import Samples
 from classifier.knn.scores import NO_SCORES, Scores, rescored
 from classifier.knn.settings import Settings
 from classifier.knn.split import FOLDS, ROWS, Split
 
-MIN_SAMPLES = 30
 KS = (1, 2, 3, 4, 5, 7, 9, 12, 15, 20, 25, 31, 40, 50, 70, 100)
 
-# Work is bounded by counting it, never by the clock, so that the result repeats.
-MAX_POOL = 100_000
-MAX_POOL_CELLS = 8_000_000
 FIRST_ROUND_ITEMS = 1000  # candidates are compared on these; only the winner is tried on all the items
 # Finding 100 neighbours takes four times as long as finding 31. So that first round tries only these, and
 # the winner tries more than the last of them only if that was its best.
@@ -73,28 +69,24 @@ def tune(
     learn from, the weights are kept, with a small k.
     """
     usable, numeric = weights > 0 if usable is None else usable, label_rank is None
-    counts, constant = samples.label_counts[samples.label_counts > 0], samples.stats.constant
-    one_label = constant[-1] if numeric else len(counts) < 2
-    if len(samples) < MIN_SAMPLES or one_label or constant[: len(weights)][usable].all():
+    if not can_be_judged(samples, numeric=numeric) or samples.stats.constant[: len(weights)][usable].all():
+        counts = samples.label_counts[samples.label_counts > 0]
         vote = "steep" if any(weights[block.start] for block in wide_blocks(samples.types)) else settings.vote
         k = 3 if len(samples) > 3 and counts.min() > 1 else 1
         return TunedSettings(replace(settings, k=k, vote=vote), weights)
 
-    pool, folds, ids = _deal(samples, len(weights), split)
-    numbers, balanced = (numbers_of(samples, pool.ids()), False) if numeric else (None, balanced)
-    pool = rescored(pool, len(weights), NO_SCORES, texts)
-    places = _gap_of(pool.types) if places is None else places
-    given, rated = (pool, split, folds, usable, places), texts if try_scores else no_texts
-    labels = None if numbers is None else in_typical_errors(numbers)
-    tried = candidates(samples, *given, balanced=balanced, texts=rated, labels=labels)
+    pool, balanced = Pool.of(samples, len(weights), split, texts, numeric=numeric), balanced and not numeric
+    pool = replace(pool, samples=rescored(pool.samples, len(weights), NO_SCORES, texts))
+    units = Units(samples, pool.values, usable, places)
+    tried = candidates(pool, units, balanced=balanced, with_texts=try_scores)
     favourite, plain_count = tried[0], len(tried)
-    if try_scores and numbers is None:
-        tried += with_scores(favourite, *given, balanced=balanced, texts=texts)
-    elif try_scores and numbers is not None:
-        tried += Fitter(samples, numbers, *given, texts).candidates(favourite)
+    if try_scores and numeric:
+        tried += NumberScores(pool, units).candidates(favourite)
+    elif try_scores:
+        tried += with_scores(favourite, pool, units, balanced=balanced)
     progress(0.4)
 
-    validation = Validation(pool, numbers, label_rank, favourite, split, folds, balanced, texts)
+    validation = Validation(pool, label_rank, favourite, balanced)
     one_round, first_round = validation.size <= FIRST_ROUND_ITEMS, []
     for candidate in tried:
         first_round.append(validation.run(candidate, FIRST_ROUND_ITEMS, KS if one_round else FIRST_ROUND_KS))
@@ -118,26 +110,17 @@ def tune(
     winner, chosen = tried[place], final(place).variants[variant]
     by_fold, after = [], np.zeros(validation.size)
     for fold, (place, variant) in enumerate(map(choose, range(FOLDS))):
-        trial, held_out = final(place), validation.folds == fold
-        by_fold.append(
-            FoldChoice(
-                trial.variants[variant],
-                tried[place].fold_weights[fold],
-                winner.fold_weights[fold],
-                tried[place].fold_scores[fold],
-                winner.fold_scores[fold],
-            )
-        )
+        own, trial, held_out = tried[place], final(place), validation.folds == fold
+        weighted = own.weights[fold], winner.weights[fold]
+        by_fold.append(FoldChoice(trial.variants[variant], *weighted, own.scores[fold], winner.scores[fold]))
         after[held_out] = trial.right[variant, held_out]
     before = validation.right_under(settings, weights, scores, earlier)
     untuned = None
     if validation.size == len(samples) and not numeric:
         is_default = settings == Settings() and np.array_equal(weights, usable) and not scores
         untuned = float((before if is_default else validation.right_under(Settings(), usable * 1.0)).mean())
-    comparison = validation.compare(before, after)
-    return TunedSettings(
-        chosen, winner.weights, tuple(by_fold), *_ends(ids), untuned, comparison, winner.scores, ids
-    )
+    result = _tuned_on(samples, chosen, winner.weights[-1], winner.scores[-1], by_fold)
+    return replace(result, untuned_accuracy=untuned, comparison=validation.compare(before, after))
 
 
 def refit_by_fold(
@@ -151,42 +134,21 @@ def refit_by_fold(
     numeric: bool = False,
 ) -> TunedSettings:
     """Stands in for the tuning of scores that came with a copy, which would flatter their own samples."""
-    pool, folds, ids = _deal(samples, len(weights), split)
-    fitted: list[Scores] | None
+    pool = Pool.of(samples, len(weights), split, texts, numeric=numeric)
     if numeric:
-        given = pool, split, folds, weights > 0, _gap_of(pool.types), texts
-        fitted = Fitter(samples, numbers_of(samples, pool.ids()), *given).refitted(settings, weights, scores)
+        fitted = NumberScores(pool, Units(samples, pool.values, weights > 0, None)).refitted(weights, scores)
     else:
-        by_lesson = [weights] * (FOLDS + 1)
-        fitted = fit_label_scores(pool, split, folds, by_lesson, balanced=settings.balanced, texts=texts)
+        fitted = fit_label_scores(pool, [weights] * (FOLDS + 1), balanced=settings.balanced)
     unseen = [with_total(each, scores.weights.sum()) for each in fitted or [NO_SCORES] * FOLDS]
-    by_fold = tuple(FoldChoice(settings, weights, weights, each, each) for each in unseen[:FOLDS])
-    return TunedSettings(settings, weights, by_fold, *_ends(ids), scores=scores, ids=ids)
+    by_fold = [FoldChoice(settings, weights, weights, each, each) for each in unseen[:FOLDS]]
+    return _tuned_on(samples, settings, weights, scores, by_fold)
 
 
-def _deal(samples: Samples, width: int, split: Split) -> tuple[Samples, np.ndarray, np.ndarray]:
-    """The samples to learn from, on the features' columns; their folds; and the ids of all samples."""
-    ids = samples.pick(max(MIN_SAMPLES, min(MAX_POOL, MAX_POOL_CELLS // width)))
-    values, labels = samples.take(ids)
-    pool = Samples.from_arrays(values[:, :width], labels, ids, samples.types[:width])
-    all_ids = samples.ids()
-    return pool, _spread(split.folds(ids, *_ends(all_ids), all_ids), split), all_ids
-
-
-def _gap_of(types: np.ndarray) -> np.ndarray:
-    """For each column, a number that only the others of its block share."""
-    return np.cumsum(types != BLOCK_REST) - 1
-
-
-def _ends(ids: np.ndarray) -> tuple[int, int]:
-    return int(ids[0]), int(ids[-1])
-
-
-def _spread(folds: np.ndarray, split: Split) -> np.ndarray:
-    """If deletions have left nearly all the rows in one fold, a few are lent to the others."""
-    if split.kind == "rows" and np.bincount(folds).max() > len(folds) - FOLDS * 2:
-        folds[: FOLDS * 2] = np.arange(FOLDS * 2) % FOLDS
-    return folds
+def _tuned_on(
+    samples: Samples, settings: Settings, weights: np.ndarray, scores: Scores, by_fold: list[FoldChoice]
+) -> TunedSettings:
+    ids = samples.ids()
+    return TunedSettings(settings, weights, tuple(by_fold), int(ids[0]), int(ids[-1]), scores=scores, ids=ids)
 
 
 def _best_candidate(trials: list[Trial], plain_count: int, masses: np.ndarray) -> int:

@@ -6,6 +6,7 @@ from classifier.kinds.base import BLOCK_REST, BLOCK_START, NUMBER
 from classifier.knn.quality.block_basis import wide_blocks
 from classifier.knn.quality.extremes import fences
 from classifier.knn.samples import Samples
+from classifier.knn.scores import Scores
 from classifier.knn.settings import MAX_WEIGHT, MIN_WEIGHT
 
 # If extreme values stretch a feature's standard deviation this many times, weights that made up for it would
@@ -14,22 +15,25 @@ RUINED_SCALE = 10
 NEGLIGIBLE_SHARE = 0.01
 # How many typical distances it adds to be of another group, where a feature names the groups.
 OTHER_GROUP = 3
+FAINT = 0.001  # the weight of a feature that is of use only in the scores
 _WIDEST_VALUE = 1e4
 
 
 class Units:
     """The learner has the `varying` columns, and a weight for each of their parts, which `places` numbers."""
 
-    def __init__(self, samples: Samples, values: np.ndarray, usable: np.ndarray, places: np.ndarray):
-        width, self._usable, self._all_places = len(usable), usable, places
+    def __init__(self, samples: Samples, values: np.ndarray, usable: np.ndarray, parts: np.ndarray | None):
+        """`values` are those to learn from. By default each block, and each other column, is a part."""
+        width = len(usable)
         stats, types = samples.stats, samples.types[:width]
         owners = np.cumsum(types != BLOCK_REST) - 1
+        self.usable, self.parts = usable, owners if parts is None else parts
         self.varying = usable & (np.bincount(owners, ~stats.constant[:width]) > 0)[owners]
-        self._features, self.places = np.unique(places[self.varying], return_inverse=True)
-        wide_parts = places[[block.start for block in wide_blocks(types)]]
+        self._features, self.places = np.unique(self.parts[self.varying], return_inverse=True)
+        wide_parts = self.parts[[block.start for block in wide_blocks(types)]]
         self.wide = np.isin(self._features, wide_parts)  # [part]: whether it is a text or a vector
         # A circle, such as a date's day of the week, counts only once it has shown that it should.
-        self._circles = (types >= BLOCK_START) & ~np.isin(places, wide_parts)
+        self._circles = (types >= BLOCK_START) & ~np.isin(self.parts, wide_parts)
         self._numeric = numeric = types[self.varying] == NUMBER
         self._given = ~np.isnan(values[:, self.varying])
         self._centre, spread = np.zeros(len(numeric)), np.ones(len(numeric))
@@ -47,7 +51,7 @@ class Units:
 
     def part_of(self, column: int) -> int:
         """Of one that is varying."""
-        return int(self._features.searchsorted(self._all_places[column]))
+        return int(self._features.searchsorted(self.parts[column]))
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         widest = np.where(self._numeric, _WIDEST_VALUE, np.inf)
@@ -56,10 +60,7 @@ class Units:
     def weights(self, learned: np.ndarray, naming: np.ndarray) -> np.ndarray:
         """For every column, to three digits, and around 1. A feature that does not vary yet stays at 1."""
         factors = self._converted(learned, naming)
-        shares = np.where(
-            factors > 0, np.clip(factors / self.middle(learned, naming), MIN_WEIGHT, MAX_WEIGHT), 0
-        )
-        by_part = np.array([float(f"{weight:.3g}") for weight in shares])
+        by_part = np.where(factors > 0, rounded_weights(factors / self.middle(learned, naming)), 0)
         return self._by_column(by_part) * (self.varying | ~self._circles)
 
     def middle(self, learned: np.ndarray, naming: np.ndarray) -> float:
@@ -73,10 +74,18 @@ class Units:
         weights = self._by_column(counted)
         return weights * ~self._circles if weights[self.varying & ~self._circles].any() else weights
 
+    def revived(self, weights: np.ndarray, scores: Scores | None = None) -> np.ndarray:
+        """With a faint weight for each usable feature that has none, or only for those in the `scores`.
+
+        At 0 a feature would be ignored in the scores too.
+        """
+        needed = self.usable if scores is None else np.isin(self.parts, self.parts[scores.columns])
+        return np.where(needed & (weights == 0), FAINT if self.scaling == "standard" else MIN_WEIGHT, weights)
+
     def _by_column(self, by_part: np.ndarray) -> np.ndarray:
-        weights = np.ones(len(self._usable))
+        weights = np.ones(len(self.usable))
         weights[self._features] = by_part
-        return weights[self._all_places] * self._usable
+        return weights[self.parts] * self.usable
 
     def _converted(self, learned: np.ndarray, naming: np.ndarray) -> np.ndarray:
         kept = self._worth_keeping(learned) | naming
@@ -89,6 +98,11 @@ class Units:
         kept[order[learned[order].cumsum() < NEGLIGIBLE_SHARE * learned.sum()]] = False
         stranded = self._given.any(axis=1) & ~self._given[:, kept[self.places]].any(axis=1)
         return kept | stranded.any()
+
+
+def rounded_weights(weights: np.ndarray) -> np.ndarray:
+    """To three digits, and within the range that a weight may have."""
+    return np.array([float(f"{weight:.3g}") for weight in np.clip(weights, MIN_WEIGHT, MAX_WEIGHT).tolist()])
 
 
 def _ordinary_moments(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -92,10 +92,8 @@ def _ceiling(samples: Samples, settings: Settings, weights: np.ndarray) -> float
     wide = [block.start for block in wide_blocks(samples.types) if weights[block.start]]
     if not wide:
         return np.inf
-    apart, order = (
-        typical_gaps(samples, settings, weights, np.arange(len(weights))),
-        _NORM_ORDERS[settings.metric],
-    )
+    apart = typical_gaps(samples, settings, weights, np.arange(len(weights)))
+    order = _NORM_ORDERS[settings.metric]
     leading = np.linalg.norm(apart[wide], order) > np.linalg.norm(np.delete(apart, wide), order)
     return float(np.linalg.norm(apart, order)) if leading else np.inf
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classifier.knn.answers import classify_variants
-from classifier.knn.estimates import ONE_LABEL, means_by_variant, numbers_of, with_numbers
-from classifier.knn.ngrams import TextsOf
+from classifier.knn.estimates import with_numbers
 from classifier.knn.quality.candidates import Candidate
-from classifier.knn.quality.folds import Comparison, Rescorer, TunedSettings, choices_by_fold
+from classifier.knn.quality.folds import Comparison, TunedSettings, choices_by_fold
+from classifier.knn.quality.labelled import all_weights
 from classifier.knn.quality.learner import draw_order, label_masses
 from classifier.knn.quality.metrics import margin_of_mean
-from classifier.knn.samples import Samples
+from classifier.knn.quality.pool import Pool
+from classifier.knn.quality.predictor import Predictor
 from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.settings import Settings
-from classifier.knn.split import FOLDS, Split
+from classifier.knn.split import FOLDS
 
 MAX_ITEMS = 6000
 MAX_GAPS = 8e9  # for each candidate
@@ -37,32 +37,19 @@ class Trial:
 class Validation:
     """A sample is judged by those that the split allows. The items are in random order."""
 
-    def __init__(
-        self,
-        pool: Samples,
-        numbers: np.ndarray | None,
-        label_rank: np.ndarray | None,
-        favourite: Candidate,
-        split: Split,
-        folds: np.ndarray,
-        balanced: bool,
-        texts: TextsOf,
-    ):
-        """Give either the `numbers` of the `pool`, or the `label_rank` of its labels."""
-        ids, self._numeric = pool.ids(), numbers is not None
-        values, labels = pool.take(ids)
-        rows = draw_order(labels, balanced, np.random.default_rng(0))
-        rows = rows[folds[rows] >= 0][: min(MAX_ITEMS, int(MAX_GAPS / values.size))]
-        self.size, self.folds, self._most_k = len(rows), folds[rows], len(pool) // 2
-        self._ids, self._labels = ids[rows], labels[rows]
-        self._label_rank = ONE_LABEL if label_rank is None else label_rank
-        self._split, self._balanced, self._texts = split, balanced, texts
-        if numbers is not None:
-            pool, self._median = with_numbers(pool, numbers), np.median(numbers)
-            self._guessing = float(abs(numbers - self._median).mean()) or 1.0
-        settings = Settings(metric=favourite.metric, scaling=favourite.scaling)
-        pool = pool.indexed(settings, np.pad(favourite.weights, (0, int(self._numeric))))
-        self._rescorer = Rescorer(pool, NO_SCORES, FOLDS, texts=texts, numeric=self._numeric)
+    def __init__(self, pool: Pool, label_rank: np.ndarray | None, favourite: Candidate, balanced: bool):
+        """Without a `label_rank`, the pool's labels are numbers."""
+        samples, self._numeric = pool.samples, pool.numbers is not None
+        rows = draw_order(pool.codes, balanced, np.random.default_rng(0))
+        rows = rows[pool.folds[rows] >= 0][: min(MAX_ITEMS, int(MAX_GAPS / pool.values.size))]
+        self.size, self.folds, self._most_k = len(rows), pool.folds[rows], len(samples) // 2
+        self._ids, self._codes = pool.ids[rows], pool.codes[rows]
+        self._split, self._balanced = pool.split, balanced
+        if pool.numbers is not None:
+            samples, self._median = with_numbers(samples, pool.numbers), np.median(pool.numbers)
+            self._guessing = float(abs(pool.numbers - self._median).mean()) or 1.0
+        samples = samples.indexed(favourite.settings, all_weights(samples, favourite.weights[-1], NO_SCORES))
+        self._predictor = Predictor(samples, NO_SCORES, label_rank, pool.texts_of, kept=FOLDS)
 
     def run(self, candidate: Candidate, count: int, ks: Sequence[int]) -> Trial:
         """Each k and vote, on the first `count` items."""
@@ -74,8 +61,8 @@ class Validation:
         ]
         folds = self.folds[:count]
         right, brier = np.zeros((2, len(variants), len(folds)))
-        for fold, measure in enumerate(zip(candidate.fold_weights, candidate.fold_scores, strict=True)):
-            rows = np.flatnonzero(folds == fold)
+        for fold in range(FOLDS):
+            rows, measure = np.flatnonzero(folds == fold), (candidate.weights[fold], candidate.scores[fold])
             right[:, rows], brier[:, rows] = self._judge(rows, variants, *measure)
         return Trial(right, brier, variants, self._numeric)
 
@@ -105,19 +92,17 @@ class Validation:
         judges = self.folds[:count] != without
         judges |= not judges.any()
         masses = np.zeros(len(judges))
-        masses[judges] = label_masses(self._labels[:count][judges], self._balanced)
+        masses[judges] = label_masses(self._codes[:count][judges], self._balanced)
         return masses / masses.sum()
 
     def _judge(
         self, rows: np.ndarray, variants: list[Settings], weights: np.ndarray, scores: Scores
     ) -> tuple[np.ndarray, np.ndarray]:
         """`right` and `brier`, as a Trial has them. An item with no answer is taken to guess the median."""
-        ids, (pool, weights) = self._ids[rows], self._rescorer.under(variants[0], weights, scores)
+        ids = self._ids[rows]
+        truth = self._predictor.truth(ids)
+        found = self._predictor.predict(ids, variants, weights, scores, self._split).records
         if self._numeric:
-            values = means_by_variant(pool, ids, variants, weights, scores, self._split, self._texts).value
-            errors = abs(np.nan_to_num(values, nan=self._median) - numbers_of(pool, ids)) / self._guessing
+            errors = abs(np.nan_to_num(found.value, nan=self._median) - truth) / self._guessing
             return -errors, errors
-        votes = classify_variants(
-            pool, pool.take(ids)[0], variants, weights, self._label_rank, leave_out=ids, split=self._split
-        )
-        return votes.label == self._labels[rows], votes.squared_shares - 2 * votes.own_share + 1
+        return found.label == truth, found.squared_shares - 2 * found.own_share + 1

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from classifier.knn.quality.labelled import MIN_SAMPLES
 from classifier.knn.quality.relatedness import COPIES, ORDER, RUNS
-from classifier.knn.quality.tuning import MIN_SAMPLES
 from classifier.knn.reading.amounts import amount
 from classifier.knn.reading.results import Note
 from classifier.related_columns import EXTRA, FEATURE, STEM

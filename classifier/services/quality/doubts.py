@@ -9,16 +9,15 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from msgspec import convert
 
 from classifier.errors import Conflict
-from classifier.knn.quality.doubts import Suspect
-from classifier.knn.quality.number_doubts import NumberSuspect
 from classifier.knn.quality.split_finding import Relation
+from classifier.knn.quality.suspects import Suspect
 from classifier.knn.split import Split
 from classifier.models import Batch, Dataset, Doubt, Evaluation, KeptSample, Role
 from classifier.services.access import Actor, require_role
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.database import insert_rows
-from classifier.services.quality.evidence import AnySuspect, Evidence, weigh
+from classifier.services.quality.evidence import Evidence, weigh
 from classifier.services.quality.results import DoubtedSample
 from classifier.services.quality.splits import build_split
 from classifier.services.recent import Recent
@@ -38,7 +37,7 @@ _COLUMNS = (
 )  # fmt: skip
 
 
-def replace_doubts(schema: Schema, suspects: Iterable[AnySuspect]) -> None:
+def replace_doubts(schema: Schema, suspects: Iterable[Suspect]) -> None:
     """Kept samples are stored too, in case the keeping is taken back."""
     dataset, labels = schema.dataset, [label.pk for label in schema.labels]
     rows = []
@@ -46,8 +45,8 @@ def replace_doubts(schema: Schema, suspects: Iterable[AnySuspect]) -> None:
         feature = schema.feature_at(each.column).pk if each.column >= 0 else None
         claims = (
             (labels[0], labels[0], each.label, each.suggested)
-            if isinstance(each, NumberSuspect)
-            else (labels[each.label], labels[each.suggested], None, None)
+            if dataset.predicts_number
+            else (labels[int(each.label)], labels[int(each.suggested)], None, None)
         )
         rows.append((dataset.pk, each.id, each.score, each.reason, feature, *claims))
     dataset.doubts.all().delete()
@@ -98,11 +97,10 @@ def standing(snapshot: Snapshot, doubts: Sequence[Doubt]) -> list[Case]:
     return cases
 
 
-def _suspect(doubt: Doubt) -> AnySuspect:
+def _suspect(doubt: Doubt) -> Suspect:
     if doubt.number is None or doubt.suggested_number is None:
         return Suspect(doubt.sample_id, doubt.label.code, doubt.suggested.code, doubt.score, doubt.reason)
-    suggested = doubt.suggested_number
-    return NumberSuspect(doubt.sample_id, doubt.number, suggested, suggested, doubt.score, doubt.reason)
+    return Suspect(doubt.sample_id, doubt.number, doubt.suggested_number, doubt.score, doubt.reason)
 
 
 def next_case(snapshot: Snapshot, doubts: QuerySet[Doubt]) -> tuple[Case | None, int]:

@@ -1,7 +1,6 @@
 """Evaluating a dataset, storing the result, and keeping it fresh."""
 
 import time
-from collections.abc import Iterable
 from datetime import timedelta
 from itertools import islice
 
@@ -10,11 +9,12 @@ from django.utils import timezone
 from msgspec import to_builtins
 
 from classifier.knn.quality.assessment import assess
-from classifier.knn.quality.doubts import Suspect, doubts
+from classifier.knn.quality.doubts import doubts
 from classifier.knn.quality.number_doubts import number_doubts
-from classifier.knn.quality.number_evaluation import NumberPredictions
+from classifier.knn.quality.predictions import NumberPredictions
 from classifier.knn.quality.screening import screen
 from classifier.knn.quality.split_finding import FoundSplit
+from classifier.knn.quality.suspects import Suspect
 from classifier.knn.quality.tuning import Progress
 from classifier.models import Dataset, Evaluation, Job
 from classifier.models.datasets import new_stamp
@@ -25,7 +25,7 @@ from classifier.services.quality.calibration import stored_calibration
 from classifier.services.quality.doubts import replace_doubts
 from classifier.services.quality.evaluation_findings import confusion_cells, find
 from classifier.services.quality.evaluation_report import describe_evaluation, evaluated_revision
-from classifier.services.quality.evidence import AnySuspect, Evidence, weigh
+from classifier.services.quality.evidence import weigh
 from classifier.services.quality.results import EvaluationReport
 from classifier.services.quality.splits import find_split, labelled
 from classifier.services.quality.tuning_records import recall_tuning
@@ -85,32 +85,25 @@ def evaluate_dataset(
     return describe_evaluation(schema, row)
 
 
-def _measure(snapshot: Snapshot, found: FoundSplit, row: Evaluation, progress: Progress) -> list[AnySuspect]:
+def _measure(snapshot: Snapshot, found: FoundSplit, row: Evaluation, progress: Progress) -> list[Suspect]:
     """Fill in the row, and return the doubts."""
     schema, samples, split = snapshot.schema, snapshot.samples, found.split
     tuning, measure = recall_tuning(schema), (schema.settings, schema.weights, schema.scores)
     predictions, trust = assess(labelled(snapshot), *measure, split, tuning and tuning.chosen, progress)
     screening = screen(samples, schema.weights)
     findings = find(snapshot, found, predictions, screening, tuning)
-    ranked: Iterable[AnySuspect]
     if isinstance(predictions, NumberPredictions):
         ranked = number_doubts(samples, predictions.review, screening)
     else:
         ranked, findings.overlapping = doubts(predictions.review, screening)
         row.cells = confusion_cells(predictions)
     row.findings, row.calibration = to_builtins(findings), stored_calibration(schema, trust)
-    suspects: list[AnySuspect] = list(islice(ranked, MAX_DOUBTS + schema.dataset.kept_samples.count()))
+    suspects = list(islice(ranked, MAX_DOUBTS + schema.dataset.kept_samples.count()))
     return [
-        _as_suggested(suspect, evidence)
+        suspect._replace(suggested=evidence.suggested)
         for suspect, evidence in zip(suspects, weigh(snapshot, suspects, split), strict=True)
         if evidence
     ]
-
-
-def _as_suggested(suspect: AnySuspect, evidence: Evidence) -> AnySuspect:
-    if isinstance(suspect, Suspect):
-        return suspect._replace(suggested=int(evidence.suggested))
-    return suspect._replace(suggested=evidence.suggested)
 
 
 def refresh_stale() -> None:

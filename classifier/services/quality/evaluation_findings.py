@@ -7,14 +7,13 @@ import numpy as np
 from msgspec import Struct
 
 from classifier.knn.quality.assessment import assess_later
-from classifier.knn.quality.evaluation import Predictions
 from classifier.knn.quality.importance import importance
+from classifier.knn.quality.labelled import can_be_judged
 from classifier.knn.quality.leakage import Duplicates, give_aways, leaking_duplicates, number_give_aways
 from classifier.knn.quality.metrics import Metrics, accuracy_margin, ranking
-from classifier.knn.quality.number_evaluation import NumberPredictions
+from classifier.knn.quality.predictions import AnyPredictions, LabelPredictions, NumberPredictions
 from classifier.knn.quality.screening import Screening
 from classifier.knn.quality.split_finding import FoundSplit, Relation
-from classifier.knn.quality.tuning import MIN_SAMPLES
 from classifier.knn.split import Split
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.quality.number_findings import add_number_figures
@@ -56,18 +55,17 @@ class Findings(Struct, kw_only=True):
 def find(
     snapshot: Snapshot,
     found: FoundSplit,
-    predictions: Predictions | NumberPredictions,
+    predictions: AnyPredictions,
     screening: Screening,
     tuning: StoredTuning | None,
 ) -> Findings:
     schema, samples = snapshot.schema, snapshot.samples
     numeric, learned = isinstance(predictions, NumberPredictions), bool(tuning and tuning.chosen.by_fold)
-    varies = not samples.stats.constant[-1] if numeric else np.count_nonzero(samples.label_counts) > 1
-    judged = bool(len(samples) >= MIN_SAMPLES and varies)
+    judged = can_be_judged(samples, numeric=numeric)
     shares = importance(
         samples, schema.settings, schema.weights, schema.layout.starts, schema.scores
     ).tolist()
-    telling = (number_give_aways if numeric else give_aways)(samples, schema.weights) if judged else []
+    leaking = (number_give_aways if numeric else give_aways)(samples, schema.weights) if judged else []
     findings = Findings(
         figures=Figures(
             settings=schema.settings,
@@ -81,7 +79,7 @@ def find(
         ),
         features=[(each.pk, each.weight, share) for each, share in zip(schema.features, shares, strict=True)],
         duplicates=leaking_duplicates(predictions, screening, found.split) if judged else None,
-        give_aways=list(dict.fromkeys(schema.feature_at(column).pk for column in telling)),
+        give_aways=list(dict.fromkeys(schema.feature_at(column).pk for column in leaking)),
         tuned_elsewhere=tuning is None and has_foreign_weights(schema),
         relation=found.relation,
         split_refused=found.refused,
@@ -96,14 +94,14 @@ def find(
     return findings
 
 
-def _add_label_figures(findings: Findings, predictions: Predictions) -> None:
+def _add_label_figures(findings: Findings, predictions: LabelPredictions) -> None:
     figures, truth, answered = findings.figures, predictions.truth, predictions.answered
     metrics = Metrics.of(truth, answered)
     figures.unanswered = int(np.count_nonzero(answered < 0))
     figures.accuracy, figures.balanced_accuracy = metrics.accuracy, metrics.balanced_accuracy
     figures.margin = accuracy_margin(answered == truth, predictions.units)
     if figures.split != "rows":
-        figures.rows_accuracy = float(np.mean(predictions.answered_by_all == truth))
+        figures.rows_accuracy = predictions.figure(predictions.answered_by_all)
     by_k = {k: Metrics.of(truth, row) for k, row in zip(predictions.ks, predictions.by_k.label, strict=True)}
     figures.by_k = [AccuracyAtK(k, each.accuracy, each.balanced_accuracy) for k, each in by_k.items()]
     commonest = int(metrics.sampled.argmax())
@@ -125,10 +123,13 @@ def _add_later_figure(findings: Findings, snapshot: Snapshot, split: Split) -> N
     schema, figures = snapshot.schema, findings.figures
     if later := assess_later(labelled(snapshot), schema.settings, schema.weights, schema.scores, split):
         findings.later_by = schema.features[later.place].pk
-        figures.later_accuracy, figures.later_error = later.accuracy, later.error
+        if findings.numeric:
+            figures.later_error = later.figure
+        else:
+            figures.later_accuracy = later.figure
 
 
-def confusion_cells(predictions: Predictions) -> dict[str, list[int]]:
+def confusion_cells(predictions: LabelPredictions) -> dict[str, list[int]]:
     cells = defaultdict(list)
     columns = (predictions.ids, predictions.truth, predictions.answered)
     for sample_id, truth, answered in zip(*(column.tolist() for column in columns), strict=True):

@@ -11,8 +11,8 @@ from msgspec.structs import asdict
 from classifier.errors import NotFound
 from classifier.kinds.category import CategoryLabels
 from classifier.knn.quality.evaluation import RARE
+from classifier.knn.quality.labelled import MIN_SAMPLES
 from classifier.knn.quality.split_finding import Relation
-from classifier.knn.quality.tuning import MIN_SAMPLES
 from classifier.knn.reading.amounts import amount
 from classifier.models import Dataset, Evaluation, Feature, Label, Sample
 from classifier.services.inputs import text_field, whole_field

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from classifier.knn.answers import classify
-from classifier.knn.quality.doubts import Suspect
-from classifier.knn.quality.evaluation import review_settings
-from classifier.knn.quality.number_doubts import NumberSuspect, review_numbers
+from classifier.knn.quality.doubts import review_settings
+from classifier.knn.quality.number_doubts import review_numbers
+from classifier.knn.quality.suspects import Suspect
 from classifier.knn.split import Split
 from classifier.services.arrays.snapshots import Snapshot
 
 _MOST_TWINS = 100
-AnySuspect = Suspect | NumberSuspect
 
 
 class Evidence(NamedTuple):
@@ -28,7 +27,7 @@ class Evidence(NamedTuple):
     expected: float | None = None
 
 
-def weigh(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Split) -> list[Evidence | None]:
+def weigh(snapshot: Snapshot, suspects: Sequence[Suspect], split: Split) -> list[Evidence | None]:
     """None for a doubt that the samples no longer bear out."""
     if len(snapshot.samples) < 2 or not suspects:
         return [None] * len(suspects)
@@ -37,7 +36,7 @@ def weigh(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Split) -> l
     )
 
 
-def _weigh_numbers(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Split) -> list[Evidence | None]:
+def _weigh_numbers(snapshot: Snapshot, suspects: Sequence[Suspect], split: Split) -> list[Evidence | None]:
     schema, ids = snapshot.schema, np.array([each.id for each in suspects])
     measure = schema.settings, schema.weights, schema.scores
     review = review_numbers(snapshot.samples, ids, *measure, split, snapshot.texts)
@@ -59,7 +58,7 @@ def _weigh_numbers(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Sp
     ]
 
 
-def _weigh_labels(snapshot: Snapshot, suspects: Sequence[AnySuspect], split: Split) -> list[Evidence | None]:
+def _weigh_labels(snapshot: Snapshot, suspects: Sequence[Suspect], split: Split) -> list[Evidence | None]:
     schema, samples, found = snapshot.schema, snapshot.samples, list[Evidence | None]([None] * len(suspects))
     settings, rank = review_settings(schema.settings, samples), schema.label_kind.rank
 
@@ -95,7 +94,7 @@ def _pointing_to(label: float, neighbours: np.ndarray) -> Evidence:
     return Evidence(label, neighbours["id"].tolist(), neighbours["distance"].tolist())
 
 
-def _outvoted(suspect: AnySuspect, voters: np.ndarray) -> Evidence | None:
+def _outvoted(suspect: Suspect, voters: np.ndarray) -> Evidence | None:
     """If another label has more of these samples. A level one would be no reason to relabel."""
     counts = Counter(voters["label"].tolist())
     own = counts.pop(suspect.label, 0)
@@ -103,8 +102,6 @@ def _outvoted(suspect: AnySuspect, voters: np.ndarray) -> Evidence | None:
     return _pointing_to(rival, voters) if rival is not None and counts[rival] > own else None
 
 
-def _conflict(
-    snapshot: Snapshot, suspect: AnySuspect, own: np.ndarray, nearest: np.ndarray
-) -> Evidence | None:
+def _conflict(snapshot: Snapshot, suspect: Suspect, own: np.ndarray, nearest: np.ndarray) -> Evidence | None:
     values = snapshot.samples.take(nearest["id"])[0]
     return _outvoted(suspect, nearest[((values == own) | (np.isnan(values) & np.isnan(own))).all(axis=1)])

@@ -103,21 +103,18 @@ def recall_tuning(schema: Schema) -> StoredTuning | None:
     def aligned(weights: list[_Weight]) -> NDArray[np.float64]:
         return _by_column(schema, choices["features"], weights)
 
-    scores, rehearsals = next(used), choices["rehearsals"]
+    scores, folds = next(used), choices["rehearsals"]
     if not tuning.formulas and any(choices.get("score_weights", ())):
         # What a fold chose for itself may have rested on scores that are no longer kept.
-        rehearsals = [(choices["settings"], final, final) for _, _, final in rehearsals]
+        folds = [(choices["settings"], final, final) for _, _, final in folds]
     by_fold = tuple(
         FoldChoice(Settings(**settings), aligned(weights), aligned(final), next(used), next(used))
-        for settings, weights, final in rehearsals
+        for settings, weights, final in folds
     )
-    settings, weights, (first_id, last_id) = (
-        Settings(**choices["settings"]),
-        choices["weights"],
-        choices["ids"],
-    )
+    settings, weights = Settings(**choices["settings"]), aligned(choices["weights"])
+    first_id, last_id = choices["ids"]
     ids = _unpack_ids(packed) if (packed := choices.get("all_ids")) else None
-    chosen = TunedSettings(settings, aligned(weights), by_fold, first_id, last_id, scores=scores, ids=ids)
+    chosen = TunedSettings(settings, weights, by_fold, first_id, last_id, scores=scores, ids=ids)
     return StoredTuning(chosen, convert(choices.get("relation", {}), Relation))
 
 

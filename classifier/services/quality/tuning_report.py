@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from classifier.knn.quality.folds import TunedSettings
-from classifier.knn.quality.tuning import MIN_SAMPLES
+from classifier.knn.quality.labelled import MIN_SAMPLES
 from classifier.knn.reading.amounts import amount
 from classifier.knn.scores import Scores
 from classifier.services.quality.caveats import figure_text
@@ -49,12 +49,8 @@ def tuning_report(
     )
     if comparison is None:
         return report
-    report.before, report.after, report.verdict_margin = (
-        comparison.before,
-        comparison.after,
-        comparison.margin,
-    )
-    gain = comparison.gain
+    report.before, report.after = comparison.before, comparison.after
+    report.verdict_margin, gain = comparison.margin, comparison.gain
     report.verdict = "within_margin" if abs(gain) <= comparison.margin else "better" if gain > 0 else "worse"
     measure, former = goal.replace("_", " "), "default" if against_defaults else "present"
     old, new = (figure_text(each, numeric) for each in (comparison.before, comparison.after))

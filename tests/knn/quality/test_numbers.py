@@ -6,11 +6,11 @@ import pytest
 from classifier.kinds.base import CODE, NUMBER, block
 from classifier.knn.answers import classify
 from classifier.knn.estimates import Estimates
+from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.importance import importance
 from classifier.knn.quality.intervals import calibrate_intervals
 from classifier.knn.quality.leakage import leaking_duplicates, number_give_aways
 from classifier.knn.quality.number_doubts import number_doubts
-from classifier.knn.quality.number_evaluation import evaluate_numbers
 from classifier.knn.quality.screening import screen
 from classifier.knn.quality.tuning import refit_by_fold, tune
 from classifier.knn.samples import Samples
@@ -43,9 +43,7 @@ def tuned(values, numbers, types=None, **options):
 
 
 def evaluated(chosen, samples, **options):
-    return evaluate_numbers(
-        samples, chosen.settings, chosen.weights, scores=chosen.scores, tuning=chosen, **options
-    )
+    return evaluate(samples, chosen.settings, chosen.weights, scores=chosen.scores, tuning=chosen, **options)
 
 
 def predicted(chosen, samples, items):
@@ -117,7 +115,7 @@ def test_a_label_of_zero_or_less_added_after_tuning_in_logarithms_gets_the_plain
     assert not found.geometric.any()
 
     predictions = evaluated(chosen, edited)
-    assert np.isfinite(predictions.intervals.around(predictions.values, predictions.spreads)).all()
+    assert np.isfinite(predictions.intervals.around(predictions.answered, predictions.spreads)).all()
     doubted = number_doubts(edited, predictions.review, screen(edited, chosen.weights))
     assert {each.id for each in doubted} == {1000, 1001}
     again = tune(edited, chosen.settings, chosen.weights, None, scores=chosen.scores, earlier=chosen)
@@ -150,7 +148,7 @@ def test_rows_of_one_group_do_not_judge_one_another():
     split = Split.of(np.arange(240), groups=groups * 1.0)
     predictions = evaluated(*tuned(values, random.normal(size=40)[groups], split=split), split=split)
     assert predictions.errors.mean_absolute_error > 0.85 * predictions.errors.baseline
-    assert predictions.rows_error < predictions.errors.mean_absolute_error
+    assert predictions.figure(predictions.answered_by_all) < predictions.errors.mean_absolute_error
 
 
 @pytest.mark.parametrize(
@@ -163,7 +161,9 @@ def test_odd_labels_are_tuned_and_evaluated(numbers, by_time):
     split = Split.of(ids, times=ids * 1.0) if by_time else ROWS
     chosen, samples = tuned(values, numbers, [NUMBER, CODE, NUMBER], split=split)
     predictions = evaluated(chosen, samples, split=split)
-    assert np.isfinite([*predictions.values, predictions.errors.margin, *predictions.error_by_k]).all()
+    assert np.isfinite(
+        [*predictions.answered, predictions.errors.margin, *map(predictions.figure, predictions.by_k.value)]
+    ).all()
     assert (predictions.errors.r2 is None) == (np.ptp(predictions.truth) == 0)
     assert (predictions.intervals is None) == (len(predictions.ids) < 40)
 
@@ -211,7 +211,7 @@ def test_intervals_cover_and_widen_where_the_neighbours_disagree():
     numbers = random.normal(size=8000) * np.where(values[:, 0] > 0, 10, 1)
     samples, settings = samples_of(values[:2000], numbers[:2000]), Settings(15)
     predictions, found = (
-        evaluate_numbers(samples, settings, np.ones(1)),
+        evaluate(samples, settings, np.ones(1)),
         predict(samples, values[2000:], settings, [1]),
     )
     low, high = predictions.intervals.around(found.values, found.spreads).T
@@ -248,7 +248,7 @@ def test_slipped_zeros_are_doubted_and_their_neighbours_are_not(market):
         {key: prices[key] for key in (3, 50, 400)}
     )
     assert next(iter(doubted)) == 400
-    assert not number_doubts(clean, evaluated(*market).review, screen(clean, chosen.weights))
+    assert not list(number_doubts(clean, evaluated(*market).review, screen(clean, chosen.weights)))
 
 
 def test_a_number_like_its_neighbours_own_is_not_doubted_for_a_bad_adjustment():
@@ -256,9 +256,9 @@ def test_a_number_like_its_neighbours_own_is_not_doubted_for_a_bad_adjustment():
     term = Term(0, False, np.array([1, 1.2]), np.array([[0.0], [-1]]), np.ones(1))
     scores = Scores((term,), np.zeros(1), np.array([GONE]), unit=500)
     samples = samples_of(values, 100 + np.arange(100) % 3, scores)
-    review = evaluate_numbers(samples, Settings(), np.ones(1), scores=scores).review
+    review = evaluate(samples, Settings(), np.ones(1), scores=scores).review
     assert review.expected[-1] == 0
-    assert not number_doubts(samples, review, screen(samples, np.ones(1)))
+    assert not list(number_doubts(samples, review, screen(samples, np.ones(1))))
 
 
 def test_a_column_that_restates_the_number_and_copied_rows_are_found():
@@ -268,7 +268,7 @@ def test_a_column_that_restates_the_number_and_copied_rows_are_found():
 
     def duplicates(rows):
         samples = samples_of(values[rows], prices[rows], types=TYPES)
-        predictions = evaluate_numbers(samples, Settings(1), np.ones(5))
+        predictions = evaluate(samples, Settings(1), np.ones(5))
         return leaking_duplicates(predictions, screen(samples, np.ones(5))), predictions.errors
 
     found, errors = duplicates(np.arange(450) % 300)
@@ -285,7 +285,7 @@ def test_a_missing_zero_is_doubted_among_noisy_prices_and_a_count_of_none_is_not
 
     def doubted(numbers):
         samples = samples_of(areas, numbers)
-        review = evaluate_numbers(samples, Settings(), np.ones(1)).review
+        review = evaluate(samples, Settings(), np.ones(1)).review
         return {each.id for each in number_doubts(samples, review, screen(samples, np.ones(1)))}
 
     assert doubted(prices) == set(range(9))
@@ -298,5 +298,5 @@ def test_the_error_on_rows_that_repeat_is_that_of_their_real_answers():
     numbers = values @ [5, 2] + random.exponential(size=3000)
     samples = samples_of(values, numbers)
     error = abs(predict(samples, values, Settings(), [1, 1]).values - numbers).mean()
-    shown = evaluate_numbers(samples, Settings(), np.ones(2)).errors.mean_absolute_error
+    shown = evaluate(samples, Settings(), np.ones(2)).errors.mean_absolute_error
     assert shown == pytest.approx(error, rel=0.03)

@@ -3,7 +3,8 @@ import pytest
 
 from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.label_scores import fit_label_scores
-from classifier.knn.quality.ridge import Lesson, fit_ridge
+from classifier.knn.quality.pool import Pool
+from classifier.knn.quality.ridge import Fold, fit_ridge
 from classifier.knn.quality.tuning import tune
 from classifier.knn.scores import MAX_SCORES, Scores, rescored
 from classifier.knn.settings import Settings
@@ -87,9 +88,9 @@ def test_a_folds_scores_owe_nothing_to_the_rows_that_may_not_judge_it(kind):
     folds = split.folds(ids, 1, 600)
     unseen = ~split.training(ids, folds == 2)
     flipped = np.where(unseen & (ids % 5 == 0), 1 - labels, labels)
-    lessons = [Lesson(split.training(ids, folds == fold), folds == fold, np.ones(4)) for fold in range(FOLDS)]
+    dealt = [Fold(split.training(ids, folds == fold), folds == fold, np.ones(4)) for fold in range(FOLDS)]
     first, second = (
-        fit_ridge(values, np.arange(4) == 2, each[:, None] * 1.0, lessons, np.ones(4), ids)
+        fit_ridge(values, np.arange(4) == 2, each[:, None] * 1.0, dealt, np.ones(4), ids)
         for each in (labels, flipped)
     )
     assert not unseen[first[2].rows].any()
@@ -108,7 +109,7 @@ def test_many_readings_of_a_few_subjects_with_random_labels_get_no_score():
         values = random.normal(size=(24, 3))[subjects] + 0.05 * random.normal(size=(1200, 3))
         samples = samples_of(values, (random.permutation(24) % 2)[subjects])
         folds, weights = split.folds(ids, 1, 1200), [np.ones(3)] * (FOLDS + 1)
-        assert fit_label_scores(samples, split, folds, weights, balanced=False) is None
+        assert fit_label_scores(Pool(samples, split, folds), weights, balanced=False) is None
 
 
 def test_numbers_are_fitted_by_the_same_routine_and_its_terms_add_up_to_the_fit():
@@ -118,8 +119,8 @@ def test_numbers_are_fitted_by_the_same_routine_and_its_terms_add_up_to_the_fit(
     )
     target = abs(values[:, 0]) + (values[:, 1] == 2) + (values[:, 2] - 1e12)
     values[::50, 2], folds = np.nan, np.arange(600) % FOLDS
-    lessons = [Lesson(folds != fold, folds == fold, np.ones(3)) for fold in range(FOLDS)]
-    fit = fit_ridge(values, np.arange(3) == 1, target[:, None], lessons, np.ones(3), np.arange(600))[-1]
+    dealt = [Fold(folds != fold, folds == fold, np.ones(3)) for fold in range(FOLDS)]
+    fit = fit_ridge(values, np.arange(3) == 1, target[:, None], dealt, np.ones(3), np.arange(600))[-1]
     sums = Scores(fit.basis.terms(fit.coefficients), np.ones(1)).by_term(values).sum(axis=1)
     assert sums == pytest.approx(fit.basis.design @ fit.coefficients, abs=1e-5)
     assert np.median(abs(sums[:, 0] + target.mean() - target)) < 0.05
@@ -130,7 +131,9 @@ def test_many_labels_share_a_few_scores_and_an_ignored_column_has_no_term():
     random = np.random.default_rng(0)
     samples = samples_of(random.normal(size=(20, 12))[labels] + random.normal(size=(1200, 12)), labels)
     weights = [(np.arange(12) != 3) * 1.0] * (FOLDS + 1)
-    scores = fit_label_scores(samples, ROWS, ROWS.folds(samples.ids(), 1, 1200), weights, balanced=False)[-1]
+    scores = fit_label_scores(
+        Pool(samples, ROWS, ROWS.folds(samples.ids(), 1, 1200)), weights, balanced=False
+    )[-1]
     assert len(scores) == MAX_SCORES
     assert 3 not in scores.columns
     scored = scores.of(samples.take(samples.ids())[0])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from classifier.kinds.base import NUMBER, block
-from classifier.knn.quality import learner, tuning, validation
+from classifier.knn.quality import learner, pool, validation
 from classifier.knn.quality.evaluation import evaluate
 from classifier.knn.quality.metrics import Metrics
 from classifier.knn.quality.tuning import tune
@@ -104,7 +104,7 @@ def test_shuffled_labels_are_shown_near_chance_though_tuning_fits_them():
 
 
 def test_a_large_dataset_with_many_labels_is_tuned_on_a_part(monkeypatch):
-    monkeypatch.setattr(tuning, "MAX_POOL", 2000)
+    monkeypatch.setattr(pool, "MAX_POOL", 2000)
     monkeypatch.setattr(validation, "MAX_ITEMS", 300)
     monkeypatch.setattr(learner, "MAX_REFERENCES", 400)
     values, labels = blobs([10] * 300, width=4)

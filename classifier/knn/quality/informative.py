@@ -14,7 +14,7 @@ NEIGHBOURS = 3
 SURE = 3.5  # standard errors; pairs share rows, so noise passes about one time in 200
 
 
-def tells(
+def is_informative(
     block: np.ndarray, labels: np.ndarray, relations: np.ndarray, subsets: Sequence[np.ndarray]
 ) -> list[bool]:
     """For each subset of the rows: whether those nearest in `block` [row, column] surely have like labels.
