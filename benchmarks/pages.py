@@ -25,7 +25,7 @@ def main() -> None:
         ["Page", *(f"{size:,} samples" for size in SIZES), "Times as long"],
         [(name, duration(few), duration(many), f"{many / few:.2f}") for name, (few, many) in times.items()],
     )
-    print(f"At worst {max(many / few for few, many in times.values()):.2f} times as long; the target is 3.")
+    print(f"At worst {max(many / few for few, many in times.values()):.2f} times as long; the target is 2.")
 
 
 def _median_times(*requests: Callable[[int], Any]) -> list[float]:

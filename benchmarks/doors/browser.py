@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.doors.tables import FILE_ROWS, LABELS, Survey
-from benchmarks.doors.timing import Timings, once, typical, typical_get
+from benchmarks.doors.timing import Timings, once, prefixed, typical, typical_get
 from benchmarks.measure import check, timed
 from benchmarks.served import running, signed_in
 from tests.server import Client, wait_for
@@ -17,11 +17,11 @@ _PAGES = ("samples", "overview", "quality", "review", "history", "share", "api")
 def sweep(survey: Survey) -> Timings:
     with running() as (server, _):
         browser, files = signed_in(server), survey.write(server.folder)
-        yield from ((f"Page: {feature}", seconds) for feature, seconds in _pages(browser, survey, *files))
-        yield from ((f"Admin: {feature}", seconds) for feature, seconds in _admin(browser))
+        yield from prefixed("Page", _pages(browser, survey, *files))
+        yield from prefixed("Admin", _admin(browser))
 
 
-def _job(browser: Client, path: str, data: dict[str, str], file: Path | None = None) -> float:
+def browser_job(browser: Client, path: str, data: dict[str, str], file: Path | None = None) -> float:
     def run() -> Any:
         page = browser.post(path, data, files={"file": (file.name, file.read_bytes())} if file else None)
         (job,) = re.findall(r"jobs/[-0-9a-f]+/", page.history[0].headers["Location"])
@@ -48,14 +48,14 @@ def _pages(browser: Client, survey: Survey, samples: Path, unknown: Path) -> Tim
         "columns": _hidden(preview, "columns"),
         "action": "import",
     }
-    yield "import, untuned", _job(browser, preview.url, choices)
-    yield "evaluate", _job(browser, f"{SITE}quality/evaluate/", {})
-    yield "tune", _job(browser, f"{SITE}quality/tune/", {"goal": "accuracy"})
+    yield "import, untuned", browser_job(browser, preview.url, choices)
+    yield "evaluate", browser_job(browser, f"{SITE}quality/evaluate/", {})
+    yield "tune", browser_job(browser, f"{SITE}quality/tune/", {"goal": "accuracy"})
     items = [{f"f{slot}": value for slot, value in enumerate(item.values())} for item in survey.items]
     yield "classify one", typical(lambda turn: browser.get(SITE, params=items[turn]))
     yield "plot", typical(lambda turn: browser.post(f"{SITE}plot/", items[turn]))
     yield "plot a projection", typical(lambda turn: browser.post(f"{SITE}plot/?view=projection", items[turn]))
-    yield f"classify a file of {FILE_ROWS:,}", _job(browser, f"{SITE}classify-file/", {}, unknown)
+    yield f"classify a file of {FILE_ROWS:,}", browser_job(browser, f"{SITE}classify-file/", {}, unknown)
     yield "export csv", once(browser.get, f"{SITE}export/?type=csv")
     yield "home", typical_get(browser, "/")
     for name in _PAGES:

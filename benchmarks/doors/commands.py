@@ -8,15 +8,15 @@ from functools import partial
 import numpy as np
 
 from benchmarks.doors.tables import BATCH_ITEMS, FILE_ROWS, Survey
-from benchmarks.doors.timing import Timings
+from benchmarks.doors.timing import Timings, prefixed
 from benchmarks.measure import best_time, timed
 from classifier.knn import KNNClassifier
 from tests.server import Server
 
 
 def sweep(survey: Survey) -> Timings:
-    yield from ((f"Command: {feature}", seconds) for feature, seconds in _commands(survey))
-    yield from ((f"Python: {feature}", seconds) for feature, seconds in _python(survey))
+    yield from prefixed("Command", _commands(survey))
+    yield from prefixed("Python", _python(survey))
 
 
 def _commands(survey: Survey) -> Timings:

@@ -8,6 +8,10 @@ from benchmarks.measure import check, timed
 Timings = Iterator[tuple[str, float]]
 
 
+def prefixed(door: str, timings: Timings) -> Timings:
+    return ((f"{door}: {feature}", seconds) for feature, seconds in timings)
+
+
 def once(request: Callable[..., Any], *arguments: Any, **options: Any) -> float:
     """The seconds that a request takes, redirects included. It must succeed."""
     seconds, reply = timed(partial(request, *arguments, **options))
