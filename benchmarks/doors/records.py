@@ -64,8 +64,8 @@ class Records:
             GROUP: [f"C{group:06}" for group in groups],
             "sold": np.datetime64("2020-01-01") + random.integers(1400, size=count) + 10 * labels,
             "region": [f"region {chr(97 + region)}" for region in regions],
-            "rating": random.normal(labels % 4, 2).round(1),
         }
+        common |= {f"rating {n}": random.normal(labels % (3 + n), 2).round(2) for n in range(3)}
         return pa.table(common | self.make(random, labels))
 
     @cached_property
