@@ -1,7 +1,7 @@
 """All that the browser needs to draw a dataset's samples, an item and its voters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -180,7 +180,8 @@ def _hovered_values(
     if set(places).isdisjoint(layout.derived):
         columns = [column for place in places for column in layout.span(place)]
         return Layout([layout.kinds[place] for place in places]).decode(values[:, columns])
-    return [[_cut(row[place]) for place in places] for row in snapshot.values(ids)]
+    narrowed = replace(snapshot, schema=snapshot.schema.narrowed(places))
+    return [list(map(_cut, row)) for row in narrowed.values(ids)]
 
 
 def _cut(value: Value) -> Value:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from classifier.knn.kernels.distance import FACTOR
 from classifier.knn.settings import Settings
+from classifier.knn.threads import one_blas_thread
 from classifier.services.arrays.snapshots import Snapshot
 
 _MOST_VALUES = 24
@@ -23,9 +24,10 @@ def project(
     spread = _as_measured(snapshot, settings, values)
     spread -= spread[:fitted].mean(axis=0)
     basis = spread[:fitted] / (np.abs(spread[:fitted]).max() or 1)
-    directions = _leading_directions(basis)
-    kept = np.square(basis @ directions).sum() / (np.square(basis).sum() or 1)
-    return spread @ directions, float(kept)
+    with one_blas_thread():
+        directions = _leading_directions(basis)
+        kept = np.square(basis @ directions).sum() / (np.vdot(basis, basis) or 1)
+        return spread @ directions, float(kept)
 
 
 def _as_measured(snapshot: Snapshot, settings: Settings, values: NDArray[np.float64]) -> NDArray[np.float64]:
