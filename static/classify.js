@@ -1,26 +1,18 @@
 // Keeps the address, the errors and the plot in step with the form, and marks an answer that is out of date.
 
-import { Plot } from "./plot.js";
-
 const LONGEST_QUERY = 3500;
 const PATIENCE_MS = 120_000;
 const form = document.querySelector("#item");
 const verdict = document.querySelector("#verdict");
-const figure = document.querySelector("#plot");
-const plot = figure && new Plot(figure, form.elements.csrfmiddlewaretoken.value, classifyPoint);
+const plot = document.querySelector("#plot");
 const ownsAddress = !("brief" in form.dataset);
 let opened = null;
 let typing = null;
 let asking = null;
 let saving = false;
 
-function classifyPoint(values) {
-  for (const [name, value] of Object.entries(values)) form.elements[name].value = value;
-  ask();
-}
-
 function drawAnswer() {
-  plot?.draw(verdict.querySelector("[data-query]")?.dataset.query ?? "");
+  plot?.dispatchEvent(new CustomEvent("draw", { detail: verdict.querySelector("[data-query]")?.dataset.query ?? "" }));
 }
 
 // A link to what the form holds now, answered or not.
@@ -160,6 +152,11 @@ function suitCondition(subject) {
   value.list.replaceChildren(...options.map((option) => new Option("", option.value)));
   if (subject.value === "label" && test.value === "same") test.value = "is";
 }
+
+plot?.addEventListener("point", ({ detail: values }) => {
+  for (const [name, value] of Object.entries(values)) form.elements[name].value = value;
+  ask();
+});
 
 form.addEventListener("input", ({ target }) => {
   if (target.matches(".condition > :first-child")) suitCondition(target);

@@ -1,4 +1,5 @@
 // Draws the samples, an item and its voters. The server chooses every place and every region's label.
+// The figure takes a "draw" event with the item's query, and sends a "point" event with a click's values.
 
 const MOST_IN_LEGEND = 26;
 const MOST_IN_LONG_LEGEND = 8;
@@ -6,16 +7,18 @@ const MOST_IN_LONG_LEGEND = 8;
 const RAMP = ["#f2c53d", "#6cc061", "#1f9a8a", "#356a9c", "#55308a"];
 const dark = matchMedia("(prefers-color-scheme: dark)");
 
-export class Plot {
+class Plot {
   #asked = 0;
   #chosen = false;
 
-  constructor(figure, csrfToken, onPoint) {
-    Object.assign(this, { figure, csrfToken, onPoint });
+  constructor(figure) {
+    this.figure = figure;
     this.canvas = figure.querySelector(".canvas");
+    this.legend = figure.querySelector(".legend");
     this.caption = figure.querySelector("figcaption");
     this.choices = figure.querySelector("form");
     figure.hidden = false;
+    figure.addEventListener("draw", ({ detail }) => this.draw(detail));
     this.choices?.addEventListener("change", () => {
       this.#chosen = true;
       this.draw(this.query);
@@ -34,6 +37,7 @@ export class Plot {
     this.canvas.hidden = !data;
     if (data && this.choices && !this.#chosen) this.#showChoice(data.fields);
     for (const axis of this.figure.querySelectorAll("[data-axis]")) axis.hidden = this.choices.elements.view.value === "projection";
+    this.legend.hidden = !data;
     if (data) await this.#render();
     else this.caption.textContent = "The plot could not be loaded.";
     if (turn === this.#asked) this.figure.setAttribute("aria-busy", "false");
@@ -51,7 +55,7 @@ export class Plot {
     const response = await fetch(`${this.figure.dataset.url}?${view}`, {
       method: "POST",
       body: new URLSearchParams(this.query),
-      headers: { "X-CSRFToken": this.csrfToken, "HX-Request": "true" },
+      headers: { "X-CSRFToken": document.querySelector("#item [name=csrfmiddlewaretoken]").value, "HX-Request": "true" },
     });
     return response.ok ? response.json() : null;
   }
@@ -70,7 +74,7 @@ export class Plot {
   #render() {
     const { data } = this;
     const theme = themeOf(this.figure);
-    const marks = showLegend(this.figure.querySelector(".legend"), data);
+    const marks = showLegend(this.legend, data);
     const zoomable = !data.clickable && matchMedia("(pointer: fine)").matches;
     const advice = data.clickable ? ["Click anywhere to classify that point."] : [];
     const zooming = zoomable ? ["Drag to zoom; double-click to zoom out."] : [];
@@ -100,9 +104,11 @@ export class Plot {
     if (Math.min(across, up) < 0 || Math.max(across, up) > 1) return;
     const [x, y] = this.data.fields;
     const point = { [x]: valueAt(this.data.x, across), [y]: valueAt(this.data.y, up) };
-    if (!Object.values(point).includes(null)) this.onPoint(point);
+    if (!Object.values(point).includes(null)) this.figure.dispatchEvent(new CustomEvent("point", { detail: point }));
   }
 }
+
+for (const figure of document.querySelectorAll("#plot")) new Plot(figure);
 
 // Plotly is most of the page's bytes and start-up time, so it waits until the answer has been painted.
 async function shown() {

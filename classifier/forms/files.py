@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.core.files.base import ContentFile
 
+from classifier.forms.widgets import KeepingSelect
 from classifier.services.files.file_options import options_of
 from classifier.tables.options import DELIMITERS, ClassifyOptions
 
@@ -107,8 +108,9 @@ class ClassifyFileForm(FileForm, ReadingForm):
 
     def __init__(self, *args: Any, labels: list[str], **more: Any) -> None:
         super().__init__(*args, **more)
-        ranks = [("", "As in the file"), *((label, f"Likeliest {label} first") for label in labels)]
+        ranks = {"": "As in the file"} | {label: f"Likeliest {label} first" for label in labels}
         self.fields["rank_by"].choices = ranks  # type: ignore[attr-defined]
+        self.fields["rank_by"].widget = KeepingSelect(ranks)
 
     def options(self) -> dict[str, Any]:
         given = super().options()

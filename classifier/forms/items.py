@@ -166,7 +166,7 @@ class SaveForm(forms.Form):
     """What an item lacks to be a sample. The label starts empty: a prediction is no true label."""
 
     label = forms.Field(required=False)
-    name = forms.Field(label="Name (optional)", required=False)
+    name = forms.Field(label="Name (optional)", required=False, widget=SuggestingInput)
 
     def __init__(self, schema: Schema, data: Mapping[str, str] | None = None, **options: Any):
         super().__init__(data, **options)

@@ -7,7 +7,7 @@ from django import forms
 
 from classifier.errors import BadInput
 from classifier.forms.errors import show_refusal
-from classifier.forms.widgets import KeepingSelect
+from classifier.forms.widgets import KeepingSelect, SuggestingInput
 from classifier.knn.settings import MAX_K, METRICS, SCALINGS, Settings
 from classifier.services.inputs import whole_field
 
@@ -25,7 +25,8 @@ def setting_texts(settings: Settings) -> dict[str, str]:
 
 
 def setting_fields(initial: Settings) -> dict[str, forms.Field]:
-    fields = {"k": forms.Field(label="Neighbours (k)", widget=forms.NumberInput({"min": 1, "max": MAX_K}))}
+    k = SuggestingInput(type="number", min="1", max=str(MAX_K))
+    fields = {"k": forms.Field(label="Neighbours (k)", widget=k)}
     for name, (label, choices) in _CHOICES.items():
         fields[name] = forms.Field(label=label, widget=KeepingSelect(choices))
     for name, text in setting_texts(initial).items():

@@ -5,9 +5,16 @@ from html import escape
 from typing import Any
 
 from django import forms
-from django.forms.utils import flatatt
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
+
+
+def _attributes(attrs: Mapping[str, Any]) -> str:
+    """As Django's `flatatt`, which takes several times as long."""
+    return "".join(
+        f" {key}" if value is True else f' {key}="{escape(str(value))}"'
+        for key, value in attrs.items()
+        if value is not None and value is not False
+    )
 
 
 class SuggestingInput(forms.TextInput):
@@ -18,19 +25,24 @@ class SuggestingInput(forms.TextInput):
         self.suggestions = suggestions
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        attrs = self.build_attrs(self.attrs, attrs) | {"name": name, "value": self.format_value(value)}
+        own = {"type": self.input_type, "name": name, "value": self.format_value(value)}
+        attributes = _attributes(self.build_attrs(own | self.attrs, attrs))
         if not self.suggestions:
-            return format_html('<input type="text"{}>', flatatt(attrs))
-        options = SafeString("".join(f'<option value="{escape(text)}">' for text in self.suggestions))
-        html = '<input type="text"{0} list="{1}_list"><datalist id="{1}_list">{2}</datalist>'
-        return format_html(html, flatatt(attrs), name, options)
+            return SafeString(f"<input{attributes}>")
+        options = "".join(f'<option value="{escape(text)}">' for text in self.suggestions)
+        list_id = escape(f"{name}_list")
+        return SafeString(
+            f'<input{attributes} list="{list_id}"><datalist id="{list_id}">{options}</datalist>'
+        )
 
 
 class TextBox(forms.Textarea):
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         attrs = self.build_attrs(self.attrs, attrs) | {"name": name}
         # Browsers drop a line break that follows the tag, so the value's own first one needs this one.
-        return format_html("<textarea{}>\n{}</textarea>", flatatt(attrs), self.format_value(value) or "")
+        return SafeString(
+            f"<textarea{_attributes(attrs)}>\n{escape(self.format_value(value) or '')}</textarea>"
+        )
 
 
 class KeepingSelect(forms.Widget):
@@ -59,4 +71,4 @@ class KeepingSelect(forms.Widget):
             for sent, title in titles.items()
         )
         attrs = self.build_attrs(self.attrs, attrs) | {"name": name}
-        return format_html("<select{}>{}</select>", flatatt(attrs), SafeString(options))
+        return SafeString(f"<select{_attributes(attrs)}>{options}</select>")

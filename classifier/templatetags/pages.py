@@ -34,7 +34,7 @@ register.filter(amount)
 
 _LONGEST_BRIEF = 25
 _UNFOLDED_TEXT = 240
-_BREAK = re.compile(r"(?<=.{4}_)(?=.{5})")
+_BREAK = re.compile(r"_(?<=.{4}_)(?=.{5})")
 _TABS = [
     ("Classify", "dataset", Role.VIEWER),
     ("Classify a file", "classify-file", Role.VIEWER),
@@ -94,7 +94,7 @@ def job_title(job: Job) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def mark_classes(context: RequestContext, dataset: Dataset, text: str) -> str:
+def mark_classes(context: RequestContext, dataset: Dataset, text: str | float) -> str:
     """Classes that give an element the label's colour and shape. One with no samples has none."""
     # Cached in the render context's outermost dict, which every included template shares.
     kept: dict[Any, Any] = context.render_context.dicts[0]
@@ -107,7 +107,7 @@ def mark_classes(context: RequestContext, dataset: Dataset, text: str) -> str:
 def label(context: RequestContext, dataset: Dataset, text: str | float) -> str:
     if not isinstance(text, str):
         return f"{shown_number(text):,}"
-    return format_html('<span class="label {}">{}</span>', mark_classes(context, dataset, text), text)
+    return mark_safe(f'<span class="label {mark_classes(context, dataset, text)}">{breakable(text)}</span>')
 
 
 @register.filter
@@ -173,7 +173,7 @@ def figure(number: float) -> str:
 @register.filter
 def breakable(name: str) -> str:
     """Lets flipper_length_mm wrap after an underscore, in pieces of five characters or more."""
-    return mark_safe("<wbr>".join(map(escape, _BREAK.split(str(name)))))
+    return mark_safe("_<wbr>".join(map(escape, _BREAK.split(str(name)))))
 
 
 @register.filter

@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
 from classifier.models import Role
@@ -20,6 +21,7 @@ _MOST_EXTRA_COLUMNS = 4
 _MOST_LABELS = 200
 
 
+@gzip_page
 @require_safe
 def samples(request: HttpRequest, slug: str) -> HttpResponse:
     dataset = get_dataset(user=request.user, slug=slug)

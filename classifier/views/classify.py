@@ -1,18 +1,20 @@
 """Classifying one item, and keeping it as a sample. All the buttons post the page's one form."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 import orjson
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.utils.http import urlencode
+from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_http_methods, require_POST
 
 from classifier.errors import BadInput, TooLarge
 from classifier.forms import links
 from classifier.forms.errors import show_refusal
 from classifier.forms.items import ItemForm, PasteForm, SaveForm, texts_of
+from classifier.forms.widgets import KeepingSelect
 from classifier.knn.reading.where import parse_filter
 from classifier.models import Role
 from classifier.services.access import get_dataset, role_of
@@ -33,6 +35,7 @@ _LONGEST_WAY_BACK = 1200
 _MOST_AXES_OFFERED = 1000
 
 
+@gzip_page
 @require_http_methods(["GET", "HEAD", "POST"])
 def classify(request: HttpRequest, slug: str) -> HttpResponse:
     snapshot = snapshots.current(get_dataset(user=request.user, slug=slug))
@@ -41,7 +44,7 @@ def classify(request: HttpRequest, slug: str) -> HttpResponse:
     link = links.read(snapshot.schema, request.POST.dict(), posted=True)
     form = ItemForm(snapshot, link.texts)
     if "HX-Request" in request.headers:
-        context = answer_context(request, form) | {"brief": "brief" in request.GET}
+        context = answer_context(request, form, brief="brief" in request.GET)
         return render(request, "classify/update.html", context)
     return _page(request, form, link=link) if link.weights_changed else _link_or_page(request, form)
 
@@ -98,6 +101,7 @@ def save(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect(f"{dataset.get_absolute_url()}?{query}")
 
 
+@gzip_page
 @require_POST
 def plot(request: HttpRequest, slug: str) -> HttpResponse:
     """Posted to, since a wide item does not fit in an address."""
@@ -137,28 +141,30 @@ def _page(request: HttpRequest, form: ItemForm, **extra: object) -> HttpResponse
     return render(request, "classify/page.html", context)
 
 
-def answer_context(request: HttpRequest, form: ItemForm) -> dict[str, Any]:
+def answer_context(request: HttpRequest, form: ItemForm, *, brief: bool = False) -> dict[str, Any]:
+    """`brief` is for the home page, which leaves out the explanations."""
     dataset = form.schema.dataset
     result, may_edit = result_of(form), role_of(request.user, dataset) >= Role.EDITOR
-    context = {"dataset": dataset, "form": form, "result": result, "may_edit": may_edit}
+    context = {"dataset": dataset, "form": form, "result": result, "may_edit": may_edit, "brief": brief}
     if result and may_edit:
         link = form.link()
-        context["way_back"] = link if len(link) <= _LONGEST_WAY_BACK else dataset.get_absolute_url()
+        way_back = link if len(link) <= _LONGEST_WAY_BACK else dataset.get_absolute_url()
+        context["way_back"] = urlencode({"next": way_back}, safe="/")
     return context
 
 
 def plot_context(form: ItemForm) -> dict[str, Any]:
     """The choice of what to draw, which there is only with more than two features."""
     schema = form.schema
-    places = drawable(schema, counted_features(schema))
-    if len(counted_features(schema)) <= 2 or len(places) < 2:
+    counted = counted_features(schema)
+    places = drawable(schema, counted)
+    if len(counted) <= 2 or len(places) < 2:
         return {}
     axes = default_axes(form.snapshot) or []
     filled = counted_features(schema, list(form.values.values())) if form.values else []
     offered = {*axes, *filled[:2], *leading_features(form.snapshot, _MOST_AXES_OFFERED)}
-    places = [place for place in places if place in offered]
+    select = KeepingSelect(
+        {form.field_names[place]: schema.names[place] for place in places if place in offered}
+    )
     x, y = (form.field_names[place] for place in axes)
-    return {
-        "plot_choices": [(form.field_names[place], schema.names[place]) for place in places],
-        "plot_axes": [("x", "Across", x), ("y", "Up", y)],
-    }
+    return {"plot_axes": {"Across": select.render("x", x), "Up": select.render("y", y)}}

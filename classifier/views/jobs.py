@@ -35,10 +35,8 @@ def job(request: HttpRequest, job_id: UUID) -> HttpResponse:
 def jobs(request: HttpRequest, slug: str) -> HttpResponse:
     dataset = get_dataset(user=request.user, slug=slug)
     require_sign_in(request.user)
-    listed = recent_jobs(user=request.user, dataset=dataset, role=role_of(request.user, dataset))[
-        :_MOST_LISTED
-    ]
-    return render(request, "datasets/jobs.html", {"dataset": dataset, "jobs": listed})
+    recent = recent_jobs(user=request.user, dataset=dataset, role=role_of(request.user, dataset))
+    return render(request, "datasets/jobs.html", {"dataset": dataset, "jobs": recent[:_MOST_LISTED]})
 
 
 @require_POST

@@ -3,6 +3,7 @@
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
 from classifier.services.access import get_dataset
@@ -13,6 +14,7 @@ _MOST_LABELS = 200
 _FEATURES_A_PAGE = 50
 
 
+@gzip_page
 @require_safe
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     snapshot = snapshots.current(get_dataset(user=request.user, slug=slug))

@@ -6,9 +6,11 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_POST, require_safe
 from msgspec import to_builtins
 
+from classifier.forms.split import SplitForm
 from classifier.models import Role, Tuning
 from classifier.services.access import get_dataset, role_of
 from classifier.services.database import consistent_read
@@ -39,9 +41,9 @@ LISTED_SCORES = 8
 LISTED_ERRORS = 10
 LISTED_COLUMNS = 300
 CELL_PAGE = 50
-AUTOMATIC = "auto"  # A column's name is posted after an equals sign, so it cannot be taken for this.
 
 
+@gzip_page
 @require_safe
 def quality(request: HttpRequest, slug: str) -> HttpResponse:
     with consistent_read():
@@ -56,7 +58,7 @@ def quality(request: HttpRequest, slug: str) -> HttpResponse:
         }
         if role_of(request.user, dataset) >= Role.EDITOR:
             context["may_edit"] = True
-            context["split_fields"] = _split_fields(schema)
+            context["split_form"] = _split_form(schema)
             context["undo_revision"] = revision_to_undo(dataset)
             context["doubt_count"] = open_doubts(user=request.user, dataset=dataset).count()
     if report.evaluation and report.evaluation.examined:
@@ -69,34 +71,18 @@ def _scores_shown(scores: list[ScoreSummary]) -> dict[str, Any]:
     features = {part.feature for score in scores for part in score.parts}
     if len(features) == 1 and len(scores) > 1:
         return {"sole_feature": features.pop()}
-    heaviest = sorted(
-        scores, key=lambda score: (score.weight > 0, -score.weight)
-    )  # Only one that adjusts has 0.
+    # The score that adjusts a number is the only one of weight 0, and comes first.
+    heaviest = sorted(scores, key=lambda score: (score.weight > 0, -score.weight))
     return {"listed_scores": heaviest[:LISTED_SCORES], "other_scores": len(heaviest[LISTED_SCORES:])}
 
 
-def _split_fields(schema: Schema) -> list[tuple[str, str, list[tuple[str, str, bool]]]]:
-    """Each list's name and label, and its options' values, texts and whether they are chosen."""
+def _split_form(schema: Schema) -> SplitForm:
     chosen = chosen_columns(schema.dataset)
     # Of a wide table's plain numbers, only the first are offered. The API takes any.
     numbers = [each.name for each in schema.features if each.kind == "numeric"]
     hidden = set(numbers[LISTED_COLUMNS:]) - {chosen.group, chosen.time}
     names = [name for name in column_names(schema.dataset).values() if name not in hidden]
-    columns: dict[str | None, str] = {None: "Automatic", "": "None"} | {name: name for name in names}
-    return [
-        (
-            key,
-            label,
-            [
-                (AUTOMATIC if name is None else f"={name}", text, name == now)
-                for name, text in columns.items()
-            ],
-        )
-        for key, label, now in (
-            ("group", "Rows of one subject share", chosen.group),
-            ("time", "Rows follow in time by", chosen.time),
-        )
-    ]
+    return SplitForm(names, group=chosen.group, time=chosen.time)
 
 
 def _views_of(evaluation: EvaluationReport) -> dict[str, Any]:
@@ -166,9 +152,7 @@ def evaluate(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def split(request: HttpRequest, slug: str) -> HttpResponse:
     dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
-    posted = {key: request.POST.get(key, AUTOMATIC) for key in ("group", "time")}
-    columns = {key: None if value == AUTOMATIC else value.removeprefix("=") for key, value in posted.items()}
-    choose_split(user=request.user, dataset=dataset, data=columns)
+    choose_split(user=request.user, dataset=dataset, data=SplitForm.columns(request.POST.dict()))
     return redirect(start_evaluation(user=request.user, dataset=dataset))
 
 

@@ -69,6 +69,16 @@ class Result:
         return len(set(self.counted) - {*self.columns, *self.texts})
 
     @property
+    def table_width(self) -> int:
+        """A sample's name, label, distance and vote come before its values."""
+        return 4 + len(self.columns)
+
+    @property
+    def opens_first_gaps(self) -> bool:
+        """Texts and adjustments explain an answer better than its gaps do."""
+        return not (self.texts or (self.valuation and self.valuation.adjusts))
+
+    @property
     def has_blanks(self) -> bool:
         return None in self.typed.values()
 

@@ -1,11 +1,14 @@
+import gzip
 import re
 
 import pytest
 from django.core.management import call_command
+from django.template.loader import render_to_string
 
 from classifier.knn.settings import Settings
 from classifier.models import Change, Dataset, Sample
 from classifier.services.access import OPERATOR
+from classifier.services.installation.examples import load_examples
 from classifier.services.store.curation import delete_samples
 from classifier.services.store.datasets import delete_dataset, update_dataset
 from classifier.services.store.samples import add_samples
@@ -223,3 +226,33 @@ def test_a_neighbour_has_its_key_and_extra_and_one_title(client, api, movies, ca
     assert (nearest["key"], nearest["extra"], nearest["seat"]) == ("P-17", {"note": "checked"}, 1)
     for shown in (client.get(f"{MOVIES}?f0=18&f1=90").text, capsys.readouterr().out):
         assert "P-17" in shown and f"ample {nearest['id']}" not in shown
+
+
+def test_the_examples_keep_their_order_below_ones_own_datasets(client, fruit, viewer):
+    load_examples()
+    client.force_login(viewer)
+    tiles = r'class="title"><a href="/datasets/([^/]+)/"'
+    assert re.findall(tiles, client.get("/").text) == [
+        "fruit",
+        "movies",
+        "penguins",
+        "messages",
+        "penguin-mass",
+    ]
+    assert re.findall(tiles, client.get("/?q=movie").text) == ["movies"]
+
+
+def test_an_answer_and_its_plot_are_sent_compressed(client, movies):
+    accepting = {"headers": {"Accept-Encoding": "gzip"}}
+    page = client.get(MOVIES, {"f0": 18, "f1": 90}, **accepting)
+    plot = client.post(f"{MOVIES}plot/", {"f0": 18, "f1": 90}, **accepting)
+    assert b"18.868" in gzip.decompress(page.content)
+    assert b"Amped II" in gzip.decompress(plot.content)
+
+
+@pytest.mark.parametrize(("count", "element"), [(4, "p"), (5, "details")])
+def test_a_long_list_of_plausible_labels_is_folded(movies, count, element):
+    labels = [f"genre {n}" for n in range(count)]
+    shown = render_to_string("classify/plausible.html", {"dataset": movies, "labels": labels})
+    assert shown.split()[0] == f"<{element}"
+    assert re.findall(r"genre \d", shown) == labels
