@@ -1,7 +1,6 @@
 """Importing in the browser: choose a file, look over the preview, confirm."""
 
 import zlib
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
@@ -19,7 +18,7 @@ from classifier.models import Dataset, Role
 from classifier.services.access import get_dataset, require_sign_in
 from classifier.services.files.descriptions import has_description
 from classifier.services.files.drafts import ImportDraft, discard_draft, find_draft, get_draft, make_draft
-from classifier.services.files.file_options import parse_options
+from classifier.services.files.file_options import file_stem, parse_options
 from classifier.services.files.uploads import import_options, start_import
 from classifier.services.store.schema import schema_of
 from classifier.tables.options import ROLE_OPTIONS, ImportOptions
@@ -52,7 +51,7 @@ def choose(request: HttpRequest, slug: str = "") -> HttpResponse:
                 draft.choices, draft.headings = earlier.choices, earlier.headings
                 discard_draft(user=request.user, token=earlier.token)
             elif not (dataset or has_description(draft.file)):
-                draft.choices = {"name": Path(draft.name).stem, "tune": "on"}
+                draft.choices = {"name": file_stem(draft.name), "tune": "on"}
             draft.save()
             return redirect(f"{request.path}{draft.token}/")
     return render(request, "files/choose.html", {"dataset": dataset, "form": form, "earlier": earlier})
