@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -35,9 +36,11 @@ def _describe(change: Change) -> Revision:
     return Revision(change.revision, change.time.isoformat(), change.author, change.summary, state, redoable)
 
 
-def _wanted_revision(request: Request) -> int | None:
+def _reverse(undo_or_redo: Callable[..., Change], request: Request, slug: str) -> Response:
+    dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
     given = object_with(request.data, UndoRequest, what="The request").get("revision")
-    return None if given is None else whole_field(given, "revision")
+    revision = None if given is None else whole_field(given, "revision")
+    return Response(_describe(undo_or_redo(user=request.user, dataset=dataset, revision=revision)))
 
 
 class History(APIView):
@@ -53,15 +56,11 @@ class Undo(APIView):
     @documented(Revision, request=UndoRequest)
     def post(self, request: Request, slug: str) -> Response:
         """Take back the latest change that still stands, and return it."""
-        dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
-        change = undo(user=request.user, dataset=dataset, revision=_wanted_revision(request))
-        return Response(_describe(change))
+        return _reverse(undo, request, slug)
 
 
 class Redo(APIView):
     @documented(Revision, request=UndoRequest)
     def post(self, request: Request, slug: str) -> Response:
         """Make again the change that was undone last, and return it. Any new edit ends redo."""
-        dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
-        change = redo(user=request.user, dataset=dataset, revision=_wanted_revision(request))
-        return Response(_describe(change))
+        return _reverse(redo, request, slug)
