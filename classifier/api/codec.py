@@ -48,7 +48,9 @@ def _check_shape(body: bytes) -> None:
     most = max(
         _CONTAINERS_AN_ITEM * settings.LIMITS.json_items, _CONTAINERS_A_FEATURE * settings.LIMITS.features
     )
-    if len(body) <= 2 * most:
+    raw = np.frombuffer(body, np.uint8)
+    # Counting the marks inside strings too is far quicker, and clears most bodies.
+    if len(body) <= 2 * most or sum(np.count_nonzero(raw == mark) for mark in b"[{,") <= most:
         return
     unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in body else body
     marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +20,10 @@ from classifier.knn.settings import MAX_SHOWN, Settings
 from classifier.knn.split import ROWS, Split
 from classifier.knn.stats import is_constant
 
+_ALL = slice(None)
 _WITHOUT_ROW = NEIGHBOUR[["id", "label", "distance", "seat", "vote"]]
+# Label codes with their shares: the winner, then by share, then by the alphabet.
+RankedVote = tuple[tuple[int, float], ...]
 
 
 class TieRule(IntEnum):
@@ -96,17 +100,29 @@ class Answers:
     def many_tied(self) -> np.ndarray:
         return (self.voter_count > 10 * self.settings.k) & (self.reach > 0)
 
+    @cached_property
+    def ranked_votes(self) -> list[RankedVote]:
+        winners = self.labels.tolist()
+        # Most votes are unanimous, and those need no sorting.
+        unanimous: dict[int, RankedVote] = {
+            code: ((code, 1.0),) if code >= 0 else () for code in set(winners)
+        }
+        ranked = list(map(unanimous.__getitem__, winners))
+        (divided,) = (self._outcomes["label_count"] > 1).nonzero()
+        if len(divided):
+            starts, codes, shares = self.flat_votes(divided)
+            items = divided.repeat(starts[1:] - starts[:-1])
+            rank = self._search.poll.label_rank[codes]
+            order = np.lexsort((rank, -shares, codes != self.labels[items], items))
+            pairs = tuple(zip(codes[order].tolist(), shares[order].tolist(), strict=True))
+            for item, (start, stop) in zip(divided.tolist(), pairwise(starts.tolist()), strict=True):
+                ranked[item] = pairs[start:stop]
+        return ranked
+
     def votes(self, item: int) -> tuple[np.ndarray, np.ndarray]:
-        """Label codes and their shares: the winner, then by share, then by the alphabet."""
-        count = self._outcomes["label_count"][item]
-        votes = self._results.votes[item, :count]
-        if len(votes) < count:
-            votes = self._again([item], votes=count).votes[0]
-        labels, shares = votes["label"], votes["share"]
-        if count == 1:
-            return labels, shares
-        order = np.lexsort((self._search.poll.label_rank[labels], -shares, labels != self.labels[item]))
-        return labels[order], shares[order]
+        """One of `ranked_votes`, as label codes and shares."""
+        ranked = np.array(list(self.ranked_votes[item]), vote.VOTE)
+        return ranked["label"], ranked["share"]
 
     def neighbours(self, item: int) -> np.ndarray:
         """Records of id, label, distance, seat and vote, by distance and then id."""
@@ -149,15 +165,18 @@ class Answers:
             flat.put(_spans(starts[chosen], own), taken)
         return starts, flat
 
-    def flat_votes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def flat_votes(self, items: np.ndarray | slice = _ALL) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Starts [item + 1], label codes and shares: each item's votes in turn, in no order within it."""
-        votes, counts = self._results.votes, self._outcomes["label_count"]
-        starts = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+        votes, counts = self._results.votes[items], self._outcomes["label_count"][items]
+        starts = np.zeros(len(counts) + 1, np.int64)
+        counts.cumsum(out=starts[1:])
         flat = np.empty(starts[-1], vote.VOTE)
-        items, places = np.nonzero(np.arange(votes.shape[1]) < counts[:, None])
-        flat[starts[items] + places] = votes[items, places]
-        for item in np.flatnonzero(counts > votes.shape[1]).tolist():
-            flat[starts[item] : starts[item + 1]] = self._again([item], votes=counts[item]).votes[0]
+        lines, places = (np.arange(votes.shape[1]) < counts[:, None]).nonzero()
+        flat[starts[lines] + places] = votes[lines, places]
+        if len(lines) < len(flat):
+            (cut,) = (counts > votes.shape[1]).nonzero()
+            for line, item in zip(cut, np.arange(len(self))[items][cut], strict=True):
+                flat[starts[line] : starts[line + 1]] = self._again([item], votes=counts[line]).votes[0]
         return starts, flat["label"], flat["share"]
 
     def shares(self, label_count: int) -> np.ndarray:

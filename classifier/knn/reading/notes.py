@@ -45,7 +45,8 @@ class Notes:
         }
         of_features = (self._blank | self._unseen | self._constant).any(axis=1)
         self.noted: np.ndarray = of_features | answers.many_tied | self._few_samples
-        self.noted[list(self._far)] = True
+        for item in self._far:
+            self.noted[item] = True
         for strange in self._strangers.values():
             self.noted |= strange
 
@@ -159,7 +160,8 @@ class Notes:
 def _unseen(model: Model, items: np.ndarray) -> np.ndarray:
     """[m, d]: nominal values that no present sample has. One whose samples were deleted is unseen too."""
     unseen = np.zeros(items.shape, np.bool_)
-    for column in model.layout.starts[model.layout.coded]:
+    for place in model.layout.coded:
+        column = model.layout.starts[place]
         if model.weights[column] > 0:
             counts, codes = model.samples.code_counts(column), items[:, column]
             unseen[:, column] = (codes < 0) | (codes >= len(counts))

@@ -1,15 +1,17 @@
 """The engine's answers for a batch of items, with all that is read from them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import pairwise, repeat
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from classifier.kinds.base import Texts, Value
 from classifier.kinds.numeric import shown_numbers
+from classifier.knn.answers import RankedVote
 from classifier.knn.estimates import Comparables, Estimates
 from classifier.knn.filters import NO_FILTER, Filter
 from classifier.knn.model import Calibrated, Model
@@ -47,9 +49,6 @@ class Verdicts:
         self.answers = model.classify(self.items, self.settings, show=show, where=self.where)
         # What was calibrated holds only for the model's own settings, and with every sample to choose from.
         self._calibrated = model.calibrated if self.settings == model.settings and not where else Calibrated()
-
-    def answered(self, item: int) -> bool:
-        return bool(self.answers.labels[item] >= 0)
 
     def problem(self, item: int) -> str:
         """Why an item was not answered."""
@@ -98,41 +97,22 @@ class Verdicts:
     @property
     def noted(self) -> np.ndarray:
         """The answered items that have any note."""
-        return np.flatnonzero(self._notes.noted & (self.answers.labels >= 0))
-
-    def plausible_labels(self, item: int) -> list[str] | None:
-        readings, which = self._votes
-        return readings[which[item]][1]
+        return (self._notes.noted & (self.answers.labels >= 0)).nonzero()[0]
 
     def plausible_sets(self) -> tuple[list[list[str] | None], np.ndarray]:
         """Lists of plausible labels, and each item's index into them."""
-        readings, which = self._votes
-        return [plausible for _, plausible in readings], which
+        votes = self.answers.ranked_votes
+        distinct = {vote: at for at, vote in enumerate(dict.fromkeys(votes))}
+        return list(map(self._plausible, distinct)), np.fromiter(
+            map(distinct.get, votes), np.intp, len(votes)
+        )
 
-    @cached_property
-    def _votes(self) -> tuple[list[tuple[list[Vote], list[str] | None]], np.ndarray]:
-        """The distinct votes, winner first, with their plausible labels; and each item's index into them."""
-        winners, (starts, codes, shares) = self.answers.labels, self.answers.flat_votes()
-        counts = np.diff(starts)
-        # Most votes are unanimous, and those take no work for each item.
-        present, which = np.unique(winners, return_inverse=True)
-        distinct = {((code, 1.0),) * (code >= 0): at for at, code in enumerate(present.tolist())}
-        if len(divided := np.flatnonzero(counts > 1)):
-            items, kept = np.repeat(divided, counts[divided]), np.repeat(counts > 1, counts)
-            codes, shares = codes[kept], shares[kept]
-            order = np.lexsort((self.model.label_kind.rank[codes], -shares, codes != winners[items], items))
-            pairs = tuple(zip(codes[order].tolist(), shares[order].tolist(), strict=True))
-            bounds = pairwise([0, *np.cumsum(counts[divided]).tolist()])
-            which[divided] = [distinct.setdefault(pairs[start:stop], len(distinct)) for start, stop in bounds]
-        return [self._read_vote(vote) for vote in distinct], which
-
-    def _read_vote(self, vote: tuple[tuple[int, float], ...]) -> tuple[list[Vote], list[str] | None]:
+    def _plausible(self, vote: RankedVote) -> list[str] | None:
         texts, among = self.model.label_kind.texts, self._calibrated.plausible
         plausible = among(*zip(*vote, strict=True)) if among and vote else None
-        named = None if plausible is None else [texts[code] for code in plausible]
-        return [Vote(texts[code], share) for code, share in vote], named
+        return None if plausible is None else [texts[code] for code in plausible]
 
-    def parts(self, item: int, ids: np.ndarray) -> list[list[Part]]:
+    def _parts(self, item: int, ids: np.ndarray) -> list[list[Part]]:
         texts = {column: [each[item]] for column, each in self._texts.items()}
         return distance_parts(self.model, self.settings, self.items[item], texts, ids)
 
@@ -145,7 +125,7 @@ class Verdicts:
             name, values, key, extra = stored[pk] if stored else ("", {}, None, {})
             neighbours.append(Neighbour(pk, name, texts[code], values, key, extra, *place))
         if explain:
-            for neighbour, parts in zip(neighbours, self.parts(item, found["id"]), strict=True):
+            for neighbour, parts in zip(neighbours, self._parts(item, found["id"]), strict=True):
                 neighbour.parts = parts
         if self.model.predicts_number:
             self._adjust(neighbours, self._estimates.comparables(item, found["id"]), explain)
@@ -160,35 +140,41 @@ class Verdicts:
     def describe(
         self, stored: Mapping[int, Stored] | None = None, *, listing: bool = False, explain: bool = False
     ) -> list[AnyAnswer | None]:
-        """Every item's answer, or None if it has a `problem`. `stored` is what is known of the neighbours."""
-        kind = NumberAnswer if self.model.predicts_number else Answer
-        own = self._number_fields() if self.model.predicts_number else self._label_fields()
-        revision, settings, counts = self.model.revision, self.settings, self.answers.voter_count.tolist()
-        qualified = self.answers.qualified.tolist() if self.where else repeat(UNSET)
-        described: list[Any] = [
-            kind(*fields, voter_count=count, notes=[], revision=revision, settings=settings, qualified=passed)
-            if count
-            else None
-            for fields, count, passed in zip(own, counts, qualified, strict=False)
-        ]
+        """Every item's answer, or None if it has a `problem`. `stored` is what is known of the neighbours.
+
+        Items whose answers are equal may share one object.
+        """
+        answers = self.answers
+        shared = answers.voter_count.tolist(), answers.qualified.tolist() if self.where else repeat(UNSET)
+        described: list[Any]
+        if self.model.predicts_number:
+            intervals = repeat(None) if self.intervals is None else map(tuple, self.intervals.tolist())
+            geometric = self._estimates.geometric.tolist()
+            described = list(map(self._number_answer, *shared, self.values.tolist(), intervals, geometric))
+        else:
+            ties = (answers.tie_rule > 0).tolist()
+            described = list(map(cache(self._label_answer), *shared, answers.ranked_votes, ties))
         for item in self.noted.tolist():
-            described[item].notes = self.notes(item)
+            described[item] = replace(described[item], notes=self.notes(item))
         for item, answer in enumerate(described if listing or explain else ()):
             if answer:
-                answer.neighbours = self.neighbours(item, stored, explain=explain)
+                described[item] = replace(answer, neighbours=self.neighbours(item, stored, explain=explain))
                 if explain and isinstance(answer, Answer):
-                    answer.tie_rule = TIE_RULES.get(self.answers.tie_rule[item])
+                    described[item].tie_rule = TIE_RULES.get(answers.tie_rule[item])
         return described
 
-    def _label_fields(self) -> Iterator[tuple[Any, ...]]:
-        readings, which = self._votes
-        fields = [
-            (votes[0].label if votes else "", tie, votes, plausible)
-            for votes, plausible in readings
-            for tie in (False, True)
-        ]
-        return map(fields.__getitem__, (2 * which + (self.answers.tie_rule > 0)).tolist())
+    def _label_answer(self, voters: int, qualified: Any, vote: RankedVote, tie: bool) -> AnyAnswer | None:
+        if not voters:
+            return None
+        texts = self.model.label_kind.texts
+        votes = [Vote(texts[code], share) for code, share in vote]
+        return self._answer(Answer, voters, qualified, votes[0].label, tie, votes, self._plausible(vote))
 
-    def _number_fields(self) -> Iterator[tuple[Any, ...]]:
-        intervals = repeat(None) if self.intervals is None else map(tuple, self.intervals.tolist())
-        return zip(self.values.tolist(), intervals, self._estimates.geometric.tolist(), strict=False)
+    def _number_answer(self, voters: int, qualified: Any, *own: Any) -> AnyAnswer | None:
+        return self._answer(NumberAnswer, voters, qualified, *own) if voters else None
+
+    def _answer(self, kind: type[AnyAnswer], voters: int, qualified: Any, *own: Any) -> AnyAnswer:
+        revision, settings = self.model.revision, self.settings
+        return kind(
+            *own, voter_count=voters, notes=[], revision=revision, settings=settings, qualified=qualified
+        )
