@@ -168,19 +168,43 @@ def test_a_low_default_limit_on_open_files_does_not_turn_clients_away(tmp_path):
         assert "Too many open files" not in server.log
 
 
-def test_connections_opened_together_are_shared_among_the_workers(tmp_path):
-    def held():
-        connections = (worker.net_connections() for worker in server.web_workers())
-        return [sum(each.status == psutil.CONN_ESTABLISHED for each in found) for found in connections]
+def connections_held(server):
+    connections = (worker.net_connections() for worker in server.web_workers())
+    return [sum(each.status == psutil.CONN_ESTABLISHED for each in found) for found in connections]
 
+
+def connect(server):
+    return socket.create_connection(("127.0.0.1", server.port))
+
+
+def both_workers_listening(server, stack):
+    """A worker takes part once its loop has begun."""
+    all_children(server)
+    wait_for(lambda: stack.enter_context(connect(server)) and min(connections_held(server)))
+
+
+def test_connections_opened_together_are_shared_among_the_workers(tmp_path):
     with Server(tmp_path) as server, ExitStack() as stack:
-        all_children(server)
-        # A worker takes part once its loop has begun.
-        wait_for(
-            lambda: stack.enter_context(socket.create_connection(("127.0.0.1", server.port))) and min(held())
-        )
-        before = sum(held())
+        both_workers_listening(server, stack)
+        before = sum(connections_held(server))
         for _ in range(40):
-            stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
-        wait_for(lambda: sum(held()) >= before + 40)
-        assert min(held()) >= 15
+            stack.enter_context(connect(server))
+        wait_for(lambda: sum(connections_held(server)) >= before + 40)
+        assert min(connections_held(server)) >= 15
+
+
+def test_connections_that_one_worker_took_move_to_the_other(tmp_path):
+    with Server(tmp_path) as server, ExitStack() as stack:
+        with ExitStack() as probes:
+            both_workers_listening(server, probes)
+        wait_for(lambda: not any(connections_held(server)))
+        clients, held_up = [stack.enter_context(server.client()) for _ in range(6)], server.web_workers()[0]
+
+        def held_after_requests():
+            assert {client.get("/static/icon.svg").status_code for client in clients} == {200}
+            return connections_held(server)
+
+        held_up.suspend()
+        assert held_after_requests()[0] == 0
+        held_up.resume()
+        wait_for(lambda: held_after_requests() == [3, 3], pause=0)
