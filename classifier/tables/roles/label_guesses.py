@@ -15,6 +15,7 @@ _ROWS_A_CATEGORY = 2.5
 # More different values than this, with gaps between them, are seldom codes.
 _MANY = 200
 _BINS = 7
+_TOP_RATING = 10
 
 
 def guess_label_kind(column: Column) -> LabelKind:
@@ -42,9 +43,9 @@ def _are_measurements(column: Column, values: np.ndarray) -> bool:
     is_named = Hint.QUANTITY.fits(column.name) or Hint.AMOUNT.fits(column.name)
     if not is_amount and _are_years(different, is_named and not Hint.YEAR.fits(column.name)):
         return False
-    has_gaps = np.ptp(different) > 2 * len(different)
     if len(different) <= FEW:
-        return bool(len(different) > 0.75 * len(values) and (is_amount or has_gaps))
+        return _are_few_measurements(column, different, counts, is_named=is_named)
+    has_gaps = _have_gaps(different)
     if is_amount or is_named or (has_gaps and len(different) > _MANY):
         return True
     if len(values) < _ROWS_A_CATEGORY * len(different):
@@ -52,6 +53,26 @@ def _are_measurements(column: Column, values: np.ndarray) -> bool:
         return bool(has_gaps or counts.min() < counts.max())
     is_scattered = has_gaps and 2 * (counts == 1).sum() > len(counts)
     return is_scattered or _rise_and_fall_smoothly(counts) or _have_one_peak(values, len(different))
+
+
+def _are_few_measurements(
+    column: Column, different: np.ndarray, counts: np.ndarray, *, is_named: bool
+) -> bool:
+    """A short column has few values whatever it holds, so only those that seldom recur can be measurements.
+
+    Ratings and sizes go in whole or half steps, and a rating has no more than ten. A design repeats each
+    value alike.
+    """
+    rows = counts.sum()
+    if rows >= _ROWS_A_CATEGORY * len(different) or counts.min() > 1:
+        return False
+    if column.numbers.unit or not are_whole(2 * different) or (is_named and different[-1] > _TOP_RATING):
+        return True
+    return bool(len(different) > 0.75 * rows and _have_gaps(different))
+
+
+def _have_gaps(different: np.ndarray) -> bool:
+    return bool(np.ptp(different) > 2 * len(different))
 
 
 def _have_one_peak(values: np.ndarray, different: int) -> bool:
