@@ -1,6 +1,6 @@
 """Stored samples as Arrow columns, a few megabytes at a time. Importing this loads pyarrow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -20,9 +20,9 @@ _FIELDS = ("packed", "label_id", "extra_json", "name", "key", "number", "texts_j
 
 
 class SampleColumns:
-    def __init__(self, schema: Schema, rows: list[tuple[Any, ...]]):
-        self.ids, *columns = as_columns(rows, len(_FIELDS) + 1)
-        self._schema, self._fields = schema, dict(zip(_FIELDS, columns, strict=True))
+    def __init__(self, schema: Schema, rows: list[tuple[Any, ...]], fields: Sequence[str] = _FIELDS):
+        self.ids, *columns = as_columns(rows, len(fields) + 1)
+        self._schema, self._fields = schema, dict(zip(fields, columns, strict=True))
 
     @cached_property
     def _values(self) -> np.ndarray:
@@ -55,5 +55,8 @@ class SampleColumns:
         return pa.array([extra.get(name) for extra in self._extras], pa.string())
 
 
-def stream_columns(schema: Schema, among: QuerySet[Sample] | None = None) -> Iterator[SampleColumns]:
-    return (SampleColumns(schema, rows) for rows in stream_samples(schema, *_FIELDS, among=among))
+def stream_columns(
+    schema: Schema, among: QuerySet[Sample] | None = None, fields: Sequence[str] = _FIELDS
+) -> Iterator[SampleColumns]:
+    """Only what lies in the samples' `fields` can be asked for."""
+    return (SampleColumns(schema, rows, fields) for rows in stream_samples(schema, *fields, among=among))

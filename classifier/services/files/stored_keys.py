@@ -1,6 +1,6 @@
 """Finding the stored samples that a file's rows are about. Importing this loads pyarrow."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -46,6 +46,12 @@ class _Source(NamedTuple):
     @property
     def is_beside_key(self) -> bool:
         return self.feature is not None or bool(self.extra) or self.name
+
+    @property
+    def fields(self) -> list[str]:
+        """Those of a sample that `texts` reads."""
+        used = {"key": self.key, "name": self.name, "extra_json": self.extra}
+        return [*filter(used.get, used), *["packed", "texts_json"] * (self.feature is not None)]
 
     def texts(self, samples: SampleColumns) -> pa.Array:
         found = [samples.feature(self.feature).cast(pa.string())] if self.feature is not None else []
@@ -107,7 +113,8 @@ class StoredKeys:
 
     def _keys_of(self, among: QuerySet[Sample], sources: list[_Source]) -> Iterator[tuple[str, int, str]]:
         """The key that each sample would have, its id, and its present key."""
-        for samples in stream_columns(self._schema, among):
+        fields = {"key", *(field for source in sources for field in source.fields)}
+        for samples in stream_columns(self._schema, among, sorted(fields)):
             keys = joined_key([source.texts(samples) for source in sources]).to_pylist()
             for new, sample_id, old in zip(keys, samples.ids, samples.own("key").to_pylist(), strict=True):
                 if key := new if 0 < len(new) <= MAX_TEXT else old:
@@ -155,9 +162,10 @@ def find_repeated_ids(schema: Schema, profile: Profile, plan: ColumnPlan) -> Rep
     }
     # For each row of the file, how many stored samples have its value.
     matches = {column: np.zeros(len(plan.table), int) for column, texts in values.items() if _are_ids(texts)}
-    for samples in stream_columns(schema) if matches else ():
+    # Each search hashes the file's values anew, so it waits for as many stored ones.
+    for texts in _stored_texts(schema, {column: sources[column] for column in matches}, len(plan.table)):
         for column in matches:
-            stored = sources[column].texts(samples)
+            stored = pa.chunked_array(texts[column], pa.string())
             rows = pc.index_in(stored.filter(pc.not_equal(stored, "")), values[column]).drop_null()
             np.add.at(matches[column], rows.to_numpy(), 1)
         if not (matches := {column: counts for column, counts in matches.items() if counts.max() < 2}):
@@ -166,6 +174,22 @@ def find_repeated_ids(schema: Schema, profile: Profile, plan: ColumnPlan) -> Rep
     if best is None or not matches[best].any():
         return None
     return RepeatedIds(best.name, best.position, int(matches[best].sum()))
+
+
+def _stored_texts(
+    schema: Schema, sources: dict[Column, _Source], rows: int
+) -> Iterator[dict[Column, list[pa.Array]]]:
+    """What the samples hold of each column, for at least so many at a time."""
+    fields = sorted({field for source in sources.values() for field in source.fields})
+    texts, count = defaultdict(list), 0
+    for samples in stream_columns(schema, fields=fields) if sources else ():
+        for column, source in sources.items():
+            texts[column].append(source.texts(samples))
+        if (count := count + len(samples.ids)) >= rows:
+            yield texts
+            texts, count = defaultdict(list), 0
+    if count:
+        yield texts
 
 
 def _are_ids(texts: pa.Array) -> bool:
