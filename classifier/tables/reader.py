@@ -80,15 +80,19 @@ def is_plain_text(path: Path) -> bool:
     return not (workbook.is_workbook(path) or is_parquet(path) or is_gzipped(path))
 
 
-def estimate_rows(path: Path, start: Table) -> int:
-    """The rows of a plain text file, from its line ends and a preview. Exact if every row is one line."""
-    seen = int(start.lines[-1])
+def count_file_lines(path: Path) -> int:
+    """Those of a plain text file, without the empty ones at its end."""
     with path.open("rb") as file:
         chunks = iter(lambda: file.read(4 * MB), b"")
         ends = sum(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")) for chunk in chunks)
         file.seek(max(0, file.tell() - 1000))
         tail = file.read()
-    lines = int(ends) + 1 - tail[len(tail.rstrip()) :].count(b"\n")
+    return int(ends) + 1 - tail[len(tail.rstrip()) :].count(b"\n")
+
+
+def estimate_rows(lines: int, start: Table) -> int:
+    """From a file's lines and its preview. Exact if every row is one line."""
+    seen = int(start.lines[-1])
     return len(start) + max(0, lines - seen) * len(start) // (seen - int(start.lines[0]) + 1)
 
 

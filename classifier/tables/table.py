@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +23,7 @@ from classifier.values import fold, quote, tidy
 SPREAD_ROWS = 2000
 # Below this many rows, threads cost more than they save.
 THREADED_ROWS = 20_000
+_NO_CELLS = pa.chunked_array([], pa.string())
 
 
 @dataclass(eq=False)
@@ -63,7 +63,7 @@ class Column:
     def release(self) -> None:
         """Let go of the cells and numbers, once whoever needs them has them. `varies` is kept."""
         self.varies = self.varies
-        self.cells = self.written = pa.chunked_array([], pa.string())
+        self.cells = self.written = _NO_CELLS
         self._numbers = None
 
     @property
@@ -72,7 +72,8 @@ class Column:
 
     @cached_property
     def varies(self) -> bool:
-        return any(len(cells.unique()) > 1 for cells in (self.cells[:100], self.cells))
+        parts = (self.cells[:100], self.cells)
+        return self.cells[0] != self.cells[-1] or any(len(cells.unique()) > 1 for cells in parts)
 
     def spread(self) -> pa.ChunkedArray:
         """Cells from all down the column, in runs, so that neither sorting nor a cycle hides a kind."""
@@ -99,21 +100,22 @@ class Table(Source):
     short_header: bool = False
     broken: dict[int, str] = field(default_factory=dict)
     date_order: Order = ""  # as the user gave it
+    _forms: dict[Callable[[str], str], dict[str, list[Column]]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    @cached_property
-    def _by_form(self) -> dict[tuple[Callable[[str], str], str], list[Column]]:
-        found = defaultdict(list)
-        for form, column in product((tidy, fold, loosely), self.columns):
-            found[form, form(column.name)].append(column)
-        return dict(found)
+    def _by_form(self, form: Callable[[str], str]) -> dict[str, list[Column]]:
+        if form not in self._forms:
+            found = self._forms[form] = defaultdict(list)
+            for column in self.columns:
+                found[form(column.name)].append(column)
+        return self._forms[form]
 
     def rename(self, names: list[str]) -> None:
         for column, name in zip(self.columns, names, strict=True):
             column.name = name
-        self.__dict__.pop("_by_form", None)
+        self._forms = {}
 
     def named(self, name: str) -> Column | None:
         """The column with just this name, or else the only one that has it in another case."""
@@ -121,7 +123,7 @@ class Table(Source):
 
     def _only(self, form: Callable[[str], str], name: str) -> Column | None:
         key = form(shortened(name))
-        columns = self._by_form.get((form, key), [])
+        columns = self._by_form(form).get(key, [])
         return columns[0] if key and len(columns) == 1 else None
 
     def find(self, wanted: str, *, option: str) -> Column:
@@ -154,6 +156,7 @@ class Table(Source):
 
 
 def read_as_numbers(columns: Iterable[Column], rows: int) -> None:
-    """Have these columns' `numbers` ready, using every core."""
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1) if rows > THREADED_ROWS else 1) as pool:
-        list(pool.map(lambda column: column.numbers, columns))
+    """Read long columns' `numbers` ahead, on every core."""
+    if rows > THREADED_ROWS:
+        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+            list(pool.map(lambda column: column.numbers, columns))

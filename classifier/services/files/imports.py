@@ -33,7 +33,7 @@ from classifier.services.store.staging import Staged, staging
 from classifier.services.store.updates import count_updates
 from classifier.services.work.job_runs import Run
 from classifier.tables.options import ColumnRole, ImportOptions
-from classifier.tables.reader import PREVIEW_BYTES, estimate_rows, is_plain_text
+from classifier.tables.reader import PREVIEW_BYTES, count_file_lines, estimate_rows, is_plain_text
 from classifier.tables.roles.plan import Choice
 from classifier.tables.roles.remembering import make_profile
 from classifier.values import counted, listed, quote
@@ -128,13 +128,14 @@ def _refuse_if_too_large(path: Path, options: ImportOptions, dataset: Dataset | 
     """Judge a large text file by its start and its line ends, before it takes any memory."""
     if path.stat().st_size <= 2 * PREVIEW_BYTES or not is_plain_text(path):
         return
+    lines, limits = count_file_lines(path), settings.LIMITS
+    # Previewing thousands of columns takes seconds, and a short table fits whatever they are.
+    if lines <= min(limits.samples, limits.cells // limits.columns):
+        return
     # Reading the whole file words any other fault better.
     with suppress(BadInput):
         start = ImportFile(path, options, dataset, preview=True)
-        rows, limits = estimate_rows(path, start.table), settings.LIMITS
-        # Proposing roles for thousands of columns takes seconds, and a short table fits whatever they are.
-        if rows <= min(limits.samples, limits.cells // limits.columns):
-            return
+        rows = estimate_rows(lines, start.table)
         features = len((start.destination or start.plan).features)
         # Optional texts are left unmeasured in a long file.
         columns = 0 if start.plan.unweighted else start.count_columns()

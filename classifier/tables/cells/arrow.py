@@ -10,7 +10,7 @@ from classifier.values import MAX_TEXT
 
 
 def flags(booleans: pa.ChunkedArray) -> np.ndarray:
-    return pc.fill_null(booleans, False).to_numpy(zero_copy_only=False)
+    return (booleans.fill_null(False) if booleans.null_count else booleans).to_numpy(zero_copy_only=False)
 
 
 def matches(cells: pa.ChunkedArray, pattern: str) -> np.ndarray:

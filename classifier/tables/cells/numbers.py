@@ -31,6 +31,7 @@ _PLAIN_FORMS = str.maketrans(
     | {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in [*range(0xFF01, 0xFF5F), 0xFFE5]}
 )
 FIRST_ROWS = 200
+_PROVING_ROWS = 20
 
 
 @dataclass
@@ -66,7 +67,8 @@ def read_numbers(cells: pa.ChunkedArray, *, mark: str = "", blanks: Collection[s
 def _plain(cells: pa.ChunkedArray) -> Numbers | None:
     try:
         # A cast that fails is slow, as it goes on to the end.
-        pc.cast(cells[:FIRST_ROWS], pa.float64())
+        if len(cells) > FIRST_ROWS:
+            pc.cast(cells[:FIRST_ROWS], pa.float64())
         values = floats(cells)
     except pa.ArrowInvalid:
         return None
@@ -74,13 +76,16 @@ def _plain(cells: pa.ChunkedArray) -> Numbers | None:
     if np.isnan(numbers.values).sum() > cells.null_count + len(numbers.bad):
         numbers.markers = ["NaN"]
     # Arrow compiles a pattern anew for each column, which in a wide table takes longer than the matching.
-    head = filter(None, cells[:FIRST_ROWS].to_pylist())
-    numbers.proven = any("." in cell and not re.match(_TWO_WAYS, cell) for cell in head)
-    if not numbers.proven and pc.any(pc.match_substring(cells, ".")).as_py():
+    numbers.proven = any(map(_proves_point, filter(None, cells[:_PROVING_ROWS].to_pylist())))
+    if not numbers.proven and (has_point := flags(pc.match_substring(cells, "."))).any():
         two_ways = matches(cells, _TWO_WAYS)
-        numbers.proven = bool((matches(cells, r"\.") & ~two_ways).any())
+        numbers.proven = bool((has_point & ~two_ways).any())
         numbers.two_ways = _first(two_ways)
     return numbers
+
+
+def _proves_point(cell: str) -> bool:
+    return "." in cell and not re.match(_TWO_WAYS, cell)
 
 
 def _first(found: np.ndarray) -> int | None:

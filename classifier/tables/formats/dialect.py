@@ -18,11 +18,12 @@ from classifier.values import quote
 # CleverCSV takes about a millisecond for every 300 characters.
 SCORED_CHARACTERS = 20_000
 _END = "\x00end"
-_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]++|"")*+"(?![^\s,;|])')
-_UNCLOSED = re.compile(r'(?<![^\s,;|])"(?:[^"]++|"")*+\Z')
+# These start with a plain character and only then look behind it, which makes searching ten times as fast.
+_QUOTED = re.compile(r'"(?<![^\s,;|]")(?:[^"]++|"")*+"(?![^\s,;|])')
+_UNCLOSED = re.compile(r'"(?<![^\s,;|]")(?:[^"]++|"")*+\Z')
+_SPACED_NUMBERS = re.compile(r" (?<=\d )(?: *[-+.]?\d\S*)? +[-+.]?\d")
 _VECTOR = re.compile(r"\[[-+.,\deE ]++\]")
 _WIDE_GAP = re.compile(r"[ \t]{2,}|\t")
-_SPACED_NUMBERS = re.compile(r"\d +[-+.]?\d\S* +[-+.]?\d|\d  +[-+.]?\d")
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Dialect:
 
 def find_dialect(lines: list[str], chosen: str) -> Dialect:
     text = "".join(lines)
-    lines = [f"{line}\n" for line in re.split(r"[\r\n]", _masked(text)) if line.strip()]
+    lines = [f"{line}\n" for line in _masked(text).replace("\r", "\n").split("\n") if line.strip()]
     delimiters = [_named_delimiter(chosen)] if chosen else _likely_delimiters(lines)
     dialects = [_with_quoting(delimiter, text, lines) for delimiter in delimiters]
     best = dialects[0] if len(dialects) == 1 else max(dialects, key=lambda one: _score(one, lines))

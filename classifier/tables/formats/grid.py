@@ -15,6 +15,7 @@ from classifier.tables.options import DESCRIPTION_SHEET, ColumnRole
 Row = tuple[int, list[str]]
 
 BATCH_CELLS = 200_000
+_ONE_CHUNK_ROWS = 5000
 # A file may hold this much that is neither a feature nor a sample before it is refused unread.
 SPARE_COLUMNS = 256
 SPARE_ROWS = 100
@@ -98,10 +99,14 @@ def join_blocks(blocks: Iterable[Block], width: int, limits: Limits) -> Grid:
         kept.append(block)
     none = [np.empty(0, np.int32)]
     return Grid(
-        columns=[
-            pa.chunked_array([chunk for block in kept for chunk in block.columns[at].chunks], pa.string())
-            for at in range(width)
-        ],
+        columns=[_joined([block.columns[at] for block in kept], rows) for at in range(width)],
         lines=np.concatenate(none + [block.lines for block in kept]),
         widths=np.concatenate(none + [block.widths for block in kept]),
     )
+
+
+def _joined(parts: list[pa.ChunkedArray], rows: int) -> pa.ChunkedArray:
+    """Arrow prepares a function anew for each chunk, which in a short column takes longer than the work."""
+    chunks = [chunk for part in parts for chunk in part.chunks]
+    is_short = len(chunks) > 1 and rows <= _ONE_CHUNK_ROWS
+    return pa.chunked_array([pa.concat_arrays(chunks)] if is_short else chunks, pa.string())

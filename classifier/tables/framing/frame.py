@@ -53,8 +53,10 @@ def _lacks_a_name(columns: list[Column], grid: Grid) -> bool:
 
 
 def _rows(grid: Grid, start: int, stop: int) -> list[list[str]]:
-    cells = (column[start:stop].to_pylist() for column in grid.columns)
-    return [[cell.strip() for cell in row] for row in zip(*cells, strict=True)]
+    chunks = [chunk for column in grid.columns for chunk in column.slice(start, stop - start).chunks]
+    cells = list(map(str.strip, pa.chunked_array(chunks, pa.string()).to_numpy()))
+    count = len(cells) // len(grid.columns)
+    return [cells[row::count] for row in range(count)]
 
 
 def _rows_like(grid: Grid, row: list[str]) -> np.ndarray:
@@ -150,7 +152,7 @@ def _has_row_names(top: TopRows, layout: Layout) -> bool:
 def _drop_footer(grid: Grid) -> None:
     lines, count = grid.lines, len(grid.lines)
     first = max(1, count - FOOT_ROWS)
-    foot = dict(enumerate(_rows(grid, first, count), first))
+    foot = dict(enumerate(_rows(grid, first, max(first, count)), first))
     end = count
     while end - 1 in foot and _is_lone_text(foot[end - 1]):
         end -= 1

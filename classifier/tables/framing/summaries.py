@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from classifier.tables.cells.arrow import matches
+from classifier.tables.cells.arrow import flags, matches
 from classifier.tables.cells.numbers import Numbers, read_numbers
 from classifier.tables.formats.grid import Grid
 
@@ -64,8 +64,7 @@ def _names(grid: Grid) -> dict[int, str]:
     """By row, in order, the cell that names a statistic. One that is repeated at once is a value."""
     names: dict[int, str] = {}
     for column in _columns_with_names(grid):
-        different = pc.unique(column)
-        named = pc.is_in(column, different.filter(matches(different, _NAME)))
+        named = _are_names(column)
         found = dict(zip(np.flatnonzero(named).tolist(), column.filter(named).to_pylist(), strict=True))
         values = {text for row, text in found.items() if found.get(row + 1) == text}
         names = {row: text.strip() for row, text in found.items() if text not in values} | names
@@ -76,8 +75,13 @@ def _columns_with_names(grid: Grid) -> list[pa.ChunkedArray]:
     """The ends of all columns are searched in one call, since preparing the pattern is what takes time."""
     ends = [part for column in grid.columns for part in (column[:END_ROWS], column[-END_ROWS:])]
     cells = pa.chunked_array([chunk for part in ends for chunk in part.chunks], pa.string())
-    named = matches(cells.combine_chunks(), _NAME).reshape(len(grid.columns), -1).any(axis=1)
+    named = _are_names(cells.combine_chunks()).reshape(len(grid.columns), -1).any(axis=1)
     return [grid.columns[at] for at in np.flatnonzero(named)]
+
+
+def _are_names(cells: pa.ChunkedArray) -> np.ndarray:
+    different = pc.unique(cells)
+    return flags(pc.is_in(cells, different.filter(matches(different, _NAME))))
 
 
 def _runs(rows: list[int]) -> Iterator[range]:

@@ -132,9 +132,7 @@ def _role_of_whole_numbers(column: Column, values: np.ndarray) -> Choice | None:
 
 
 def _has_padded_zeros(column: Column) -> bool:
-    cells = column.trimmed
-    longest = pc.max(pc.binary_length(cells.filter(pc.starts_with(cells, "0")))).as_py() or 0
-    return longest > 2 and bool(matches(cells, r"^0\d{2,}$").any())
+    return bool(matches(column.trimmed, r"^0\d{2,}$").any())
 
 
 def _as_codes(column: Column, what: str) -> Choice:

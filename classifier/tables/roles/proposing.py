@@ -177,11 +177,12 @@ def _compare_with_label(plan: ColumnPlan, label: Column, chosen: dict[Column, st
 def _pairing(values: np.ndarray, labels: np.ndarray) -> tuple[int, int, int] | None:
     """Counts of rows, values and labels, if each value goes with one label only."""
     both = ~np.isnan(values) & (labels >= 0)
-    values, labels = values[both], labels[both]
-    different, first, places = np.unique(values, return_index=True, return_inverse=True)
-    if (labels[first][places] != labels).any():
+    order = values[both].argsort()
+    values, labels = values[both][order], labels[both][order]
+    repeats = values[1:] == values[:-1]
+    if (repeats & (labels[1:] != labels[:-1])).any():
         return None
-    return len(values), len(different), len(np.unique(labels))
+    return len(values), len(values) - int(repeats.sum()), int(np.count_nonzero(np.bincount(labels)))
 
 
 def _keep_a_feature(plan: ColumnPlan) -> None:
