@@ -1,15 +1,17 @@
 """Texts, vectors, dates and number labels stay exactly as given through every kind of change."""
 
 import random
+from itertools import count
 
 import numpy as np
 import pytest
 
-from classifier.errors import BadInput, TooLarge
-from classifier.models import Dataset, Evaluation
+from classifier.errors import BadInput, Conflict, TooLarge
+from classifier.models import Batch, Category, Dataset, Evaluation, Label, Sample
 from classifier.services.access import OPERATOR
 from classifier.services.arrays import snapshots
 from classifier.services.arrays.loading import load_samples
+from classifier.services.store import browsing, conversions
 from classifier.services.store.browsing import find_samples
 from classifier.services.store.cells import parse_values
 from classifier.services.store.curation import delete_samples, relabel_samples
@@ -277,3 +279,76 @@ def test_a_file_sets_the_length_of_a_vector(api, owner, make_dataset):
     dataset = make_dataset({"v": "vector", "n": "numeric"}, [(None, 1, "a")])
     import_file(api(owner), 'v,n,label\n"[1, 2, 3]",2,b\n,3,a\n', dataset=dataset.slug)
     assert rows_of(dataset) == [(None, 1, "a"), ([1, 2, 3], 2, "b"), (None, 3, "a")]
+
+
+@pytest.fixture
+def codes(make_dataset, limit, monkeypatch):
+    """More samples than a bulk edit may change, read in several parts."""
+    dataset = make_dataset({"colour": "nominal"}, name="Codes")
+    samples = [
+        {"key": f"k{n}", "values": ["red"], "label": n % 7, "extra": {"n": str(n), "word": f"w{n % 3}"}}
+        for n in range(250)
+    ]
+    add_samples(user=OPERATOR, dataset=dataset, samples=samples)
+    limit(bulk_samples=10)
+    monkeypatch.setattr(browsing, "_CHUNK_CHARACTERS", 2000)
+    return dataset
+
+
+CONVERTED = {
+    "label_kind": "number",
+    "features": [
+        {"name": "colour"},
+        {"name": "n", "from_extra": "n"},
+        {"name": "blank"},
+        {"name": "word", "kind": "nominal", "from_extra": "word"},
+    ],
+}
+
+
+def test_converting_is_one_change_and_has_no_bulk_limit(codes):
+    before, revision = stored(codes), codes.revision
+    change(codes, **CONVERTED)
+    after = stored(codes)
+    assert rows_of(codes) == [("red", n, None, f"w{n % 3}", n % 7) for n in range(250)]
+    assert [(each["id"], each["key"], each["extra"]) for each in after] == [
+        (each["id"], each["key"], {}) for each in before
+    ]
+    assert (codes.revision, codes.sample_count) == (revision + 1, 250)
+    for reverse, expected in ((undo, before), (redo, after)):
+        reverse(user=OPERATOR, dataset=codes)
+        housekeeping.tidy()
+        assert stored(codes) == expected
+
+
+@pytest.mark.parametrize("parts_written", [1, 3])
+def test_an_edit_during_a_conversion_is_kept_and_the_conversion_refused(codes, monkeypatch, parts_written):
+    before, parts = stored(codes), count(1)
+
+    def edit_between_parts(began):
+        if next(parts) == parts_written:
+            update_sample(user=OPERATOR, dataset=codes, sample_id=before[-1]["id"], data={"label": "new"})
+
+    monkeypatch.setattr(conversions, "let_others_write", edit_between_parts)
+    with pytest.raises(Conflict, match="while its samples were converted"):
+        change(codes, **CONVERTED)
+    assert stored(codes) == [*before[:-1], before[-1] | {"label": "new"}]
+    expire(codes)
+    assert (Sample.every.count(), Category.objects.count(), Label.objects.count()) == (250, 1, 8)
+
+
+def test_erasing_during_a_conversion_spares_what_it_has_written(codes, monkeypatch):
+    monkeypatch.setattr(housekeeping, "_REST_A_SAMPLE", 0)
+    monkeypatch.setattr(conversions, "let_others_write", lambda began: expire(codes))
+    change(codes, **CONVERTED)
+    assert rows_of(codes) == [("red", n, None, f"w{n % 3}", n % 7) for n in range(250)]
+
+
+def test_a_conversion_that_is_refused_at_its_end_changes_nothing(codes):
+    before = stored(codes)
+    with pytest.raises(BadInput, match="cosine"):
+        change(codes, **CONVERTED, settings={"metric": "cosine"})
+    assert stored(codes) == before
+    codes.batches.create(state=Batch.State.STAGING)
+    with pytest.raises(Conflict, match="being imported"):
+        change(codes, **CONVERTED)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import chain, count
+from typing import Any
 
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
@@ -17,9 +18,11 @@ from classifier.models import Change, Dataset, Job, Role
 from classifier.services.access import Actor, require_role, require_sign_in
 from classifier.services.inputs import flag_field, object_with, text_field
 from classifier.services.store.changes import Edit, editing, k_for_size, locked
+from classifier.services.store.conversions import Conversion, converting
 from classifier.services.store.features import add_features, parse_features, set_features
-from classifier.services.store.label_kinds import parse_label_kind, set_label_kind
+from classifier.services.store.label_kinds import LabelsToCategories, LabelsToNumbers, parse_label_kind
 from classifier.services.store.letter_case import set_label_case
+from classifier.services.store.schema import current_schema
 from classifier.values import MAX_EXTRA_TEXT, quote
 
 SETTING_NAMES = tuple(asdict(Settings()))
@@ -112,42 +115,52 @@ def _parse_texts(given: Mapping[str, object]) -> dict[str, str]:
     return texts
 
 
-@transaction.atomic
 def update_dataset(
     *, user: Actor, dataset: Dataset, data: object, seen_revision: int | None = None
 ) -> Dataset:
-    """Change the keys given. `features`, if given, is the whole new list.
+    """Change the keys given, all or none. `features`, if given, is the whole new list.
 
     With `seen_revision`, refuse if more than its samples has changed since.
     """
-    with editing(user=user, dataset=dataset) as edit:
-        given = object_with(data, DatasetDefinition, what="A dataset")
-        if seen_revision is not None and _redefined_since(edit.dataset, seen_revision):
-            raise Conflict("Someone changed this dataset since you opened it. Reload it and try again.")
-        edit.read_schema()
-        phrases = [
-            f"changed the {key.replace('_', ' ')}" for key in edit.set(edit.dataset, **_parse_texts(given))
-        ]
-        if "label_keep_case" in given:
-            phrases += set_label_case(edit, keep=flag_field(given["label_keep_case"], "label_keep_case"))
-        if "features" in given:
-            phrases += _set_features(edit, parse_features(given["features"]))
-        if "label_kind" in given:
-            phrases += set_label_kind(edit, parse_label_kind(given["label_kind"]))
-        if given.get("settings", {}) != {}:
-            wanted = parse_settings(edit.dataset.settings, given["settings"])
-            phrases += set_settings(edit, wanted, chose_k="k" in given["settings"])
-        edit.summary = _sentence(phrases)
-    _publish(user, dataset, given)
+    require_role(user, dataset, Role.EDITOR)
+    given, schema = object_with(data, DatasetDefinition, what="A dataset"), current_schema(dataset.pk)
+    texts = _parse_texts(given)
+    features = parse_features(given["features"]) if "features" in given else []
+    conversions: list[Conversion] = []
+    if any(want.from_extra is not None for want in features):
+        from classifier.services.store.extra_features import ExtrasToFeatures  # Loads pyarrow, which is slow.
+
+        conversions.append(extras := ExtrasToFeatures(schema, features))
+        features = extras.wanted
+    if parse_label_kind(given.get("label_kind", schema.dataset.label_kind)) != schema.dataset.label_kind:
+        conversions.append(
+            (LabelsToCategories if schema.dataset.predicts_number else LabelsToNumbers)(schema)
+        )
+    with converting(schema, conversions) as show_converted, transaction.atomic():
+        with editing(user=user, dataset=dataset) as edit:
+            if seen_revision is not None and _redefined_since(edit.dataset, seen_revision):
+                raise Conflict("Someone changed this dataset since you opened it. Reload it and try again.")
+            edit.read_schema()
+            phrases = [f"changed the {key.replace('_', ' ')}" for key in edit.set(edit.dataset, **texts)]
+            phrases += show_converted(edit)
+            phrases += _change_definition(edit, given, features)
+            if conversions:
+                edit.check_size()
+            edit.summary = _sentence(phrases)
+        _publish(user, dataset, given)
     return dataset
 
 
-def _set_features(edit: Edit, wanted: list[FeatureDefinition]) -> list[str]:
-    if all(want.from_extra is None for want in wanted):
-        return set_features(edit, wanted)
-    from classifier.services.store.extra_features import features_from_extras  # Loads pyarrow, which is slow.
-
-    return set_features(edit, wanted, add=features_from_extras)
+def _change_definition(edit: Edit, given: Mapping[str, Any], features: list[FeatureDefinition]) -> list[str]:
+    phrases = []
+    if "label_keep_case" in given:
+        phrases += set_label_case(edit, keep=flag_field(given["label_keep_case"], "label_keep_case"))
+    if features:
+        phrases += set_features(edit, features)
+    if given.get("settings", {}) != {}:
+        wanted = parse_settings(edit.dataset.settings, given["settings"])
+        phrases += set_settings(edit, wanted, chose_k="k" in given["settings"])
+    return phrases
 
 
 def _redefined_since(dataset: Dataset, revision: int) -> bool:

@@ -1,7 +1,7 @@
 """Adding, renaming, reweighting and removing features. No sample is rewritten."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django.conf import settings
@@ -58,31 +58,26 @@ def checked_options(want: FeatureDefinition, stored: Feature | None = None) -> d
         raise BadInput(f"The options of {quote(want.name)}: {quote(error)}.", field="features") from None
 
 
-def _add_blank(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[str]:
-    return _phrase("added feature", list(map(quote, add_features(edit, wanted))))
-
-
-def set_features(
-    edit: Edit,
-    wanted: Sequence[FeatureDefinition],
-    add: Callable[[Edit, Sequence[FeatureDefinition]], list[str]] = _add_blank,
-) -> list[str]:
+def set_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[str]:
     """Make the dataset's features the wanted ones, matched by id or else by name. Returns what changed."""
-    stored = {feature.pk: feature for feature in edit.dataset.features.all()}
-    pairs = _match(stored, wanted)
-    kept = {feature.pk for _, feature in pairs if feature}
-    removed = [feature for pk, feature in stored.items() if pk not in kept]
+    stored = list(edit.dataset.features.all())
+    pairs = match_features(stored, wanted)
+    kept = {feature for _, feature in pairs}
+    removed = [feature for feature in stored if feature not in kept]
     with edit.many_features():
         phrases = _change(edit, [(want, feature) for want, feature in pairs if feature])
         for feature in removed:
             edit.set(feature, removed=True)
-    new = [want for want, feature in pairs if feature is None]
-    added = add(edit, new) if new else []
+    added = add_features(edit, [want for want, feature in pairs if feature is None])
     if added or removed:
         edit.touch(None)
     if added:
         edit.check_size()
-    return added + _phrase("removed feature", list(map(quote, removed))) + phrases
+    return [
+        *_phrase("added feature", list(map(quote, added))),
+        *_phrase("removed feature", list(map(quote, removed))),
+        *phrases,
+    ]
 
 
 def _phrase(verb: str, parts: list[str]) -> list[str]:
@@ -92,8 +87,6 @@ def _phrase(verb: str, parts: list[str]) -> list[str]:
 def _change(edit: Edit, pairs: list[tuple[FeatureDefinition, Feature]]) -> list[str]:
     renamed, reweighted, others = [], [], []
     for want, feature in pairs:
-        if want.from_extra is not None:
-            raise BadInput(f"There is a feature {quote(feature)} already.", field="features")
         if (options := _new_options(want, feature)) != feature.options:
             others.append(_set_options(edit, feature, options))
         weight = feature.weight if want.weight is None else want.weight
@@ -129,9 +122,11 @@ def _new_options(want: FeatureDefinition, feature: Feature) -> dict[str, Any]:
     raise BadInput(f"{quote(feature.name)} is {feature.kind}; {advice}.", field="features")
 
 
-def _match(
-    stored: Mapping[int, Feature], wanted: Sequence[FeatureDefinition]
+def match_features(
+    features: Sequence[Feature], wanted: Sequence[FeatureDefinition]
 ) -> list[tuple[FeatureDefinition, Feature | None]]:
+    """Each wanted feature, with the stored one that it means."""
+    stored = {feature.pk: feature for feature in features}
     claimed = [want.id for want in wanted if want.id is not None]
     if any(type(pk) is not int or pk not in stored for pk in claimed) or len(set(claimed)) < len(claimed):
         raise BadInput("Each feature's id must be that of one of this dataset's features.", field="features")
@@ -141,10 +136,14 @@ def _match(
     # Another case will do where it leaves no doubt, on either side.
     folds = Counter(fold(name) for name in names if name not in exact)
     loose = {key: free[name] for key, name in unambiguous(free).items() if folds[key] == 1}
-    return [
+    pairs = [
         (want, exact.get(want.name) or loose.get(fold(want.name)) if want.id is None else stored[want.id])
         for want in wanted
     ]
+    for want, feature in pairs:
+        if feature and want.from_extra is not None:
+            raise BadInput(f"There is a feature {quote(feature)} already.", field="features")
+    return pairs
 
 
 def next_slot(dataset: Dataset) -> int:
@@ -153,13 +152,24 @@ def next_slot(dataset: Dataset) -> int:
 
 
 def add_features(edit: Edit, wanted: Sequence[FeatureDefinition]) -> list[Feature]:
-    features, slot = [], next_slot(edit.dataset)
+    features = Feature.every.bulk_create(_in_new_slots(edit.dataset, wanted))
+    edit.undo_steps += [["set", "feature", feature.pk, {"removed": True}] for feature in features]
+    return features
+
+
+def reserve_features(dataset: Dataset, wanted: Sequence[FeatureDefinition]) -> list[Feature]:
+    """Hidden features that keep their slots from others. They have no name, so erasing passes over them."""
+    features = _in_new_slots(dataset, wanted)
+    for feature in features:
+        feature.name, feature.removed = "", True
+    return Feature.every.bulk_create(features)
+
+
+def _in_new_slots(dataset: Dataset, wanted: Sequence[FeatureDefinition]) -> list[Feature]:
+    features, slot = [], next_slot(dataset)
     for want in wanted:
-        kind = want.kind or "numeric"
-        last = Feature(dataset=edit.dataset, slot=slot, name=want.name, kind=kind)
+        last = Feature(dataset=dataset, slot=slot, name=want.name, kind=want.kind or "numeric")
         last.options, last.weight = checked_options(want), 1.0 if want.weight is None else want.weight
         features.append(last)
         slot = last.slots.stop
-    Feature.every.bulk_create(features)
-    edit.undo_steps += [["set", "feature", feature.pk, {"removed": True}] for feature in features]
     return features

@@ -9,17 +9,20 @@ from collections.abc import Mapping, Sequence
 from django.conf import settings
 from django.db.models import QuerySet
 
-from classifier.errors import Conflict, TooLarge
+from classifier.errors import TooLarge
 from classifier.kinds.vocabulary import comparable
-from classifier.models import Batch, Feature, Sample
+from classifier.models import Feature, Sample
 from classifier.services.database import chunks
 from classifier.services.store.browsing import samples_of
 from classifier.services.store.changes import Edit
 from classifier.services.store.packing import cell_number, with_cells
 from classifier.services.store.spellings import samples_having
+from classifier.services.store.staged_batches import check_none_staged
 from classifier.services.store.versions import Version, replace_samples
 from classifier.services.store.vocabulary import stored_vocabularies
 from classifier.values import listed, quote
+
+_ACTION = "Changing whether case matters"
 
 
 def set_label_case(edit: Edit, *, keep: bool) -> list[str]:
@@ -27,7 +30,7 @@ def set_label_case(edit: Edit, *, keep: bool) -> list[str]:
     if keep == edit.dataset.label_keep_case:
         return []
     labels = {label.pk: label for label in edit.schema.used_labels}
-    _check_no_import(edit)
+    check_none_staged(edit.dataset, _ACTION)
     edit.set(edit.dataset, label_keep_case=keep)
     if keep:
         return ["made case matter in the labels"]
@@ -45,7 +48,7 @@ def set_label_case(edit: Edit, *, keep: bool) -> list[str]:
 def set_feature_case(edit: Edit, feature: Feature, options: dict[str, object]) -> str:
     """`options` differ from the feature's in `keep_case`. Returns what changed."""
     texts = dict(enumerate(stored_vocabularies(edit.dataset)[feature.pk].texts))
-    _check_no_import(edit)
+    check_none_staged(edit.dataset, _ACTION)
     edit.set(feature, options=options)
     if feature.keep_case:
         return f"made case matter in {quote(feature)}"
@@ -99,11 +102,6 @@ def _targets(clashes: list[list[int]], counts: Mapping[int, int]) -> dict[int, i
 def _merging(texts: Mapping[int, str], targets: Mapping[int, int]) -> str:
     pairs = [f"{quote(texts[source])} into {quote(texts[target])}" for source, target in targets.items()]
     return f", which merged {listed(pairs)}" if pairs else ""
-
-
-def _check_no_import(edit: Edit) -> None:
-    if edit.dataset.batches.filter(state=Batch.State.STAGING).exists():
-        raise Conflict("A file is being imported. Change whether case matters once that has ended.")
 
 
 def _check_size(count: int) -> None:

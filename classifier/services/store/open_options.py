@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from copy import copy
 from typing import Any
 
-from classifier.models import Dataset, Feature
+from classifier.knn.definitions import FeatureDefinition
+from classifier.models import Dataset
 from classifier.services.access import Actor
 from classifier.services.store.changes import editing
-from classifier.services.store.features import next_slot
+from classifier.services.store.features import reserve_features
 from classifier.values import listed, quote
 
 
@@ -17,12 +18,10 @@ def settle_options(*, user: Actor, dataset: Dataset, values: Mapping[int, Any]) 
         phrases = []
         for feature in edit.dataset.features.filter(pk__in=list(values)):
             if found := feature.new_kind().options_for(values[feature.pk]):
-                # It needs more slots now. A nameless feature keeps them from others, even after an undo.
-                options, slot = feature.options | found, next_slot(edit.dataset)
-                Feature.every.create(
-                    dataset=edit.dataset, slot=slot, kind=feature.kind, options=options, removed=True
-                )
-                edit.set(feature, options=options, moved_to=slot)
+                # It needs more slots now, which stay reserved even after an undo.
+                settled = FeatureDefinition(feature.name, feature.kind, options=feature.options | found)
+                (reserved,) = reserve_features(edit.dataset, [settled])
+                edit.set(feature, options=reserved.options, moved_to=reserved.slot)
                 phrases += [f"the {name} of {quote(feature)} to {value}" for name, value in found.items()]
         if phrases:
             edit.check_size()

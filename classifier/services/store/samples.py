@@ -175,7 +175,7 @@ def _write(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
     ]
     if added:
         _insert(edit, added)
-    replace_samples(edit, [Version.of(row) for row, _ in changed])
+    replace_samples(edit, [Version.of(row) for row, _ in changed], with_keys=True)
     if added or changed:
         gained = [row.label_id for row in added] + [row.label_id for row, _ in changed]
         edit.count(gained, lost=[stored.label_id for _, stored in changed])

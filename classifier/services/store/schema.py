@@ -161,11 +161,15 @@ class Schema:
     @cached_property
     def other_columns(self) -> frozenset[str]:
         """The folded names of the columns that the dataset's tables have besides its features."""
-        profile = Dataset.every.filter(pk=self.dataset.pk).values_list("import_profile", flat=True).first()
         slots = {feature.slot for feature in self.features}
-        imported = [each.name for each in convert(profile or {}, Profile).columns if each.slot not in slots]
+        imported = [each.name for each in self.read_profile().columns if each.slot not in slots]
         own = [ColumnRole.NAME, ColumnRole.KEY, self.dataset.label_name, *self.dataset.extra_columns]
         return frozenset(map(fold, own + imported))
+
+    def read_profile(self) -> Profile:
+        """It may be large, so the schema does not hold it."""
+        stored = Dataset.every.filter(pk=self.dataset.pk).values_list("import_profile", flat=True).first()
+        return convert(stored or {}, Profile)
 
     def narrowed(self, places: Iterable[int]) -> "Schema":
         """For showing a few features of stored samples, without decoding thousands."""

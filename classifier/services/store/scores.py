@@ -1,10 +1,7 @@
 """Storing a dataset's scores, switching them off, and carrying them to another dataset."""
 
-from collections.abc import Iterable
-
 from msgspec.structs import replace
 
-from classifier.knn import score_definitions
 from classifier.knn.score_definitions import (
     ScoreHeading,
     ScoresDefinition,
@@ -18,7 +15,6 @@ from classifier.models.datasets import Formula, new_stamp
 from classifier.services.access import Actor
 from classifier.services.inputs import flag_field, object_with
 from classifier.services.store.changes import Edit, editing
-from classifier.services.store.features import FeatureDefinition
 from classifier.services.store.schema import Schema
 from classifier.services.store.stored_scores import ScoreCodec
 from classifier.services.store.stored_texts import load_labels, load_vocabularies
@@ -51,11 +47,6 @@ def describe_scores(schema: Schema, scores: Scores | None = None) -> ScoresDefin
     headings = list(map(ScoreHeading, schema.score_names, schema.score_labels, scores.weights.tolist()))
     definition = define_scores(scores, headings, schema.names, schema.layout)
     return replace(definition, enabled=schema.dataset.use_scores)
-
-
-def check_scores(definition: ScoresDefinition, features: Iterable[FeatureDefinition]) -> None:
-    """For a definition that comes from a file."""
-    score_definitions.check_scores(definition, {each.name: each.new_kind() for each in features})
 
 
 def restore_scores(edit: Edit, definition: ScoresDefinition) -> None:
