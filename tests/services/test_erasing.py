@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from django.db import connection
+from django.db.models import F
 from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -13,6 +14,7 @@ from classifier.errors import Conflict
 from classifier.models import Batch, Category, Dataset, Evaluation, Job, Label, Sample
 from classifier.services.access import OPERATOR
 from classifier.services.answering.answers import AnswerOptions, classify_item
+from classifier.services.quality.doubts import keep_sample
 from classifier.services.quality.evaluation import evaluate_dataset
 from classifier.services.store import erasing, history, schema, stored_texts
 from classifier.services.store.browsing import describe_samples, samples_of
@@ -276,3 +278,26 @@ def test_erased_bytes_are_in_neither_the_database_file_nor_its_log(fruit, api, o
     expire(fruit)
 
     assert in_files() == 0
+
+
+def test_keeping_a_sample_holds_its_values_no_longer_than_undo_does(make_dataset):
+    rows = [(1, 11, 101), (2, 22, 102), (3, 33, 103), (4, 44, 104)]
+    dataset = make_dataset({"a": "numeric", "b": "numeric"}, rows, label_kind="number")
+    ids = [each.id for each in shown(dataset)]
+    for sample_id in ids:
+        keep_sample(user=OPERATOR, dataset=dataset, sample_id=sample_id)
+    delete_samples(user=OPERATOR, dataset=dataset, selection=ids[:1])
+    update_sample(user=OPERATOR, dataset=dataset, sample_id=ids[1], data={"label": 5})
+    update_sample(user=OPERATOR, dataset=dataset, sample_id=ids[2], data={"values": {"a": 6}})
+    update_dataset(user=OPERATOR, dataset=dataset, data={"features": [{"name": "a"}]})
+
+    def copies():
+        kept = dataset.kept_samples.order_by("sample")
+        return [(*np.nan_to_num(np.frombuffer(each.packed)), each.number) for each in kept]
+
+    housekeeping.tidy()
+    assert copies() == rows
+
+    expire(dataset)
+    assert copies() == [(103,), (4, 0, 104)]
+    assert dataset.kept_samples.filter(packed=F("sample__packed")).get().sample_id == ids[3]

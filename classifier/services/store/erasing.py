@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q
+from numpy.typing import NDArray
 
-from classifier.models import Batch, Category, Change, Dataset, Evaluation, Feature, Job, Sample
+from classifier.models import Batch, Category, Change, Dataset, Evaluation, Feature, Job, KeptSample, Sample
 from classifier.models.datasets import new_stamp
-from classifier.services.database import as_columns, chunks, let_others_write
+from classifier.services.database import as_columns, chunks, consistent_read, let_others_write
 from classifier.services.store.browsing import sample_titles
 from classifier.services.store.changes import locked
 from classifier.services.store.features import next_slot
@@ -37,8 +38,10 @@ def erase_unused(dataset: Dataset) -> bool:
     needed = _named_by_undo(dataset)
     removed = list(Feature.every.filter(dataset=dataset, removed=True).exclude(name=""))
     removed = [feature for feature in removed if feature.pk not in needed["feature"]]
-    _blank_cells(dataset, removed)
+    slots = np.array([slot for feature in removed for slot in feature.slots], np.intp)
+    _blank_cells(dataset, slots)
     _blank_texts(dataset, removed)
+    _erase_kept_copies(dataset, slots)
     categories = _unused_categories(dataset)
     labels = list(set(_labels_without_samples(dataset)) - needed["label"])
     gone = {
@@ -84,14 +87,30 @@ def _every_row(dataset: Dataset, column: str = "packed") -> Iterator[list[tuple[
         after = chunk[-1][0]
 
 
-def _blank_cells(dataset: Dataset, features: Sequence[Feature]) -> None:
-    blanks = {slot: np.nan for feature in features for slot in feature.slots}
-    for rows in _every_row(dataset) if blanks else ():
+def _blank_cells(dataset: Dataset, slots: NDArray[np.intp]) -> None:
+    for rows in _every_row(dataset) if len(slots) else ():
         ids, packed = as_columns(rows, 2)
-        filled = np.flatnonzero(~np.isnan(unpack(packed, np.array(list(blanks)))).all(axis=1))
-        _overwrite(
-            dataset, "packed", [(with_cells(packed[at], blanks), ids[at], packed[at]) for at in filled]
-        )
+        filled = np.flatnonzero(~np.isnan(unpack(packed, slots)).all(axis=1))
+        changes = [(with_cells(packed[at], slots, np.nan), ids[at], packed[at]) for at in filled]
+        _overwrite(dataset, "packed", changes)
+
+
+def _erase_kept_copies(dataset: Dataset, slots: NDArray[np.intp]) -> None:
+    """Keeping a doubted sample copies its values and its number, which must not outlast the sample's own."""
+    copies, versions = list(dataset.kept_samples.all()), defaultdict(list)
+    with consistent_read():
+        for ids in chunks([each.sample_id for each in copies]):
+            rows = Sample.every.filter(Q(pk__in=ids) | Q(version_of__in=ids), dataset=dataset)
+            for pk, version_of, packed, number in rows.values_list("pk", "version_of", "packed", "number"):
+                versions[version_of or pk].append((bytes(packed), number))
+    for each in copies:
+        values, numbers = as_columns(versions[each.sample_id], 2)
+        unchanged = KeptSample.objects.filter(pk=each.pk, packed=each.packed, number=each.number)
+        if each.number not in numbers:
+            unchanged.delete()
+        elif each.packed and bytes(each.packed) not in values:
+            blanked = with_cells(each.packed, slots, np.nan)
+            unchanged.update(packed=blanked if blanked in values else b"")
 
 
 def _blank_texts(dataset: Dataset, features: Sequence[Feature]) -> None:

@@ -6,6 +6,7 @@ Keeping case changes no sample. Ignoring it merges the spellings that then clash
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from django.conf import settings
 from django.db.models import QuerySet
 
@@ -75,10 +76,11 @@ def _having(edit: Edit, feature: Feature, codes: Sequence[int]) -> list[QuerySet
 
 def _recode(edit: Edit, feature: Feature, targets: Mapping[int, int]) -> None:
     rows = [row for query in _having(edit, feature, list(targets)) for row in query]
-    cells = [{feature.slot: targets[int(cell_number(row.cell))]} for row in rows]  # type: ignore[attr-defined]
-    pairs = zip(rows, cells, strict=True)
+    slots = np.array([feature.slot])
+    codes = [targets[int(cell_number(row.cell))] for row in rows]  # type: ignore[attr-defined]
+    pairs = zip(map(Version.of, rows), codes, strict=True)
     replace_samples(
-        edit, [Version.of(row)._replace(packed=with_cells(row.packed, cell)) for row, cell in pairs]
+        edit, [each._replace(packed=with_cells(each.packed, slots, code)) for each, code in pairs]
     )
     if rows:
         edit.touch(None)

@@ -64,9 +64,8 @@ def cell_number(cell: bytes | memoryview) -> float:
     return float(np.frombuffer(cell, STORED)[0])
 
 
-def with_cells(row: bytes | memoryview, numbers: Mapping[int, float]) -> bytes:
-    """A stored row with other numbers, by slot. Slots past its end stay blank."""
+def with_cells(row: bytes | memoryview, slots: NDArray[np.intp], number: float) -> bytes:
+    """A stored row with this number in these slots. Those past its end stay blank."""
     cells = np.frombuffer(row, STORED).copy()
-    for slot, number in numbers.items():
-        cells[slot : slot + 1] = number
+    cells[slots[slots < len(cells)]] = number
     return cells.tobytes()
