@@ -125,7 +125,8 @@ def test_dataset_size(capped, refused, words, make):
     ("signed_in", "path", "body", "words"),
     [
         (True, BATCH, {"items": [[1, 2]] * 4_100_000}, "32 MB"),
-        (True, BATCH, {"items": [[]] * 7_900_000}, "10,000"),
+        (True, BATCH, {"items": [[]] * 7_900_000}, "100,000 lists"),
+        (True, BATCH, {"items": [[1, 2]] * 10_001}, "10,000 items"),
         (True, "datasets/movies/samples/", [{**MOVIE, "label": "a"}] * 10_001, "10,000"),
         (False, BATCH, {"items": [[1, 2]] * 130_000}, "1 MB"),
         (False, BATCH, {"items": [[1, 2]] * 101}, "100"),
