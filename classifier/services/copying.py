@@ -15,9 +15,10 @@ from classifier.services.quality.split_choice import copy_split
 from classifier.services.store.browsing import stream_samples
 from classifier.services.store.datasets import stage_dataset
 from classifier.services.store.packing import unpack
+from classifier.services.store.sample_table import SampleTable
 from classifier.services.store.schema import Schema, current_schema
 from classifier.services.store.scores import describe_scores, restore_scores
-from classifier.services.store.staging import SampleTable, staging
+from classifier.services.store.staging import staging
 from classifier.services.work.job_runs import Run
 from classifier.services.work.jobs import require_disk_space, start_job
 from classifier.tables.profile import Profile

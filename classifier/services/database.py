@@ -65,6 +65,20 @@ def fetch_rows(sql: str, params: Sequence[Any]) -> list[tuple[Any, ...]]:
         return cursor.fetchall()
 
 
+@contextmanager
+def sqlite_pragmas(**wanted: int) -> Iterator[None]:
+    """Other values for this connection, while the block runs. They mean nothing to PostgreSQL."""
+    names = wanted if connection.vendor == "sqlite" else ()
+    usual = {name: fetch_rows(f"PRAGMA {name}", [])[0][0] for name in names}
+    try:
+        for name in names:
+            fetch_rows(f"PRAGMA {name} = {wanted[name]:d}", [])
+        yield
+    finally:
+        for name in names:
+            fetch_rows(f"PRAGMA {name} = {usual[name]:d}", [])
+
+
 def insert_rows(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """The database's own fastest way in: `bulk_create` is eight times slower."""
     target = f"{table} ({', '.join(map(connection.ops.quote_name, columns))})"

@@ -1,6 +1,7 @@
 """Texts, vectors, dates and number labels stay exactly as given through every kind of change."""
 
 import random
+from contextlib import contextmanager
 from itertools import count
 
 import numpy as np
@@ -321,15 +322,24 @@ def test_converting_is_one_change_and_has_no_bulk_limit(codes):
         assert stored(codes) == expected
 
 
+def after_each_part(monkeypatch, step):
+    @contextmanager
+    def write_then_step():
+        yield
+        step()
+
+    monkeypatch.setattr(conversions, "hidden_writes", write_then_step)
+
+
 @pytest.mark.parametrize("parts_written", [1, 3])
 def test_an_edit_during_a_conversion_is_kept_and_the_conversion_refused(codes, monkeypatch, parts_written):
     before, parts = stored(codes), count(1)
 
-    def edit_between_parts(began):
+    def edit_between_parts():
         if next(parts) == parts_written:
             update_sample(user=OPERATOR, dataset=codes, sample_id=before[-1]["id"], data={"label": "new"})
 
-    monkeypatch.setattr(conversions, "let_others_write", edit_between_parts)
+    after_each_part(monkeypatch, edit_between_parts)
     with pytest.raises(Conflict, match="while its samples were converted"):
         change(codes, **CONVERTED)
     assert stored(codes) == [*before[:-1], before[-1] | {"label": "new"}]
@@ -339,7 +349,7 @@ def test_an_edit_during_a_conversion_is_kept_and_the_conversion_refused(codes, m
 
 def test_erasing_during_a_conversion_spares_what_it_has_written(codes, monkeypatch):
     monkeypatch.setattr(housekeeping, "_REST_A_SAMPLE", 0)
-    monkeypatch.setattr(conversions, "let_others_write", lambda began: expire(codes))
+    after_each_part(monkeypatch, lambda: expire(codes))
     change(codes, **CONVERTED)
     assert rows_of(codes) == [("red", n, None, f"w{n % 3}", n % 7) for n in range(250)]
 

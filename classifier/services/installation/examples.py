@@ -93,10 +93,6 @@ def load_penguins(definition: dict[str, Any] = PENGUINS) -> Dataset:
     return _load(definition, samples)
 
 
-def load_penguin_mass() -> Dataset:
-    return load_penguins(PENGUIN_MASS)
-
-
 def load_messages() -> Dataset:
     samples = [
         {"name": f"Message {number}", "label": row["topic"], "values": [row["message"]]}
@@ -106,7 +102,7 @@ def load_messages() -> Dataset:
 
 
 def _rows(file_name: str) -> Iterator[dict[str, str]]:
-    return csv.DictReader(Path(__file__).with_name(file_name).read_text().splitlines())
+    return csv.DictReader(Path(__file__).with_name(file_name).read_text("utf-8").splitlines())
 
 
 def _load(definition: dict[str, Any], samples: list[dict[str, Any]]) -> Dataset:
@@ -123,7 +119,7 @@ def load_examples() -> None:
         (MOVIES, load_movies),
         (PENGUINS, load_penguins),
         (MESSAGES, load_messages),
-        (PENGUIN_MASS, load_penguin_mass),
+        (PENGUIN_MASS, lambda: load_penguins(PENGUIN_MASS)),
     ):
         if not Dataset.every.filter(slug=definition["slug"]).exists():
             load()

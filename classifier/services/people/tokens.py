@@ -2,8 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import timedelta
 
 from django.contrib.auth.models import User
@@ -13,7 +12,7 @@ from django.utils import timezone
 
 from classifier.errors import NotFound
 from classifier.models import Invitation, Revocation, Token
-from classifier.services.database import fetch_rows
+from classifier.services.database import fetch_rows, sqlite_pragmas
 from classifier.services.inputs import text_field
 
 _COLUMNS = ["id", "is_superuser", "username", "is_active"]
@@ -45,23 +44,9 @@ def user_for_token(secret: str) -> User | None:
     token_id, noted_lately, *user = rows[0]
     if not noted_lately:
         # Answers go on while the database is busy or its disk is full. A later request notes the use.
-        with suppress(OperationalError), _without_waiting():
+        with suppress(OperationalError), sqlite_pragmas(busy_timeout=0):
             Token.objects.filter(pk=token_id).update(last_used=now)
     return User.from_db("default", _COLUMNS, user)
-
-
-@contextmanager
-def _without_waiting() -> Iterator[None]:
-    """On SQLite a write would wait for every other writer."""
-    if connection.vendor != "sqlite":
-        yield
-        return
-    ((milliseconds,),) = fetch_rows("PRAGMA busy_timeout", [])
-    fetch_rows("PRAGMA busy_timeout = 0", [])
-    try:
-        yield
-    finally:
-        fetch_rows(f"PRAGMA busy_timeout = {milliseconds}", [])
 
 
 def tokens_of(user: User) -> QuerySet[Token]:

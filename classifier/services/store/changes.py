@@ -38,6 +38,7 @@ from classifier.values import counted
 # Past this many samples, applying a change to the arrays is no quicker than loading them again.
 MOST_TOUCHED = 20_000
 
+_SWAPPED = ["label_id", "name", "packed", "extra_json", "number", "texts_json"]
 _SWAP = """
     UPDATE {table} SET revision = %s, {assignments} FROM (
         SELECT hidden.version_of AS target, {of_hidden} FROM {table} hidden WHERE {in_batch}
@@ -52,16 +53,13 @@ _SET_FEATURE = f"""
 """
 
 
+def _feature_row(feature: Feature) -> tuple[Any, ...]:
+    options = orjson.dumps(feature.options).decode()
+    return feature.name, options, feature.weight, feature.removed, feature.moved_to, feature.pk
+
+
 def _swap_sql(*, with_keys: bool) -> str:
-    columns = [
-        "label_id",
-        "name",
-        "packed",
-        "extra_json",
-        "number",
-        "texts_json",
-        *(['"key"'] if with_keys else []),
-    ]
+    columns = [*_SWAPPED, '"key"'] if with_keys else _SWAPPED
     return _SWAP.format(
         table=Sample._meta.db_table,
         assignments=", ".join(f"{column} = other.{column}" for column in columns),
@@ -124,20 +122,9 @@ class Edit:
         unsaved = self._unsaved = set()
         yield
         self._unsaved = None
-        rows = [
-            (
-                each.name,
-                orjson.dumps(each.options).decode(),
-                each.weight,
-                each.removed,
-                each.moved_to,
-                each.pk,
-            )
-            for each in unsaved
-        ]
-        if rows:
+        if unsaved:
             with connection.cursor() as cursor:
-                cursor.executemany(_SET_FEATURE, rows)
+                cursor.executemany(_SET_FEATURE, list(map(_feature_row, unsaved)))
 
     def set_samples(self, column: str, value: int, former: Mapping[int, int]) -> None:
         """Give samples another `label_id` or `batch_id`; `former` has each one's present value, by id."""

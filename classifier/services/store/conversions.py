@@ -1,18 +1,15 @@
 """Changing how every sample is stored. The new versions are written unseen, and one edit swaps them in."""
 
-import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from django.db import transaction
-
 from classifier.errors import Conflict
 from classifier.models import Batch, Dataset
-from classifier.services.database import let_others_write
 from classifier.services.store.browsing import stream_samples
+from classifier.services.store.bulk import hidden_writes
 from classifier.services.store.changes import Edit, locked
 from classifier.services.store.schema import Schema
 from classifier.services.store.staged_batches import check_none_staged, keep_alive, staged_batch
@@ -76,11 +73,9 @@ def _write(schema: Schema, conversions: Sequence[Conversion], batch: Batch) -> C
             versions = conversion.convert(versions, slice(done, done + len(rows)))
         gained.update(each.label_id for each in versions)
         done += len(rows)
-        began = time.monotonic()
-        with transaction.atomic():
+        with hidden_writes():
             keep_alive([batch])
             insert_versions(batch, versions)
-        let_others_write(began)
     return gained
 
 

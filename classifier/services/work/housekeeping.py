@@ -18,7 +18,7 @@ from django.utils import timezone
 from classifier.errors import NotFound
 from classifier.models import Batch, Category, Change, Dataset, Job, Sample
 from classifier.services.arrays import cache_files
-from classifier.services.database import let_others_write
+from classifier.services.database import fetch_rows, let_others_write, sqlite_pragmas
 from classifier.services.store.erasing import erase_unused
 from classifier.services.store.history import trim_undo
 from classifier.services.work.job_runs import clear_upload
@@ -62,14 +62,9 @@ def _empty_log() -> bool:
     """SQLite's write-ahead log holds pages as they were before the erasing. False if it is being read."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return True
-    with connection.cursor() as cursor:
-        (timeout,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        # Waiting for a reader would hold up every writer meanwhile.
-        cursor.execute("PRAGMA busy_timeout = 0")
-        try:
-            busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout = {timeout:d}")
+    # Waiting for a reader would hold up every writer meanwhile.
+    with sqlite_pragmas(busy_timeout=0):
+        ((busy, *_),) = fetch_rows("PRAGMA wal_checkpoint(TRUNCATE)", [])
     return not busy
 
 
