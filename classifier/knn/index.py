@@ -119,10 +119,13 @@ def build_index(
 
 
 def _coarsened_if_worth_it(sketch: Sketch) -> Sketch:
-    """Coarse leaves add a quarter of the values' size, so a large table must be wider to get them."""
-    fewest = _COARSE_AXES if sketch.leaves.size <= _SMALL_TABLE_CELLS else 2 * _COARSE_AXES
-    worth_it = sketch.numeric >= fewest and sketch.has_blanks.mean() < 0.5
-    return sketches.with_coarse_leaves(sketch) if worth_it else sketch
+    """Coarse leaves add a quarter of the values' size, so a large, narrow table has one kind or the other."""
+    if sketch.numeric < _COARSE_AXES or sketch.has_blanks.mean() >= 0.5:
+        return sketch
+    both = sketches.with_coarse_leaves(sketch)
+    if sketch.leaves.size <= _SMALL_TABLE_CELLS or sketch.numeric >= 2 * _COARSE_AXES:
+        return both
+    return sketches.without_fine_leaves(both) if sketches.steps_suffice(both) else sketch
 
 
 def _telling_factors(params: np.ndarray, stats: Stats) -> np.ndarray:
@@ -155,6 +158,9 @@ def _rotated_outline(direct: Sketch, places: np.ndarray, count: int) -> Sketch |
     """None if it would not pay. `places` are those of some of the `count` rows in the direct sketch."""
     features = direct.plain
     if not 4 <= features <= _MAX_ROTATED_FEATURES or features < 0.9 * len(direct.columns):
+        return None
+    # With so few rows, rotating an item takes longer than comparing it with them all.
+    if count < 2 * features:
         return None
     # A large table's two sketches together stay within 0.7 of the size of its values.
     room = features if count * features <= _SMALL_TABLE_CELLS else int(0.4 * features)

@@ -13,7 +13,7 @@ from classifier.knn.filters import NO_FILTER, Filter
 from classifier.knn.kernels import vote
 from classifier.knn.kernels.blocks import Blocks
 from classifier.knn.kernels.distance import COSINE, FACTOR, WEIGHT
-from classifier.knn.kernels.group import ItemBatch
+from classifier.knn.kernels.group import ItemBatch, Queue
 from classifier.knn.kernels.nearest import Found
 from classifier.knn.kernels.search import answer_items, locate_places
 from classifier.knn.kernels.seats import NEIGHBOUR
@@ -25,7 +25,7 @@ from classifier.knn.settings import VOTES, Settings
 from classifier.knn.sketches import NO_SKETCH, coarse_words, place
 from classifier.knn.split import ROWS, Split
 from classifier.knn.steps import ITEM, block_words
-from classifier.knn.threads import CORES, in_chunks
+from classifier.knn.threads import CORES, in_chunks, in_threads
 from classifier.knn.workspace import Sizes, workspace
 
 _NO_ROWS = frozen([], np.int64)
@@ -35,11 +35,14 @@ _NO_SELECTION = Selection(
     frozen([], np.int32),
     frozen([], np.uint64),
     _NO_ROWS,
+    _NO_ROWS,
 )
 _ROOM_FOR_TIES = 1000
 _MANY_ITEMS, _PAIRS_WORTH_PROBING = 64, 5_000_000
-_SMALLEST_CHUNKS_PER_CORE = 20
+_TURNS_PER_CORE = 50
 _CELLS_WORTH_A_THREAD = 20_000_000
+# A few seconds if no sample can be skipped, so that Ctrl-C is noticed.
+_CELLS_IN_A_CALL = 10_000_000_000
 
 
 def checked_items(samples: Samples, items: ArrayLike) -> np.ndarray:
@@ -115,14 +118,16 @@ class Search:
             np.empty((count, votes), vote.VOTE),
             np.empty((count, neighbours), NEIGHBOUR),
         )
-        measure, selection = self.measure, self._selection(items)
+        measure = self.measure
         for sketch, chosen in self._routes(items):
             places = place(sketch, measure.indexed_form(items) if len(sketch.leaves) else items)
             words = coarse_words(sketch, places), block_words(measure.blocks, items, ITEM)
+            order = _by_leaf(sketch, places, chosen)
+            searched, selection = self._select(sketch, items)
             batch = ItemBatch(
                 measure.rules, measure.bounding, measure.drift, items, places, *words, left_out, selection
             )
-            self._answer(sketch, batch, _by_subset(selection, _by_leaf(sketch, places, chosen)), results)
+            self._answer(searched, batch, _by_subset(selection, order), results)
         return results
 
     def qualified(self, items: np.ndarray) -> np.ndarray:
@@ -133,12 +138,17 @@ class Search:
         in_body = body.count(body.of_items(items), self.samples.rows.dead)
         return in_body + tail.count(tail.of_items(items), _NO_ROWS)
 
-    def _selection(self, items: np.ndarray) -> Selection:
+    def _select(self, sketch: Sketch, items: np.ndarray) -> tuple[Sketch, Selection]:
+        """The sketch to search under the filter, and the samples that qualify for each item."""
         if not self.where:
-            return _NO_SELECTION
+            return sketch, _NO_SELECTION
         body, tail = self.samples.subsets(self.where)
         wanted = frozen(np.stack([body.of_items(items), tail.of_items(items)], axis=1), np.int64)
-        return Selection(wanted, body.by_row, tail.by_row, *body.tree)
+        # Wide blocks are stored in the order of the body's own sketch.
+        sketch, tree = (
+            (sketch, body.tree) if len(self.measure.blocks.spans) else body.index_for(sketch, len(items))
+        )
+        return sketch, Selection(wanted, body.by_row, tail.by_row, *tree)
 
     def _routes(self, items: np.ndarray) -> list[tuple[Sketch, np.ndarray]]:
         """Which items go by which sketch. Rotating, and unit length, mix features and can leave none out."""
@@ -157,22 +167,33 @@ class Search:
         groups = round_up(-(-max(len(order), 1) // _group_size(sketch, blocks)), CORES)
         slots = -(-max(len(order), 1) // groups)
 
-        def answer(part: np.ndarray, slots: int, room: int) -> int:
+        def answer(queue: Queue, slots: int, room: int) -> int:
             sizes = Sizes(slots, room, sketch.leaves.shape[1], len(blocks.spans), len(self.poll.label_counts))
             group, arrays, tally = workspace(sizes)
-            found = Found(self.wanted, *arrays, self.relations)
-            return answer_items(
-                self.samples.rows, sketch, blocks, batch, part, group, found, self.poll, tally, results
-            )
-
-        def work(start: int, stop: int) -> None:
-            part = order[start:stop]
-            if answer(part, slots, self.wanted + _ROOM_FOR_TIES):
-                answer(part[results.outcomes["label"][part, 0] == vote.UNFINISHED], 1, len(self.samples))
+            found, rows, unfinished = Found(self.wanted, *arrays, self.relations), self.samples.rows, 0
+            try:
+                while queue.taken[0] < len(queue.order):
+                    unfinished += answer_items(
+                        rows, sketch, blocks, batch, queue, group, found, self.poll, tally, results
+                    )
+            finally:
+                # After an error or Ctrl-C, leave the other threads nothing to go on with.
+                queue.taken[0] = len(queue.order)
+            return unfinished
 
         cells = len(self.samples) * (len(self.samples.types) + 8)
-        chunk = max(1, len(order) // (_SMALLEST_CHUNKS_PER_CORE * CORES), _CELLS_WORTH_A_THREAD // cells)
-        in_chunks(work, len(order), round_up(chunk, slots))
+        threads = min(CORES, groups, len(order), 1 + len(order) * cells // _CELLS_WORTH_A_THREAD)
+        queue = _queue(order, slots, cells)
+        if sum(in_threads(lambda: answer(queue, slots, self.wanted + _ROOM_FOR_TIES), threads)):
+            tied = _queue(order[results.outcomes["label"][order, 0] == vote.UNFINISHED], 1, cells)
+            in_threads(lambda: answer(tied, 1, len(self.samples)), min(threads, len(tied.order)))
+
+
+def _queue(order: np.ndarray, slots: int, cells: int) -> Queue:
+    """`cells` is the most that one item's search can read."""
+    most = max(1, _CELLS_IN_A_CALL // (slots * cells))
+    groups = min(max(1, len(order) // (slots * _TURNS_PER_CORE * CORES)), most)
+    return Queue(order, np.zeros(1, np.int64), groups * slots, most // groups)
 
 
 def _group_size(sketch: Sketch, blocks: Blocks) -> int:
@@ -186,7 +207,7 @@ def _group_size(sketch: Sketch, blocks: Blocks) -> int:
 def _by_subset(selection: Selection, order: np.ndarray) -> np.ndarray:
     if not len(selection.wanted):
         return order
-    return order[np.argsort(selection.wanted[order, BODY], kind="stable")]
+    return order[np.sort(selection.wanted[order, BODY] << 32 | np.arange(len(order))) & ROW_BITS]
 
 
 def _by_leaf(sketch: Sketch, places: np.ndarray, chosen: np.ndarray) -> np.ndarray:

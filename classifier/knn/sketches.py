@@ -10,6 +10,7 @@ from classifier.knn.kernels.blocks import BLOCK_STRIDE
 from classifier.knn.kernels.sketch import (
     CLAMP,
     FAN,
+    FINE_ENOUGH,
     HIGHS,
     LOWS,
     NO_BLANKS,
@@ -19,7 +20,7 @@ from classifier.knn.kernels.sketch import (
     place_rows,
 )
 from classifier.knn.kernels.split import ROW_BITS, SCORE_LANES, split_rows
-from classifier.knn.kernels.steps import LEAF
+from classifier.knn.kernels.steps import LEAF, MAX_STEPS
 from classifier.knn.threads import in_chunks
 
 NO_SKETCH = Sketch(
@@ -138,6 +139,24 @@ def with_coarse_leaves(sketch: Sketch) -> Sketch:
 
     coarse = steps.to_leaves(count, steps.word_count(axes, stride), of_leaves)
     return sketch._replace(coarse=coarse, steps_per_unit=steps_per_unit, stride=stride)
+
+
+def steps_suffice(sketch: Sketch) -> bool:
+    """Whether the coarse leaves can do alone: there is no blank, and nearly every leaf is many steps wide."""
+    sides = sketch.boxes.transpose(1, 0, 3, 2).reshape(3, -1, sketch.numeric)[:, : len(sketch.leaves)]
+    lows, highs = (sides[[LOWS, HIGHS]] * np.float64(sketch.steps_per_unit)).clip(-MAX_STEPS, MAX_STEPS)
+    # Neighbours lie several times closer together than the corners of their leaf.
+    wide = np.linalg.norm(highs - lows, axis=1) >= 4 * FINE_ENOUGH * math.sqrt(sketch.numeric)
+    return bool(wide.mean() >= 0.95 and not sketch.has_blanks.any())
+
+
+def without_fine_leaves(sketch: Sketch) -> Sketch:
+    return sketch._replace(leaves=frozen(np.empty((*sketch.leaves.shape[:2], 0)), np.float32))
+
+
+def of_rows(sketch: Sketch, rows: np.ndarray) -> Sketch:
+    """A sketch of these rows alone, in this order, from one that has no coarse leaves."""
+    return fill(sketch, sketch.leaves[rows // LEAF, :, rows % LEAF], np.arange(len(rows)))
 
 
 def coarse_words(sketch: Sketch, places: np.ndarray) -> np.ndarray:

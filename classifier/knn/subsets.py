@@ -1,14 +1,31 @@
 """The samples that pass a filter, in subsets that agree on its `same` columns. An item searches one."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from classifier.knn import sketches
 from classifier.knn.arrays import frozen
 from classifier.knn.filters import Filter
-from classifier.knn.kernels.sketch import FAN
+from classifier.knn.kernels.sketch import FAN, Sketch
+from classifier.knn.kernels.split import ROW_BITS
 from classifier.knn.kernels.steps import LEAF
 from classifier.knn.kernels.subsets import NO_SUBSET, UNQUALIFIED
+
+# Subsets get a sketch of their own if they have, on average, no more than this share of the samples.
+_SPARSE_SHARE = 1 / 32
+_MOST_PACKED_CELLS = 1 << 22
+# Packing this many samples takes about as long as it saves one item.
+_PACKED_PER_ITEM = 16
+
+
+class Tree(NamedTuple):
+    """The last fields of a `Selection`."""
+
+    masks: np.ndarray
+    firsts: np.ndarray
+    rows: np.ndarray = frozen([], np.int64)
 
 
 class Subsets:
@@ -25,6 +42,7 @@ class Subsets:
         by_row[rows] = subsets
         self.by_row = frozen(by_row, np.int32)
         self.sizes = np.bincount(subsets)
+        self._packed: dict[bool, tuple[Sketch, Tree]] = {}
 
     def of_items(self, items: np.ndarray) -> np.ndarray:
         """Each item's subset, or NO_SUBSET."""
@@ -47,29 +65,56 @@ class Subsets:
             counts -= gone.searchsorted(subsets, "right") - gone.searchsorted(subsets)
         return counts
 
+    def index_for(self, sketch: Sketch, items: int) -> tuple[Sketch, Tree]:
+        """The sketch to search for that many items, given the body's, and where the subsets lie in it.
+
+        In the body's own, the boxes around a sparse subset are mostly of other samples, and rule little out.
+        """
+        if not len(sketch.leaves) or len(sketch.coarse):
+            return sketch, self.tree
+        rotated = len(sketch.rotation) > 0
+        if rotated not in self._packed and self._worth_packing(sketch, items):
+            subsets, rows = self._members()
+            tree = _tree(subsets, np.arange(len(rows)), len(rows))._replace(rows=frozen(rows, np.int64))
+            self._packed[rotated] = sketches.of_rows(sketch, rows), tree
+        return self._packed.get(rotated) or (sketch, self.tree)
+
+    def _worth_packing(self, sketch: Sketch, items: int) -> bool:
+        count = self.sizes.sum()
+        if not 0 < count <= items * _PACKED_PER_ITEM or count * sketch.leaves.shape[1] > _MOST_PACKED_CELLS:
+            return False
+        return bool(self.sizes.mean() <= _SPARSE_SHARE * len(self.by_row))
+
     @cached_property
-    def tree(self) -> tuple[np.ndarray, np.ndarray]:
-        """The `masks` and `firsts` of a `Selection`."""
+    def tree(self) -> Tree:
+        """Where the subsets lie in the body's index."""
+        return _tree(*self._members(), len(self.by_row))
+
+    def _members(self) -> tuple[np.ndarray, np.ndarray]:
+        """The subset and the row of each sample that qualifies, by subset and then row."""
         rows = np.flatnonzero(self.by_row >= 0)
-        if len(self.sizes) > 1:
-            keys = np.sort(self.by_row[rows].astype(np.int64) << 32 | rows)
-            subsets, children = keys >> 32, keys & 0xFFFFFFFF
-        else:
-            subsets, children = self.by_row[rows], rows
-        masks: list[np.ndarray] = []
-        firsts: list[np.ndarray] = []
-        fan, count = LEAF, len(self.by_row)
-        # From the leaves up. As in the index, there is at least one level of nodes.
-        while count > 1 or len(masks) < 2:
-            parents, lanes = children // fan, (children & (fan - 1)).astype(np.uint64)
-            is_first = np.ones(len(parents), np.bool_)
-            is_first[1:] = (parents[1:] != parents[:-1]) | (subsets[1:] != subsets[:-1])
-            starts = np.flatnonzero(is_first)
-            masks.insert(0, np.bitwise_or.reduceat(np.uint64(1) << lanes, starts))
-            firsts.insert(0, starts)
-            subsets, children, fan, count = subsets[starts], parents[starts], FAN, -(-count // fan)
-        ends = np.cumsum([len(level) for level in masks])
-        return (
-            frozen(np.concatenate(masks), np.uint64),
-            frozen(np.concatenate([level + end for level, end in zip(firsts, ends, strict=True)]), np.int64),
-        )
+        if len(self.sizes) <= 1:
+            return self.by_row[rows], rows
+        keys = np.sort(self.by_row[rows].astype(np.int64) << 32 | rows)
+        return keys >> 32, keys & ROW_BITS
+
+
+def _tree(subsets: np.ndarray, children: np.ndarray, count: int) -> Tree:
+    """For members at these places in a sketch of `count` samples."""
+    masks: list[np.ndarray] = []
+    firsts: list[np.ndarray] = []
+    fan = LEAF
+    # From the leaves up. As in the index, there is at least one level of nodes.
+    while count > 1 or len(masks) < 2:
+        parents, lanes = children // fan, (children & (fan - 1)).astype(np.uint64)
+        is_first = np.ones(len(parents), np.bool_)
+        is_first[1:] = (parents[1:] != parents[:-1]) | (subsets[1:] != subsets[:-1])
+        starts = np.flatnonzero(is_first)
+        masks.insert(0, np.bitwise_or.reduceat(np.uint64(1) << lanes, starts))
+        firsts.insert(0, starts)
+        subsets, children, fan, count = subsets[starts], parents[starts], FAN, -(-count // fan)
+    ends = np.cumsum([len(level) for level in masks])
+    return Tree(
+        frozen(np.concatenate(masks), np.uint64),
+        frozen(np.concatenate([level + end for level, end in zip(firsts, ends, strict=True)]), np.int64),
+    )

@@ -6,11 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 from itertools import pairwise
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _LARGEST_MULTIPLE = 8
+Result = TypeVar("Result")
 
 
 @cache
@@ -32,12 +34,17 @@ def one_blas_thread() -> AbstractContextManager[object]:
     return _libraries().limit(limits=1, user_api="blas")
 
 
-def in_chunks(work: Callable[[int, int], object], count: int, least: int) -> None:
-    """Call `work(start, stop)` on chunks that cover range(count). Their size is a multiple of `least`.
+def in_threads(work: Callable[[], Result], most: int) -> list[Result]:
+    """Call `work` in this thread, and at the same time in others that are free: `most` in all, or fewer.
 
-    The caller takes chunks too, and never waits for a helper that has not started, so a small job
-    is not held up by another thread's long one.
+    The caller never waits for a thread that has not started, so a small job is not held up by a long one.
     """
+    helpers = [_pool().submit(work) for _ in range(min(CORES, most) - 1)]
+    return [work(), *(helper.result() for helper in helpers if not helper.cancel())]
+
+
+def in_chunks(work: Callable[[int, int], object], count: int, least: int) -> None:
+    """Call `work(start, stop)` on chunks that cover range(count). Their size is a multiple of `least`."""
     if count <= least:
         work(0, count)
         return
@@ -57,8 +64,4 @@ def in_chunks(work: Callable[[int, int], object], count: int, least: int) -> Non
             for _ in chunks:
                 pass
 
-    helpers = [_pool().submit(drain) for _ in range(min(CORES - 1, len(ends) - 2))]
-    drain()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    in_threads(drain, len(ends) - 1)

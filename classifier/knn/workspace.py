@@ -55,7 +55,9 @@ def _group(slots: int, axes: int, blocks: int) -> Group:
         cutoffs=np.empty(slots, CUTOFF),
         bounds=aligned_empty((MAX_LEVELS, slots + 1, FAN), np.float32),
         lanes=aligned_empty((slots, LEAF), np.float32),
-        keys=np.empty(slots, np.uint32),
+        keys=np.empty(slots, np.int64),
+        rows=np.empty(slots, np.int64),
+        distances=np.empty(slots),
         path=np.empty((MAX_LEVELS, 3), np.int64),
         interested=np.empty(slots, np.uint32),
         work=StepSums(

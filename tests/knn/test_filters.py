@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from classifier.kinds.base import CODE, NUMBER
+from classifier.knn import subsets
 from classifier.knn.answers import classify
 from classifier.knn.filters import Choice, Filter, Range, fewer_copies
 from classifier.knn.samples import Samples
-from classifier.knn.settings import Settings
+from classifier.knn.settings import METRICS, Settings
 from tests.knn.tables import (
     Table,
     assert_as_reference,
@@ -60,7 +61,9 @@ def test_an_item_with_nothing_to_match_is_reported_alone():
 
 @every_shape
 @pytest.mark.parametrize(("count", "widths"), [(40, ()), (1100, ()), (300, (2, 40))])
-def test_random_filters_under_edits(shape, count, widths):
+@pytest.mark.parametrize("packed", [False, True])
+def test_random_filters_under_edits(shape, count, widths, packed, monkeypatch):
+    monkeypatch.setattr(subsets.Subsets, "_worth_packing", lambda self, *_: packed and self.sizes.any())
     random = generator(shape, count)
     table = with_blocks(random, mixed(random, Table.of(random, shape(random, count, 6))), shape, widths)
     settings = random_settings(random)
@@ -89,6 +92,18 @@ def test_same_in_a_tree_of_three_levels(values):
     for where in (Filter(same=(3,)), Filter(ranges=(Range(0, low=0),), same=(3,))):
         assert_as_reference(samples, table, items[:1], Settings(), where=where)
         assert_as_scan(samples, table, items, Settings(), where)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_sparse_subset_gets_its_own_sketch_for_a_batch(metric):
+    random, settings = np.random.default_rng(0), Settings(metric=metric)
+    table = Table.of(random, correlated(random, 17_000, 4))
+    samples = table.samples().indexed(settings, table.weights)
+    where = Filter(ranges=(Range(0, low=np.sort(table.values[:, 0])[-200]),))
+    body, sketch = samples.subsets(where)[0], samples.measure(settings, table.weights).best
+    assert body.index_for(sketch, 1)[0] is sketch
+    assert_as_scan(samples, table, random_items(random, table, 300), settings, where)
+    assert len(body.index_for(sketch, 1)[0].leaves) == 4
 
 
 def test_fewer_copies_keep_the_mean_of_each_row_and_all_of_a_rare_one():

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from classifier.knn import index, search
+from classifier.knn import index, search, sketches
 from classifier.knn.answers import classify, classify_variants
 from classifier.knn.settings import SCALINGS, VOTES, Settings
 from classifier.knn.split import ROWS, Split
@@ -78,6 +78,53 @@ def test_euclidean_shortcuts(shape, scaling, part, width, monkeypatch):
     for drift in (0, 0.009, 0.2):
         table.weights = random.uniform(1 - drift, 1 + drift, width)
         assert_as_scan(samples, table, random_items(random, table, 100), settings)
+
+
+@every_shape
+@pytest.mark.parametrize("width", [3, 13, 131])
+def test_coarse_leaves_alone_serve_every_metric(shape, width, monkeypatch):
+    """Forced on tables that would never get them, where they rule little out but must lose nothing."""
+    monkeypatch.setattr(index, "_worth_rotating", lambda *variances: False)
+    monkeypatch.setattr(
+        index,
+        "_coarsened_if_worth_it",
+        lambda sketch: sketches.without_fine_leaves(sketches.with_coarse_leaves(sketch)),
+    )
+    random = generator(shape, width)
+    table, own = Table.of(random, shape(random, 700, width)), Settings(k=3)
+    samples = table.samples().indexed(own, table.weights)
+    if shape is not extreme_size:
+        assert samples.body.index.direct.leaves.shape[::2] == (11, 0)
+    assert_as_scan(samples, table, random_items(random, table, 100), own)
+    for metric in GAP_METRICS:
+        table.weights = random.choice([0, 0.9, 1, 1.1, 50], width)
+        assert_as_scan(
+            samples, table, random_items(random, table, 100), random_settings(random, metric=metric)
+        )
+
+
+@pytest.mark.parametrize(("table", "coarse"), [("plain", True), ("a blank", False), ("tight clumps", False)])
+def test_a_large_narrow_table_keeps_one_kind_of_leaves(table, coarse, monkeypatch):
+    monkeypatch.setattr(index, "_SMALL_TABLE_CELLS", 0)
+    random = np.random.default_rng(0)
+    values = random.normal(size=(2000, 16))
+    if table == "a blank":
+        values[7, 3] = np.nan
+    if table == "tight clumps":
+        values[:, 0] += np.repeat([-1e4, 0, 1e4, 2e4], 500)
+    samples = Table.of(random, values).samples().indexed(Settings(scaling="none"), np.ones(16))
+    sketch = samples.body.index.direct
+    assert (sketch.coarse.size > 0, sketch.leaves.size > 0) == (coarse, not coarse)
+
+
+def test_a_batch_that_takes_many_calls_and_has_more_ties_than_there_is_room_for(monkeypatch):
+    monkeypatch.setattr(search, "_CELLS_IN_A_CALL", 1)
+    monkeypatch.setattr(search, "_CELLS_WORTH_A_THREAD", 1)
+    monkeypatch.setattr(search, "_ROOM_FOR_TIES", 1)
+    random = np.random.default_rng(0)
+    table = Table.of(random, grid(random, 300, 3))
+    samples = table.samples().indexed(Settings(), table.weights)
+    assert_as_reference(samples, table, random_items(random, table, 40), Settings())
 
 
 @pytest.mark.parametrize("metric", GAP_METRICS)

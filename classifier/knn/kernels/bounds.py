@@ -18,13 +18,15 @@ from classifier.knn.kernels.sketch import (
     PLACE,
     TYPICAL,
     Sketch,
+    only_coarse,
 )
-from classifier.knn.kernels.steps import LEAF
+from classifier.knn.kernels.steps import LEAF, MAX_STEPS
 from classifier.knn.kernels.vectors import (
     TWO_SUMS,
     any_within,
     filled,
     greater,
+    half_as_floats,
     if_blank,
     lesser,
     load,
@@ -84,7 +86,23 @@ def _plain_bounds(form: int, sketch: Sketch, leaf: int, axes: int, query: np.nda
 
 
 @step
+def _coarse_bounds(form: int, sketch: Sketch, leaf: int, query: np.ndarray) -> Any:
+    """The item is clamped as the samples were, which can only shorten a difference."""
+    sums, unit = filled(np.float32(0), LEAF), np.float32(1 / sketch.steps_per_unit)
+    most, per_segment = np.float32(MAX_STEPS) * unit, np.uint32(sketch.stride - 1)
+    for axis in range(query.shape[1]):
+        pair = np.uint32(axis >> 1)
+        words = load(sketch.coarse, (leaf, pair + pair // per_segment + 1, 0), LEAF)
+        place = min(max(query[PLACE, axis], -most), most)
+        apart = multiply_add(half_as_floats(words, np.int32(axis & 1)), unit, -place)
+        sums = add_gaps(form, sums, apart, query[FACTOR, axis])
+    return sums
+
+
+@step
 def leaf_bounds(form: int, sketch: Sketch, leaf: int, query: np.ndarray, limit: float) -> Any:
+    if only_coarse(sketch):
+        return _coarse_bounds(form, sketch, leaf, query)
     # Each form gets a copy of the loop, with no test of the form inside it.
     if form == EVEN and not sketch.has_blanks[leaf]:
         return _plain_bounds(np.int32(EVEN), sketch, leaf, sketch.numeric, query, limit)

@@ -24,6 +24,15 @@ class ItemBatch(NamedTuple):
     selection: Selection
 
 
+class Queue(NamedTuple):
+    """The items to answer, which threads share."""
+
+    order: np.ndarray
+    taken: np.ndarray  # [1] how many of those have been taken
+    at_once: int  # how many a thread takes
+    turns: int  # how often it does so in one call, which nothing can interrupt
+
+
 class Group(NamedTuple):
     """Working space. An item's place in the group is its slot."""
 
@@ -32,7 +41,9 @@ class Group(NamedTuple):
     cutoffs: np.ndarray  # CUTOFF[slot]
     bounds: np.ndarray  # [level, slot, child]; one slot more than there are, for the least of them
     lanes: np.ndarray  # [slot, lane] the bounds in the leaf being visited
-    keys: np.ndarray  # [slot] that of the least of those
+    keys: np.ndarray  # [slot] that of the lane to measure next
+    rows: np.ndarray  # [slot] the sample just measured
+    distances: np.ndarray  # [slot] to that sample
     path: np.ndarray  # [level, NODE or FLOOR or ENTRY]
     interested: np.ndarray  # the slots for which the child being visited is within the limit
     work: StepSums

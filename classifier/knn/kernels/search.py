@@ -8,22 +8,32 @@ from classifier.knn.kernels.blocks import Blocks, add_block, prepare_blocks, ste
 from classifier.knn.kernels.bounds import box_bounds, leaf_bounds, outside
 from classifier.knn.kernels.compiler import Record, kernel, step
 from classifier.knn.kernels.distance import COSINE, distance_to, gives_a_value
-from classifier.knn.kernels.group import ENTRY, FLOOR, NODE, Group, ItemBatch
+from classifier.knn.kernels.group import ENTRY, FLOOR, NODE, Group, ItemBatch, Queue
 from classifier.knn.kernels.nearest import Found, SampleArrays, drop_out_of_reach, offer
 from classifier.knn.kernels.sketch import FAN, NO_LIMIT, Sketch, prepare_query, set_limit
 from classifier.knn.kernels.steps import LEAF, MAX_STEPS, least_steps, sum_steps
-from classifier.knn.kernels.subsets import BODY, EVERY_LANE, TAIL, Selection, child_entry, mask_of, subset_of
+from classifier.knn.kernels.subsets import (
+    BODY,
+    EVERY_LANE,
+    TAIL,
+    Selection,
+    child_entry,
+    mask_of,
+    row_at,
+    subset_of,
+)
 from classifier.knn.kernels.vectors import (
     LANE_BITS,
     any_within,
+    as_keys,
     beyond,
     bit_count,
+    fetch_add,
     filled,
     if_blank,
     last_key,
     lesser,
     load,
-    multiply_add,
     next_key,
     only,
     prefetch,
@@ -34,6 +44,8 @@ from classifier.knn.kernels.vote import Poll, Results, decide
 _NARROW = 6
 # The processor fetches the rest of a longer row unasked.
 _PREFETCHED_COLUMNS = 96
+# Values as few as this stay in the cache.
+_CACHED_CELLS = 1 << 16
 # If no more of a leaf's samples qualify, measuring them is quicker than bounding them all.
 _FEW_LANES = 2
 _LOCATING_AXES = 32
@@ -58,7 +70,7 @@ def _open_node(
         bounds = box_bounds(cutoff.form, sketch, sketch.level_starts[level] + node, group.queries[slot])
         store(group.bounds, (level, slot, 0), bounds)
         least = lesser(beyond(bounds, cutoff.limit), least)
-    store(group.bounds, (level, slots, 0), least if mask == EVERY_LANE else only(least, mask))
+    store(group.bounds, (level, slots, 0), as_keys(least if mask == EVERY_LANE else only(least, mask)))
     group.path[level, NODE], group.path[level, FLOOR] = node, 0
 
 
@@ -68,14 +80,14 @@ def _list_interested(group: Group, slots: int, level: int, lane: int) -> int:
     for slot in range(np.uint64(slots)):
         group.interested[count] = slot
         count += np.uint64(bounds[slot, np.uint64(lane)] <= group.cutoffs[slot].limit)
-    return int(count)
+    return np.int64(count).item()
 
 
 @step
 def _prefetch_leaf(samples: SampleArrays, leaf: int) -> None:
     """On a narrow table, waiting for rows one at a time took as long as all the arithmetic."""
     width = samples.values.shape[1]
-    if width <= _NARROW:
+    if width <= _NARROW and samples.values.size > _CACHED_CELLS:
         for ahead in range(0, LEAF * width, 8):
             prefetch(samples.values, (leaf * LEAF, ahead))
         for ahead in range(0, LEAF + 1, 16):
@@ -83,10 +95,12 @@ def _prefetch_leaf(samples: SampleArrays, leaf: int) -> None:
 
 
 @step
-def _prefetch_row(samples: SampleArrays, leaf: int, key: int) -> None:
-    if samples.values.shape[1] > _NARROW:
-        for ahead in range(0, min(samples.values.shape[1] + 7, _PREFETCHED_COLUMNS), 8):
-            prefetch(samples.values, (leaf * LEAF + (key & LANE_BITS), ahead))
+def _prefetch_row(samples: SampleArrays, selection: Selection, leaf: int, key: int) -> None:
+    width = samples.values.shape[1]
+    if (width > _NARROW or len(selection.rows)) and samples.values.size > _CACHED_CELLS:
+        row = row_at(selection, leaf, key & LANE_BITS)
+        for ahead in range(0, min(width + 7, _PREFETCHED_COLUMNS), 8):
+            prefetch(samples.values, (row, ahead))
 
 
 @step
@@ -147,41 +161,80 @@ def _bound_leaf(
 
 
 @step
-def _choose_first(samples: SampleArrays, group: Group, count: int, leaf: int, mask: np.uint64) -> None:
-    """Find each interested slot's most promising sample, and fetch it while the others are measured."""
-    if bit_count(mask) > _FEW_LANES:
+def _choose_first(
+    samples: SampleArrays, selection: Selection, group: Group, count: int, leaf: int, mask: np.uint64
+) -> int:
+    """Find and fetch each interested slot's most promising sample. Gives how many still are interested."""
+    if bit_count(mask) > _FEW_LANES and not len(selection.rows):
         _prefetch_leaf(samples, leaf)
+    kept = np.uint64(0)
     for turn in range(np.uint64(count)):
         slot = group.interested[turn]
-        if mask != EVERY_LANE:
-            store(group.lanes, (slot, 0), only(load(group.lanes, (slot, 0), LEAF), mask))
-        group.keys[slot] = key = next_key(load(group.lanes, (slot, 0), LEAF), 0)
-        _prefetch_row(samples, leaf, key)
+        bounds = load(group.lanes, (slot, 0), LEAF)
+        keys = as_keys(bounds if mask == EVERY_LANE else only(bounds, mask))
+        store(group.lanes, (slot, 0), keys)
+        group.keys[slot] = key = next_key(keys, 0)
+        _prefetch_row(samples, selection, leaf, key)
+        group.interested[kept] = slot
+        kept += np.uint64(key <= last_key(group.cutoffs[slot].limit))
+    return np.int64(kept).item()
 
 
 @step
-def _measure_leaf(
+def _measure_chosen(
+    samples: SampleArrays, batch: ItemBatch, members: np.ndarray, group: Group, count: int, leaf: int
+) -> None:
+    """Measure one sample for each interested slot, and choose its next."""
+    for turn in range(np.uint64(count)):
+        slot = group.interested[turn]
+        key, item = group.keys[slot], batch.items[np.uint64(members[slot])]
+        group.rows[slot] = row = row_at(batch.selection, leaf, key & LANE_BITS)
+        group.keys[slot] = after = next_key(load(group.lanes, (slot, 0), LEAF), key + 1)
+        wanted = after <= last_key(group.cutoffs[slot].limit)
+        _prefetch_row(samples, batch.selection, leaf, after if wanted else key)
+        group.distances[slot] = distance_to(batch.rules, item, samples.values[np.uint64(row)])
+
+
+@step
+def _offer_measured(
+    samples: SampleArrays, sketch: Sketch, batch: ItemBatch, group: Group, found: Found, count: int
+) -> int:
+    """Gives how many slots have another sample within their limit."""
+    kept = np.uint64(0)
+    for turn in range(np.uint64(count)):
+        slot = group.interested[turn]
+        cutoff, reach = group.cutoffs[slot], found.reach[slot]
+        offer(samples, found, slot, group.distances[slot], group.rows[slot])
+        if found.reach[slot] != reach:
+            _set_limit(sketch, batch, cutoff, found.reach[slot])
+        group.interested[kept] = slot
+        kept += np.uint64(group.keys[slot] <= last_key(cutoff.limit))
+    return np.int64(kept).item()
+
+
+@step
+def _search_leaf(
     samples: SampleArrays,
     sketch: Sketch,
+    blocks: Blocks,
     batch: ItemBatch,
     members: np.ndarray,
     group: Group,
     found: Found,
-    slot: int,
+    count: int,
     leaf: int,
+    mask: np.uint64,
 ) -> None:
-    """Measure the samples whose bounds pass, most promising first, since each tightens the limit."""
-    cutoff, item, key = group.cutoffs[slot], batch.items[np.uint64(members[slot])], np.int64(group.keys[slot])
-    while key <= last_key(cutoff.limit):
-        row = np.uint64(leaf * LEAF + (key & LANE_BITS))
-        key = next_key(load(group.lanes, (slot, 0), LEAF), key + 1)
-        if key <= last_key(cutoff.limit):
-            _prefetch_row(samples, leaf, key)
-        if row < np.uint64(len(samples.ids)):
-            reach = found.reach[slot]
-            offer(samples, found, slot, distance_to(batch.rules, item, samples.values[row]), np.int64(row))
-            if found.reach[slot] != reach:
-                _set_limit(sketch, batch, cutoff, found.reach[slot])
+    """Measure the samples whose bounds pass, most promising first, since each tightens the limit.
+
+    The slots take turns, so that the processor has other distances to work on while it waits for one.
+    """
+    count = _bound_leaf(sketch, blocks, batch, members, group, count, leaf, mask)
+    if count:
+        count = _choose_first(samples, batch.selection, group, count, leaf, mask)
+    while count:
+        _measure_chosen(samples, batch, members, group, count, leaf)
+        count = _offer_measured(samples, sketch, batch, group, found, count)
 
 
 @step
@@ -197,19 +250,16 @@ def _search_tree(
     """Depth first, and nearest child first."""
     slots = interested = len(members)
     levels = level = len(sketch.level_starts)
-    child, entry = 0, subset_of(batch.selection, members[0], BODY)
+    child, entry = np.int64(0), subset_of(batch.selection, members[0], BODY)
     while entry >= 0:
         if interested and level > 0:
             level -= 1
             _open_node(sketch, group, slots, interested, level, child, mask_of(batch.selection, entry))
             group.path[level, ENTRY] = entry
         elif interested:
-            mask = mask_of(batch.selection, entry)
-            passed = _bound_leaf(sketch, blocks, batch, members, group, interested, child, mask)
-            if passed:
-                _choose_first(samples, group, passed, child, mask)
-            for turn in range(passed):
-                _measure_leaf(samples, sketch, batch, members, group, found, group.interested[turn], child)
+            spare = max((child + 1) * LEAF - len(samples.ids), 0)
+            mask = mask_of(batch.selection, entry) & (EVERY_LANE >> np.uint64(spare))
+            _search_leaf(samples, sketch, blocks, batch, members, group, found, interested, child, mask)
         key = next_key(load(group.bounds, (level, slots, 0), FAN), group.path[level, FLOOR])
         while key > last_key(np.float32(NO_LIMIT)) or (
             not interested and key > _last_key_wanted(group, slots)
@@ -273,40 +323,50 @@ def _count_alike(selection: Selection, waiting: np.ndarray) -> int:
     return count
 
 
+@step
+def _prefetch_item(batch: ItemBatch, results: Results, item: int) -> None:
+    prefetch(batch.items, (item, 0))
+    prefetch(batch.places, (item, 0))
+    prefetch(results.outcomes, (item, 0))
+    prefetch(results.outcomes, (item + 1, 0))
+    prefetch(results.votes, (item, 0))
+
+
 @kernel
 def answer_items(
     samples: SampleArrays,
     sketch: Sketch,
     blocks: Blocks,
     batch: ItemBatch,
-    order: np.ndarray,
+    queue: Queue,
     group: Group,
     found: Found,
     poll: Poll,
     tally: np.ndarray,
     results: Results,
 ) -> int:
-    """Answer the items listed in `order`. Gives how many ran out of room for ties, and are unfinished."""
-    unfinished = start = 0
-    while start < len(order):
-        waiting = order[start : start + len(found.entries)]
-        members = waiting[: _count_alike(batch.selection, waiting)]
-        for slot in range(np.uint32(len(members))):
-            soon = order[np.uint64(min(start + slot + 8, len(order) - 1))]
-            prefetch(batch.items, (soon, 0))
-            prefetch(batch.places, (soon, 0))
-            prefetch(results.outcomes, (soon, 0))
-            prefetch(results.outcomes, (soon + 1, 0))
-            _start_item(sketch, blocks, batch, group, found, slot, members[slot])
-        if len(sketch.leaves):
-            _search_tree(samples, sketch, blocks, batch, members, group, found)
-        for slot in range(np.uint32(len(members))):
-            for part in range(TAIL if len(sketch.leaves) else BODY, TAIL + 1):
-                _scan(samples, batch, members[slot], found, slot, part)
-            unfinished += found.entries[slot] < 0
-            drop_out_of_reach(found, slot)
-            decide(samples, found, slot, poll, tally, results, members[slot])
-        start += len(members)
+    """Answer some of the queue's items. Gives how many ran out of room for ties, and are unfinished."""
+    order, unfinished = queue.order, 0
+    for _ in range(queue.turns):
+        start = fetch_add(queue.taken, (0,), queue.at_once)
+        if start >= len(order):
+            break
+        stop = min(start + queue.at_once, len(order))
+        while start < stop:
+            waiting = order[start : min(start + len(found.entries), stop)]
+            members = waiting[: _count_alike(batch.selection, waiting)]
+            for slot in range(np.uint32(len(members))):
+                _prefetch_item(batch, results, order[np.uint64(min(start + slot + 8, stop - 1))])
+                _start_item(sketch, blocks, batch, group, found, slot, members[slot])
+            if len(sketch.leaves):
+                _search_tree(samples, sketch, blocks, batch, members, group, found)
+            for slot in range(np.uint32(len(members))):
+                for part in range(TAIL if len(sketch.leaves) else BODY, TAIL + 1):
+                    _scan(samples, batch, members[slot], found, slot, part)
+                unfinished += found.entries[slot] < 0
+                drop_out_of_reach(found, slot)
+                decide(samples, found, slot, poll, tally, results, members[slot])
+            start += len(members)
     return unfinished
 
 
@@ -317,9 +377,10 @@ def locate_places(sketch: Sketch, places: np.ndarray, leaves: np.ndarray) -> Non
         leaves[number] = 0
     # A level at a time, so that the processor can work on several places at once.
     for level in range(len(sketch.level_starts) - 1, -1, -1):
+        first, last_child = sketch.level_starts[level], _children(sketch, level) - 1
         for number in range(len(places)):
             node, sums = leaves[number], filled(np.float32(0), FAN)
             for axis in range(min(places.shape[1], _LOCATING_AXES)):
-                apart = outside(sketch, sketch.level_starts[level] + node, axis, places[number, axis])
-                sums = if_blank(apart, sums, multiply_add(apart, apart, sums))
-            leaves[number] = min(node * FAN + (next_key(sums, 0) & LANE_BITS), _children(sketch, level) - 1)
+                apart = outside(sketch, first + node, axis, places[number, axis])
+                sums = sums + if_blank(apart, 0.0, apart * apart)
+            leaves[number] = min(node * FAN + (next_key(as_keys(sums), 0) & LANE_BITS), last_child)

@@ -11,7 +11,8 @@ Rounding, with u = 2^-24, and A axes and wide blocks:
 - The float64 steps (placing, rotating, and D itself) err by under 1e-9 of |z_item| + b.
 - A rotation onto fewer axes keeps the length of what is left over as one more. It comes from a difference
   of squares, right to 1e-10 |z|², so it is right to 1e-5 |z|.
-- Coarse leaves round each place to a whole step, and `step_slack` is taken off for that.
+- Coarse leaves round each place to a whole step, and `step_slack` is taken off for that. Where they
+  stand in for the float32 leaves, half a step on each axis is added to the limit instead.
 - Nothing overflows: places are clamped to 1e13, and factors are at most 1. Underflow adds under 1e-18.
 
 `set_limit` allows more than all of these together, so a sample whose computed bound is past the limit is
@@ -30,10 +31,12 @@ from classifier.knn.kernels.vectors import (
     filled,
     greater,
     if_blank,
+    largest,
     lesser,
     load,
     load_first,
     multiply_add,
+    smallest,
     store,
     total,
 )
@@ -56,10 +59,14 @@ CUTOFF = np.dtype(
 _UNDERFLOW = 1e-18
 NO_LIMIT = 1e38
 # Neighbours only a few steps away are told apart by the float32 leaves.
-_FINE_ENOUGH = 30
+FINE_ENOUGH = 30
+# A little more, for the rounding of the float32 sums that it is part of.
+_HALF_STEP = 0.51
 
 
 class Sketch(NamedTuple):
+    """If it has coarse leaves and no blanks, it may do without the others: `leaves` then has no lanes."""
+
     leaves: np.ndarray  # [leaf, axis, lane]; sample `row` is in lane row % LEAF of leaf row // LEAF
     boxes: np.ndarray  # [node, side, axis, child]; NO_BLANKS is 0 for a child with a blank, else infinite
     level_starts: np.ndarray  # the first node of each level, from the parents of leaves up to the root
@@ -70,7 +77,7 @@ class Sketch(NamedTuple):
     plain: int  # the axes before this one are numeric, with no blanks
     numeric: int  # the axes from this one on are nominal
     has_blanks: np.ndarray  # [leaf] on a numeric axis; blanks sort last, so most leaves have none
-    coarse: np.ndarray  # [leaf, word, lane] the leaves again as whole steps, or empty
+    coarse: np.ndarray  # [leaf, word, lane] the leaves as whole steps, or empty
     steps_per_unit: float
     stride: int  # of the words
 
@@ -140,6 +147,26 @@ def _worth(sketch: Sketch, params: np.ndarray, item: np.ndarray, column: int) ->
 
 
 @step
+def _worth_range(sketch: Sketch, params: np.ndarray, item: np.ndarray) -> tuple[float, float]:
+    """The least and the most `_worth` of the features that are sketched."""
+    least, most = filled(np.inf, LANES), filled(0.0, LANES)
+    for start in range(0, min(len(item), len(sketch.spread)), LANES):
+        given, spread = (
+            load_first(item, (start,), LANES, len(item) - start),
+            load(sketch.spread, (start,), LANES),
+        )
+        # The difference makes an infinite spread NaN, which is passed over.
+        worth = if_blank(given, 0.0, load(params, (FACTOR, start), LANES)) * spread + (spread - spread)
+        least, most = lesser(worth, least), greater(worth, most)
+    return smallest(least), largest(most)
+
+
+@step
+def only_coarse(sketch: Sketch) -> bool:
+    return sketch.leaves.shape[2] == 0
+
+
+@step
 def prepare_query(
     sketch: Sketch,
     metric: int,
@@ -155,11 +182,7 @@ def prepare_query(
     Gives the gain, which turns a weighted gap into the units of the bounds. If the item has no gap on any
     axis, it is set by `block_worth`, a gap that is typical of the wide blocks.
     """
-    least, most = np.inf, 0.0
-    for column in sketch.columns:
-        worth = _worth(sketch, params, item, np.uint32(column))
-        least = worth if worth < least else least
-        most = worth if worth > most else most
+    least, most = _worth_range(sketch, params, item)
     axes, rotated = len(place), len(sketch.rotation) > 0
     even = rotated or (metric == EUCLIDEAN and sketch.numeric == axes and 0 < most <= _NEARLY_EVEN * least)
     gain = 1 / least if even else 1 / (most if most > 0 else block_worth)
@@ -167,7 +190,7 @@ def prepare_query(
     for axis in range(axes):
         column = np.uint32(sketch.columns[axis])
         factor = 1.0 if even else _worth(sketch, params, item, column) * gain
-        query[FACTOR, axis] = factor if factor > _UNDERFLOW else 0.0
+        query[FACTOR, axis] = min(factor, 1.0) if factor > _UNDERFLOW else 0.0
         query[PLACE, axis] = 0.0 if math.isnan(place[axis]) else place[axis]
         size += abs(query[PLACE, axis]) * np.float64(query[FACTOR, axis])
         if axis >= sketch.plain:
@@ -180,6 +203,8 @@ def prepare_query(
     blur = 2.0**-15 if axes < len(sketch.columns) else 2.0**-22
     cutoff.gain = gain * (1 + blur + (len(item) + 8) * 2.0**-23)
     cutoff.slack = size * blur + 2 * COUNTS_AS_ZERO * gain + _UNDERFLOW
+    if only_coarse(sketch) and not even:
+        cutoff.slack += _HALF_STEP * axes / sketch.steps_per_unit
     cutoff.form = EVEN if even else metric
     cutoff.coarse_limit = 0
     return gain
@@ -191,8 +216,8 @@ def set_limit(sketch: Sketch, cutoff: Record, reach: float) -> None:
     limit = reach * cutoff.gain + cutoff.slack
     if len(sketch.coarse):
         steps = limit * sketch.steps_per_unit + step_slack(sketch.numeric)
-        too_close = cutoff.form != EVEN or steps < _FINE_ENOUGH * step_slack(sketch.numeric)
-        cutoff.coarse_limit = 0 if too_close else squared_steps(steps)
+        too_close = steps < FINE_ENOUGH * step_slack(sketch.numeric) and not only_coarse(sketch)
+        cutoff.coarse_limit = 0 if too_close or cutoff.form != EVEN else squared_steps(steps)
     if cutoff.form == EVEN or cutoff.form == EUCLIDEAN:
         limit *= limit
     cutoff.limit = -1.0 if reach < 0 else limit if limit < NO_LIMIT else NO_LIMIT

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.knn.kernels.compiler import step
+from classifier.knn.kernels.steps import LEAF
 from classifier.knn.kernels.vectors import bit_count
 
 UNQUALIFIED, NO_SUBSET = -1, -2
@@ -24,6 +25,7 @@ class Selection(NamedTuple):
     in_tail: np.ndarray  # [row of the tail]
     masks: np.ndarray  # [entry]
     firsts: np.ndarray  # [entry] that of its first child; the others follow
+    rows: np.ndarray  # [leaf * LEAF + lane] if the sketch holds only the samples that qualify, else empty
 
 
 @step
@@ -34,6 +36,12 @@ def subset_of(selection: Selection, item: int, part: int) -> int:
 @step
 def mask_of(selection: Selection, entry: int) -> np.uint64:
     return selection.masks[entry] if len(selection.wanted) else EVERY_LANE
+
+
+@step
+def row_at(selection: Selection, leaf: int, lane: int) -> int:
+    place = leaf * LEAF + lane
+    return selection.rows[np.uint64(place)] if len(selection.rows) else place
 
 
 @step

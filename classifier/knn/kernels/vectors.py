@@ -216,6 +216,19 @@ def as_floats(typing: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def half_as_floats(typing: Any, vector: Any, half: Any) -> Any:
+    """Each 32-bit lane is two 16-bit integers: the first (0) or the second (1), as float32."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        unwanted = builder.shl(builder.sub(_INT32(1), arguments[1]), _INT32(4))
+        on_top = builder.shl(arguments[0], _splat(builder, unwanted, vector.lanes))
+        halves = builder.ashr(on_top, on_top.type(16))
+        return builder.sitofp(halves, ir.VectorType(ir.FloatType(), vector.lanes))
+
+    return Vector(types.float32, vector.lanes)(vector, types.int32), emit
+
+
+@intrinsic
 def only(typing: Any, vector: Any, mask: Any) -> Any:
     """The vector, but infinite in the lanes whose bit of the mask is 0."""
 
@@ -261,23 +274,33 @@ smallest = _across_lanes(lesser)
 
 
 @intrinsic
-def next_key(typing: Any, vector: Any, floor: Any) -> Any:
-    """Walks float32 lanes, none negative, from the smallest up: the least key that is at least `floor`.
+def as_keys(typing: Any, vector: Any) -> Any:
+    """Float32 lanes, none negative, with each lane's number in place of its LANE_BITS.
 
-    A lane's key is its bits, which sort as the number does, with the lane's number in place of LANE_BITS.
-    When none is left, the result is above every key.
+    A lane's key is those bits as an integer. Keys sort as the numbers do, and no two are equal.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes = _lane_numbers(vector.lanes)
-        bits = builder.bitcast(arguments[0], lanes.type)
-        keys = builder.or_(builder.and_(bits, _splat(builder, _INT32(~LANE_BITS), vector.lanes)), lanes)
+        bits = builder.and_(builder.bitcast(arguments[0], lanes.type), lanes.type(~LANE_BITS))
+        return builder.bitcast(builder.or_(bits, lanes), arguments[0].type)
+
+    return vector(vector), emit
+
+
+@intrinsic
+def next_key(typing: Any, keys: Any, floor: Any) -> Any:
+    """The least of the keys that is at least `floor`. When none is left, the result is above every key."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole = ir.VectorType(_INT32, keys.lanes)
+        floors = _splat(builder, builder.trunc(arguments[1], _INT32), keys.lanes)
         # Keys below the floor wrap round to the top.
-        above = builder.sub(keys, _splat(builder, builder.trunc(arguments[1], _INT32), vector.lanes))
-        least = _call(builder, "vector.reduce.umin", lanes.type, _INT32, [above])
+        above = builder.sub(builder.bitcast(arguments[0], whole), floors)
+        least = _call(builder, "vector.reduce.umin", whole, _INT32, [above])
         return builder.add(builder.zext(least, arguments[1].type), arguments[1])
 
-    return types.int64(vector, types.int64), emit
+    return types.int64(keys, types.int64), emit
 
 
 @intrinsic
@@ -315,6 +338,17 @@ def any_blank(typing: Any, vector: Any) -> Any:
 def _any(builder: Any, truths: Any) -> Any:
     mask = builder.bitcast(truths, ir.IntType(truths.type.count))
     return builder.icmp_unsigned("!=", mask, mask.type(0))
+
+
+@intrinsic
+def fetch_add(typing: Any, array: Any, index: Any, amount: Any) -> Any:
+    """Add to the int64 at `array[index]`, which threads share. Gives what it was before."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments, arguments[2].type)
+        return builder.atomic_rmw("add", address, arguments[2], "monotonic")
+
+    return types.int64(array, index, types.int64), emit
 
 
 @intrinsic

@@ -166,15 +166,17 @@ def decide(
         outcome.label, outcome.tie_rule = _winner(poll, ballot, tally, labels)
         outcome.voter_count, outcome.label_count, outcome.reach = voters, labels, seating.reach
         outcome.found_count = found.entries[slot]
+        squared_shares = 0.0
         for place in range(labels):
             label = tally[place].voted
             share = tally[label].total / all_votes
             tally[label].total = 0.0
-            outcome.squared_shares += share * share
+            squared_shares += share * share
             if label == own_label:
                 outcome.own_share = share
             if place < results.votes.shape[1]:
                 results.votes[item, place].label, results.votes[item, place].share = label, share
+        outcome.squared_shares = squared_shares
         if results.neighbours.shape[1] > 0:
             listed = results.neighbours[item]
             for place in range(list_neighbours(samples, found, slot, seating, listed)):
