@@ -153,8 +153,8 @@ class Estimator(ABC):
         most = len(model.samples) - (X is None)
         wanted = min(settings.k, most) if n_neighbors is None else n_neighbors
         count = check_count("n_neighbors", wanted, min(1, most), most)
-        filtered = self._filter(model, where, same)
         if X is None:
+            filtered = self._filter(model, where, same)
             own = model.samples.ids()
             items = model.samples.take(own)[0]
             answers = model.classify(items, settings, show=count, leave_out=own, where=filtered)
@@ -162,11 +162,12 @@ class Estimator(ABC):
                 raise BadInput(f"Row {answers.labels.argmin()} of X has nothing to be compared by or with.")
         else:
             answers = self._verdicts(X, where, same, show=count).answers
-        if filtered and (fewest := answers.qualified.min(initial=count)) < count:
-            raise BadInput(
-                f"Only {fewest} samples qualify for row {answers.qualified.argmin()} of X: lower n_neighbors."
-            )
         rows, distances = answers.nearest()
+        if (short := (rows < 0).any(axis=1)).any():
+            row = short.argmax()
+            raise BadInput(
+                f"Only {(rows[row] >= 0).sum()} samples qualify for row {row} of X: lower n_neighbors."
+            )
         return (distances, rows) if return_distance else rows
 
     def explain(

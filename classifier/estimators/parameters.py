@@ -84,7 +84,13 @@ def given_weights(weights: Any, features: Features) -> dict[int, float]:
     if weights is None:
         return {}
     headings, width = features.headings, features.width
-    if isinstance(weights, Mapping):
+    # A series that is indexed by the columns' names may list them in any order.
+    is_named = (
+        headings
+        and hasattr(weights, "iloc")
+        and all(isinstance(key, str) and key in headings for key in weights.index)
+    )
+    if isinstance(weights, Mapping) or is_named:
         pairs = [(position(column, headings, width, "weights"), each) for column, each in weights.items()]
         if unmeasured := [at for at, weight in pairs if at not in features.sources and weight]:
             column = quote(headings[unmeasured[0]] if headings else unmeasured[0])

@@ -85,6 +85,8 @@ def test_neighbours_can_be_filtered():
     assert model.predict([[0, 1]], where={"label": np.array(["c", "d"])}).tolist() == ["c"]
     with pytest.raises(BadInput, match="Only 2 samples qualify for row 0"):
         model.kneighbors([[0, 1]], 3, same="x1")
+    with pytest.raises(BadInput, match="Only 1 samples qualify for row 0"):
+        model.kneighbors(n_neighbors=2, same="x1")
     with pytest.raises(BadInput, match="Row 1 of X: No sample"):
         model.predict([[0, 1], [0, 7]], same="x1")
 

@@ -109,6 +109,13 @@ def test_one_column_of_dates_may_prove_the_order_of_another():
     assert model.kneighbors(table[:1])[0].tolist() == [[0, 1]]
 
 
+def test_a_series_of_weights_goes_by_its_names():
+    table = pd.DataFrame({"a": [0.5, 1.5], "b": [0.5, 2.5]})
+
+    for weights in (pd.Series({"b": 3.0, "a": 2.0}), pd.Series([2.0, 3.0])):
+        assert KNNClassifier(weights=weights).fit(table, ["x", "y"]).weights_ == {"a": 2, "b": 3}
+
+
 def test_the_types_of_polars():
     table = pl.DataFrame(
         {
