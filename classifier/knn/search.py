@@ -15,17 +15,17 @@ from classifier.knn.kernels.blocks import Blocks
 from classifier.knn.kernels.distance import COSINE, FACTOR, WEIGHT
 from classifier.knn.kernels.group import ItemBatch, Queue
 from classifier.knn.kernels.nearest import Found
-from classifier.knn.kernels.search import answer_items, locate_places
+from classifier.knn.kernels.search import answer_items
 from classifier.knn.kernels.seats import NEIGHBOUR
 from classifier.knn.kernels.sketch import Sketch
 from classifier.knn.kernels.split import ROW_BITS
 from classifier.knn.kernels.subsets import BODY, Selection
 from classifier.knn.samples import Samples
 from classifier.knn.settings import VOTES, Settings
-from classifier.knn.sketches import NO_SKETCH, coarse_words, place
+from classifier.knn.sketches import FEW_ITEMS, NO_SKETCH, place_items
 from classifier.knn.split import ROWS, Split
 from classifier.knn.steps import ITEM, block_words
-from classifier.knn.threads import CORES, in_chunks, in_threads
+from classifier.knn.threads import CORES, in_threads
 from classifier.knn.workspace import Sizes, workspace
 
 _NO_ROWS = frozen([], np.int64)
@@ -120,14 +120,15 @@ class Search:
         )
         measure = self.measure
         for sketch, chosen in self._routes(items):
-            places = place(sketch, measure.indexed_form(items) if len(sketch.leaves) else items)
-            words = coarse_words(sketch, places), block_words(measure.blocks, items, ITEM)
-            order = _by_leaf(sketch, places, chosen)
+            places, coarse, leaves = place_items(
+                sketch, measure.indexed_form(items) if len(sketch.leaves) else items
+            )
+            words = coarse, block_words(measure.blocks, items, ITEM)
             searched, selection = self._select(sketch, items)
             batch = ItemBatch(
                 measure.rules, measure.bounding, measure.drift, items, places, *words, left_out, selection
             )
-            self._answer(searched, batch, _by_subset(selection, order), results)
+            self._answer(searched, batch, _in_order(chosen, leaves, selection), results)
         return results
 
     def qualified(self, items: np.ndarray) -> np.ndarray:
@@ -204,18 +205,11 @@ def _group_size(sketch: Sketch, blocks: Blocks) -> int:
     return 4 if axes < 12 else 16 if axes < 48 else 96 if axes < 128 else 32
 
 
-def _by_subset(selection: Selection, order: np.ndarray) -> np.ndarray:
+def _in_order(chosen: np.ndarray, leaves: np.ndarray, selection: Selection) -> np.ndarray:
+    """Order the chosen items so that those that follow one another want the same subset and leaves."""
+    if len(chosen) <= FEW_ITEMS:
+        return chosen
+    order = np.sort(leaves[chosen] << 32 | chosen) & ROW_BITS
     if not len(selection.wanted):
         return order
     return order[np.sort(selection.wanted[order, BODY] << 32 | np.arange(len(order))) & ROW_BITS]
-
-
-def _by_leaf(sketch: Sketch, places: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """Order the chosen items so that those that follow one another want the same leaves."""
-    if len(chosen) <= 4 or len(sketch.leaves) <= 1:
-        return chosen
-    leaves = np.empty(len(places), np.int64)
-    in_chunks(
-        lambda start, stop: locate_places(sketch, places[start:stop], leaves[start:stop]), len(places), 4096
-    )
-    return np.sort(leaves[chosen] << 32 | chosen) & ROW_BITS

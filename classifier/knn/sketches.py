@@ -1,12 +1,14 @@
 """Builds sketches: see `kernels.sketch` for what they are."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from classifier.knn import steps
 from classifier.knn.arrays import aligned_empty, frozen, round_up
 from classifier.knn.kernels.blocks import BLOCK_STRIDE
+from classifier.knn.kernels.search import locate_places
 from classifier.knn.kernels.sketch import (
     CLAMP,
     FAN,
@@ -33,6 +35,7 @@ NO_SKETCH = Sketch(
     rotation=frozen(np.empty((0, 0, ROTATION_LANES)), np.float64),
     plain=0,
     numeric=0,
+    dividing=0,
     has_blanks=frozen([], np.bool_),
     coarse=frozen(np.empty((0, 0, LEAF)), np.uint32),
     steps_per_unit=0.0,
@@ -43,6 +46,14 @@ _PLACED_TOGETHER = 24
 _FAR = 1000 * CLAMP
 # Principal axes rule most leaves out early, so their sums are checked every 32.
 _ROTATED_STRIDE = 17
+# So few items are searched in the order given.
+FEW_ITEMS = 4
+
+
+class Placed(NamedTuple):
+    places: np.ndarray  # [item, axis]
+    words: np.ndarray  # [item, word] the places as whole steps, if the sketch has coarse leaves
+    leaves: np.ndarray  # [item] one that is near it
 
 
 def outline(
@@ -71,17 +82,43 @@ def outline(
 
 def place(sketch: Sketch, values: np.ndarray) -> np.ndarray:
     """Where the rows lie: float32[row, axis]. `values` must be frozen."""
-    axes = sketch.leaves.shape[1]
-    places = np.empty((len(values), axes), np.float32)
+    places = np.empty((len(values), sketch.leaves.shape[1]), np.float32)
 
     def work(start: int, stop: int) -> None:
-        rows = round_up(max(1, min(stop - start, _PLACED_TOGETHER)), ROTATED_ROWS)
-        space = np.zeros((2, rows, len(sketch.centre) + ROTATION_LANES))
-        place_rows(sketch, values[start:stop], space, places[start:stop])
+        _place_part(sketch, values[start:stop], places[start:stop])
 
-    if axes:
-        in_chunks(work, len(values), 1 + _CHUNK_CELLS // (8 * len(sketch.centre) + sketch.rotation.size // 8))
+    in_chunks(work, len(values), 1 + _CHUNK_CELLS // _placing_cells(sketch))
     return places
+
+
+def place_items(sketch: Sketch, items: np.ndarray) -> Placed:
+    """All that a search needs first, in one pass, since waking the threads takes as long as a small one."""
+    count, axes = len(items), sketch.leaves.shape[1]
+    places, leaves = np.empty((count, axes), np.float32), np.zeros(count, np.int64)
+    words = np.empty((count, sketch.coarse.shape[1]), np.uint32)
+
+    def work(start: int, stop: int) -> None:
+        own = places[start:stop]
+        _place_part(sketch, items[start:stop], own)
+        if len(sketch.coarse):
+            words[start:stop] = steps.to_words(own, sketch.steps_per_unit, sketch.stride, steps.ITEM)
+        if count > FEW_ITEMS:
+            locate_places(sketch, own, leaves[start:stop])
+
+    cells = _placing_cells(sketch) + 8 * sketch.dividing * len(sketch.level_starts)
+    in_chunks(work, count, 1 + _CHUNK_CELLS // cells)
+    return Placed(places, words, leaves)
+
+
+def _placing_cells(sketch: Sketch) -> int:
+    """The work of placing one row."""
+    return 1 + 8 * len(sketch.centre) + sketch.rotation.size // 8
+
+
+def _place_part(sketch: Sketch, values: np.ndarray, places: np.ndarray) -> None:
+    if places.size:
+        rows = round_up(min(len(values), _PLACED_TOGETHER), ROTATED_ROWS)
+        place_rows(sketch, values, np.zeros((2, rows, len(sketch.centre) + ROTATION_LANES)), places)
 
 
 def tree_order(places: np.ndarray, caps: np.ndarray | float = np.inf) -> np.ndarray:
@@ -120,10 +157,18 @@ def fill(sketch: Sketch, places: np.ndarray, order: np.ndarray) -> Sketch:
     boxes = np.concatenate(levels, out=aligned_empty((starts[-1], 3, axes, FAN), np.float32))
     return sketch._replace(
         leaves=frozen(leaves, np.float32),
+        dividing=_dividing_axes(sides),
         has_blanks=frozen((sides[:, NO_BLANKS, : sketch.numeric] == 0).any(axis=1), np.bool_),
         boxes=frozen(boxes, np.float32),
         level_starts=frozen(starts[:-1], np.int64),
     )
+
+
+def _dividing_axes(sides: np.ndarray) -> int:
+    """Rows are divided on their widest axis, so one on which nearly all leaves are narrow was hardly used."""
+    widths = sides[:, HIGHS] - sides[:, LOWS]
+    often_wide = (2 * widths >= widths.max(axis=1, keepdims=True, initial=0)).mean(axis=0) > 0.1
+    return int(np.flatnonzero(often_wide).max(initial=-1)) + 1
 
 
 def with_coarse_leaves(sketch: Sketch) -> Sketch:
@@ -157,13 +202,6 @@ def without_fine_leaves(sketch: Sketch) -> Sketch:
 def of_rows(sketch: Sketch, rows: np.ndarray) -> Sketch:
     """A sketch of these rows alone, in this order, from one that has no coarse leaves."""
     return fill(sketch, sketch.leaves[rows // LEAF, :, rows % LEAF], np.arange(len(rows)))
-
-
-def coarse_words(sketch: Sketch, places: np.ndarray) -> np.ndarray:
-    """The places of items as whole steps, if the sketch has coarse leaves."""
-    if not len(sketch.coarse):
-        return steps.NO_WORDS
-    return steps.to_words(places, sketch.steps_per_unit, sketch.stride, steps.ITEM)
 
 
 def _levels(sides: np.ndarray) -> list[np.ndarray]:

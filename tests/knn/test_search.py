@@ -85,11 +85,11 @@ def test_euclidean_shortcuts(shape, scaling, part, width, monkeypatch):
 def test_coarse_leaves_alone_serve_every_metric(shape, width, monkeypatch):
     """Forced on tables that would never get them, where they rule little out but must lose nothing."""
     monkeypatch.setattr(index, "_worth_rotating", lambda *variances: False)
-    monkeypatch.setattr(
-        index,
-        "_coarsened_if_worth_it",
-        lambda sketch: sketches.without_fine_leaves(sketches.with_coarse_leaves(sketch)),
-    )
+
+    def coarse_alone(sketch):
+        return sketches.without_fine_leaves(sketches.with_coarse_leaves(sketch)) if sketch.numeric else sketch
+
+    monkeypatch.setattr(index, "_coarsened_if_worth_it", coarse_alone)
     random = generator(shape, width)
     table, own = Table.of(random, shape(random, 700, width)), Settings(k=3)
     samples = table.samples().indexed(own, table.weights)

@@ -380,7 +380,7 @@ def locate_places(sketch: Sketch, places: np.ndarray, leaves: np.ndarray) -> Non
         first, last_child = sketch.level_starts[level], _children(sketch, level) - 1
         for number in range(len(places)):
             node, sums = leaves[number], filled(np.float32(0), FAN)
-            for axis in range(min(places.shape[1], _LOCATING_AXES)):
+            for axis in range(min(sketch.dividing, _LOCATING_AXES)):
                 apart = outside(sketch, first + node, axis, places[number, axis])
                 sums = sums + if_blank(apart, 0.0, apart * apart)
             leaves[number] = min(node * FAN + (next_key(as_keys(sums), 0) & LANE_BITS), last_child)

@@ -76,6 +76,7 @@ class Sketch(NamedTuple):
     rotation: np.ndarray  # [block of axes, place in `columns`, axis in the block], or empty
     plain: int  # the axes before this one are numeric, with no blanks
     numeric: int  # the axes from this one on are nominal
+    dividing: int  # the axes from this one on do little to tell leaves apart
     has_blanks: np.ndarray  # [leaf] on a numeric axis; blanks sort last, so most leaves have none
     coarse: np.ndarray  # [leaf, word, lane] the leaves as whole steps, or empty
     steps_per_unit: float
