@@ -161,6 +161,11 @@ def test_a_vector_of_another_length_is_a_bad_cell_even_on_the_first_line():
         column(["[1, 2]", *(f"[1, 2, {n}]" for n in range(9))])
 
 
+def test_row_names_are_not_measured_beside_a_single_feature():
+    found = read("x,label\nr1,1,a\nr2,7,b\nr3,2,a\n", label="label")
+    assert (found.roles["column 1"], found.rows) == ("name", [[1, "a"], [7, "b"], [2, "a"]])
+
+
 def test_lists_that_are_no_vectors():
     assert column(["[0, 10]", "[10, 20]"] * 6).role == "nominal"
     assert column([str([*range(n, n + 2 + n % 5)]) for n in range(20)]).role == "extra"

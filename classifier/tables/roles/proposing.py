@@ -89,7 +89,7 @@ def _set_aside_index(plan: ColumnPlan, open_columns: list[Column]) -> None:
         return
     if role == ColumnRole.NUMERIC and (first.numbers.values % 1 == 0).mean() > 0.5:
         plan.choices[first] = Choice(ColumnRole.EXTRA, "row numbers, under an empty heading")
-    elif role == ColumnRole.NOMINAL and len(plan.features) > 2:
+    elif role == ColumnRole.NOMINAL and len(plan.having(*KINDS, ColumnRole.LABEL)) > 2:
         plan.choices[first] = Choice(ColumnRole.NAME, "row names, under an empty heading")
 
 
