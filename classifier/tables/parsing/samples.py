@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.errors import BadInput
+from classifier.kinds import KINDS
 from classifier.kinds.layout import Spans
 from classifier.tables.cells.arrow import flags
 from classifier.tables.cells.texts import BLANK, Coded
@@ -74,7 +75,7 @@ class ParsedSamples:
 def read_samples(
     plan: ColumnPlan, destination: Destination | None, *, skip_bad_rows: bool, stored: KeyLookup | None = None
 ) -> ParsedSamples:
-    """Uses up the table: its numeric columns give up their text, to make room for the values.
+    """Uses up the table: its features and label give up their text, to make room for the values.
 
     Given the `stored` keys, a file may lack the label or the features, if each row updates a sample.
     """
@@ -87,9 +88,7 @@ def read_samples(
     extras = {name: _checked(column, MAX_EXTRA_TEXT, parsed.faults) for name, column in plan.extras.items()}
     keys = _keys(plan, parsed.faults, ~unlabelled, stored) if plan.keys else None
     keep, messages = _rows_to_keep(plan, parsed, unlabelled, skip_bad_rows=skip_bad_rows)
-    for column in plan.having(ColumnRole.NUMERIC, ColumnRole.VECTOR):
-        column.release()
-    pa.default_memory_pool().release_unused()
+    _release_cells(plan)
     kept = [each.of_rows(keep) if isinstance(each, Coded) else each for each in parsed.features]
     blocks = [_block(each, keep) for each in kept]
     spans = Spans([block.shape[1] for block in blocks])
@@ -115,6 +114,17 @@ def read_samples(
         decimal=parsed.decimal,
         messages=[*plan.table.messages, *plan.decisions(), *parsed.messages, *messages],
     )
+
+
+def _release_cells(plan: ColumnPlan) -> None:
+    """The other columns are copied: their chunks lie among the freed ones, and would keep those pages too."""
+    parsed = set(plan.having(*KINDS, ColumnRole.LABEL))
+    for column in plan.table.columns:
+        if column in parsed:
+            column.release()
+        else:
+            column.cells = column.written = pa.chunked_array([column.cells.combine_chunks()])
+    pa.default_memory_pool().release_unused()
 
 
 def _unlabelled(plan: ColumnPlan, parsed: Parsed) -> np.ndarray:
