@@ -102,6 +102,15 @@ def test_repeated_ids_are_pointed_out_but_never_taken_for_a_key(client, unkeyed)
     assert "In 60 rows, “id” is that of a stored sample" in said(result)
 
 
+def test_repeated_ids_are_counted_among_all_the_samples(client):
+    def rows(ids):
+        return "id,x,kind\n" + "".join(f"s{each},{each % 7}.5,{'ab'[each % 2]}\n" for each in ids)
+
+    slug = import_file(client, rows(range(4500)), label="kind")["dataset"]
+    result = import_file(client, rows(range(0, 5000, 2)), dataset=slug, dry_run=True)
+    assert result["repeated_ids"]["rows"] == 2250
+
+
 def test_a_column_that_recurs_among_the_samples_is_no_id(client):
     slug = import_file(client, "site,x,kind\nN,2,a\nN,7,b\nS,4,b\n", label="kind", extra="site")["dataset"]
     assert import_file(client, "site,x,kind\nN,3,a\n", dataset=slug)["repeated_ids"] is None

@@ -17,7 +17,7 @@ from classifier.services.files.sample_columns import SampleColumns, stream_colum
 from classifier.services.store.browsing import samples_by_key, samples_of
 from classifier.services.store.sample_table import NewKeys
 from classifier.services.store.schema import Schema
-from classifier.tables.cells.arrow import flags
+from classifier.tables.cells.arrow import empty_as_null, flags
 from classifier.tables.headings import Hint
 from classifier.tables.options import ColumnRole
 from classifier.tables.parsing.samples import joined_key
@@ -58,7 +58,7 @@ class _Source(NamedTuple):
         found += [samples.own("key")] if self.key else []
         found += [samples.extra(self.extra)] if self.extra else []
         found += [samples.own("name")] if self.name else []
-        return pc.coalesce(*(pc.if_else(pc.equal(each, ""), None, each) for each in found), "")
+        return pc.coalesce(*map(empty_as_null, found), "")
 
 
 class StoredKeys:

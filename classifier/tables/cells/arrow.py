@@ -21,6 +21,10 @@ def has_text(cells: pa.ChunkedArray) -> np.ndarray:
     return flags(pc.not_equal(pc.utf8_trim_whitespace(cells), ""))
 
 
+def empty_as_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
 def floats(cells: pa.ChunkedArray) -> np.ndarray:
     """NaN for a null."""
     return np.require(pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False), requirements="W")

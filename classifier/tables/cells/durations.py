@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from classifier.tables.cells.arrow import flags, floats
+from classifier.tables.cells.arrow import empty_as_null, flags, floats
 
 # The unit of a column that was read as durations.
 SECONDS = "seconds"
@@ -32,4 +32,4 @@ def read_durations(cells: pa.ChunkedArray) -> np.ndarray:
 
 
 def _amounts(texts: pa.ChunkedArray) -> np.ndarray:
-    return floats(pc.if_else(pc.equal(texts, ""), None, pc.replace_substring(texts, ",", ".")))
+    return floats(empty_as_null(pc.replace_substring(texts, ",", ".")))

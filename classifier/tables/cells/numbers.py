@@ -50,6 +50,11 @@ class Numbers:
     # What else to tell the user of how the cells were read.
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def filled(self) -> np.ndarray:
+        blank = np.isnan(self.values)
+        return self.values[~blank] if blank.any() else self.values
+
 
 def read_numbers(cells: pa.ChunkedArray, *, mark: str = "", blanks: Collection[str] = ()) -> Numbers:
     """Read with the given decimal mark or, without one, with the mark that reads more cells."""

@@ -15,8 +15,11 @@ from xlsxwriter.utility import xl_cell_to_rowcol
 # A merged range's first and last cells, each as a row and a column from 0.
 Merge = tuple[tuple[int, int], tuple[int, int]]
 
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+# OpenDocument's namespaces, as prefixes of tags and attributes.
+TABLE, OFFICE, STYLE, NUMBER = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
+    for name in ("table", "office", "style", "datastyle")
+)
 
 
 @dataclass
@@ -89,13 +92,18 @@ def ods_rows(file: IO[bytes], sheet: str | None) -> Iterator[tuple[int, Element]
     """With each row's place from 0. Without a `sheet`, those of every sheet."""
     name, at = None, 0
     for event, element in iterparse(file, ("start", "end")):
-        if (event, element.tag) == ("start", f"{_TABLE}table"):
-            name, at = element.get(f"{_TABLE}name"), 0
-        elif (event, element.tag) == ("end", f"{_TABLE}table-row"):
+        if (event, element.tag) == ("start", f"{TABLE}table"):
+            name, at = element.get(f"{TABLE}name"), 0
+        elif (event, element.tag) == ("end", f"{TABLE}table-row"):
             if sheet in (name, None):
                 yield at, element
-                at += int(element.get(f"{_TABLE}number-rows-repeated", 1))
+                at += ods_repeats(element, "rows")
             element.clear()
+
+
+def ods_repeats(element: Element, what: str) -> int:
+    """How many `rows` or `columns` the element stands for."""
+    return int(element.get(f"{TABLE}number-{what}-repeated", 1))
 
 
 def _ods_details(book: ZipFile, sheet: str) -> SheetDetails:
@@ -105,10 +113,10 @@ def _ods_details(book: ZipFile, sheet: str) -> SheetDetails:
     with book.open("content.xml") as file:
         for at, row in ods_rows(file, sheet):
             for column, cell in _ods_cells(row):
-                if (rows := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:
+                if (rows := int(cell.get(f"{TABLE}number-rows-spanned", 1))) > 1:
                     details.merges.append(((at, column), (at + rows - 1, column)))
                 # A result that is an empty text has no type, but still has its paragraph.
-                if cell.get(f"{_TABLE}formula") and not cell.get(f"{_OFFICE}value-type") and not len(cell):
+                if cell.get(f"{TABLE}formula") and not cell.get(f"{OFFICE}value-type") and not len(cell):
                     return SheetDetails(at + 1)
     return details
 
@@ -117,7 +125,7 @@ def _ods_cells(row: Element) -> Iterator[tuple[int, Element]]:
     column = 0
     for cell in row:
         yield column, cell
-        column += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+        column += ods_repeats(cell, "columns")
 
 
 def last_cell(path: Path) -> tuple[int, int]:

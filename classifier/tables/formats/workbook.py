@@ -7,6 +7,7 @@ from typing import Any
 from classifier.errors import BadInput, TooLarge
 from classifier.limits import Limits
 from classifier.tables.formats.child_process import STRAY_ADVICE, child_replies
+from classifier.tables.formats.containers import starts_with
 from classifier.tables.formats.grid import Grid, Row, blocks_of, check_size, join_blocks
 from classifier.tables.options import DESCRIPTION_SHEET, ReadOptions
 from classifier.tables.wording import quoted
@@ -17,8 +18,7 @@ _CHILD = f"{__package__}.workbook_child"
 
 
 def is_workbook(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4) in SIGNATURES
+    return any(starts_with(path, signature) for signature in SIGNATURES)
 
 
 def read_workbook(path: Path, options: ReadOptions, *, mark: str, rows: int | None, limits: Limits) -> Grid:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from classifier.limits import Limits
+from classifier.tables.cells.arrow import empty_as_null
 from classifier.tables.formats.child_process import child_replies
 from classifier.tables.originals import cells
 from classifier.tables.originals.cells import Format, is_percent
@@ -24,8 +25,7 @@ _Typed = tuple[np.ndarray, np.ndarray]
 
 def as_written(table: Table) -> list[pa.Array]:
     """An empty cell is a null."""
-    texts = (column.written.combine_chunks() for column in table.columns)
-    return [pc.if_else(pc.equal(each, ""), None, each) for each in texts]
+    return [empty_as_null(column.written.combine_chunks()) for column in table.columns]
 
 
 def as_typed(table: Table, rows: pa.Table, schema: pa.Schema, *, first_row: int = 1) -> list[pa.Array]:
@@ -38,13 +38,8 @@ class OwnColumns:
     """`mark` is the file's decimal mark, and `measured` are the columns that were read as numbers."""
 
     def __init__(self, table: Table, path: Path, limits: Limits, mark: str, measured: Collection[Column]):
-        self._table, self._path, self._limits, self._mark, self._measured = (
-            table,
-            path,
-            limits,
-            mark,
-            measured,
-        )
+        self._table, self._path, self._limits = table, path, limits
+        self._mark, self._measured = mark, measured
         self.formats: dict[Format, int] = {}
 
     def for_text_file(self) -> list[pa.Array]:

@@ -48,8 +48,7 @@ def guess_role(column: Column, *, try_numbers: bool) -> Choice:
         return Choice(ColumnRole.NOMINAL, "declared nominal in the file")
     if not try_numbers:
         return role_of_lists(column) or role_of_texts(column)
-    values, bad = column.numbers.values, column.numbers.bad
-    values = values[~np.isnan(values)] if np.isnan(values).any() else values
+    values, bad = column.numbers.filled, column.numbers.bad
     if not len(values) and not len(bad):
         return Choice(ColumnRole.IGNORED, "no values")
     if column.numbers.grouped and _nearly_all(column, _ADDRESS):
@@ -126,13 +125,9 @@ def _role_of_whole_numbers(column: Column, values: np.ndarray) -> Choice | None:
     if np.abs(values).max() >= 1e15 and matches(column.cells, r"^\s*\d{16,}\s*$").any():
         return Choice(ColumnRole.EXTRA, "long ids, kept as text")
     # Hours, days and months are padded to two digits. Longer paddings belong to codes.
-    if not column.declared and _has_padded_zeros(column):
+    if not column.declared and matches(column.trimmed, r"^0\d{2,}$").any():
         return _as_codes(column, "codes with leading zeros")
     return None
-
-
-def _has_padded_zeros(column: Column) -> bool:
-    return bool(matches(column.trimmed, r"^0\d{2,}$").any())
 
 
 def _as_codes(column: Column, what: str) -> Choice:
@@ -163,7 +158,7 @@ def _counts_upward(values: np.ndarray) -> bool:
 
 def are_codes(column: Column) -> bool:
     """Whether a numeric column could be numbers given to categories."""
-    values = column.numbers.values[~np.isnan(column.numbers.values)]
+    values = column.numbers.filled
     return are_whole(values) and not _are_years(column, values)
 
 

@@ -25,16 +25,14 @@ def guess_label_kind(column: Column) -> LabelKind:
     choice = guess_role(column, try_numbers=True)
     if ColumnRole.NUMERIC not in (choice.role, choice.last_resort):
         return "category"
-    values = column.numbers.values
-    return "number" if _are_measurements(column, values[~np.isnan(values)]) else "category"
+    return "number" if _are_measurements(column, column.numbers.filled) else "category"
 
 
 def has_many_numbers(column: Column, least: int = FEW + 1) -> bool:
     if column.declared == ColumnRole.NOMINAL or not may_be_numeric(column):
         return False
     numbers = column.numbers
-    different = np.unique(numbers.values[~np.isnan(numbers.values)])
-    return len(different) >= least and 2 * len(numbers.bad) < len(numbers.values)
+    return len(np.unique(numbers.filled)) >= least and 2 * len(numbers.bad) < len(numbers.values)
 
 
 def _are_measurements(column: Column, values: np.ndarray) -> bool:

@@ -20,6 +20,7 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
 from classifier.errors import TooLarge
+from classifier.tables.cells.arrow import empty_as_null
 
 GENERAL, TRUTH_VALUE = -1, -2
 XLSX_ROWS = 1_048_576
@@ -147,7 +148,7 @@ def _cells(values: pa.Array, column: str, rows: pa.Array, attributes: pa.Array) 
 
 
 def _escaped(texts: pa.Array) -> pa.Array:
-    texts = pc.utf8_slice_codeunits(pc.if_else(pc.equal(texts, ""), None, texts), 0, LONGEST_TEXT)
+    texts = pc.utf8_slice_codeunits(empty_as_null(texts), 0, LONGEST_TEXT)
     if not pc.any(pc.match_substring_regex(texts, f"[&<>{_CONTROLS}]|_x")).as_py():
         return texts
     coded = (
