@@ -9,10 +9,11 @@ from classifier.forms.errors import as_sentence
 from classifier.forms.widgets import KeepingSelect, SuggestingInput, TextBox
 from classifier.models import Feature
 from classifier.services.arrays.snapshots import Snapshot
-from classifier.services.display.overview import day_text, value_counts
+from classifier.services.display.formats import day_text, rounded
+from classifier.services.display.overview import value_counts
 from classifier.services.store.cells import ParsedValues, parse_values
 from classifier.services.store.schema import Schema
-from classifier.values import counted, fold, number_text
+from classifier.values import counted, fold
 
 _MOST_CHOICES_A_FIELD = 200
 _MOST_CHOICES_A_FORM = 20_000
@@ -58,12 +59,6 @@ def read_values(form: forms.BaseForm, schema: Schema, kept: Mapping[str, str] = 
                 form.fields[names[feature]] = forms.Field(label=feature, required=False)
             form.add_error(names[feature], as_sentence(problem))
         return None
-
-
-def rounded(number: float, digits: int = 4) -> str:
-    """To so many significant digits, but never coarser than a whole number."""
-    whole = 10**digits <= abs(number) < 1e15
-    return number_text(round(number) if whole else float(f"{number:.{digits}g}"))
 
 
 def _line_widget(snapshot: Snapshot, place: int, new_values: bool) -> tuple[forms.Widget, str]:

@@ -12,8 +12,8 @@ from django.template import RequestContext
 from django.urls import reverse
 from django.utils.safestring import mark_safe
 
-from classifier.forms.features import rounded
 from classifier.knn.reading.results import Neighbour, Part, ScoreDetail
+from classifier.services.display.formats import rounded
 from classifier.templatetags.pages import bar, breakable, brief, figure, label, mark_classes, marked, percent
 from classifier.values import counted
 from classifier.views.results import Result

@@ -13,7 +13,6 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from classifier.forms.features import rounded
 from classifier.forms.files import ClassifyFileForm
 from classifier.forms.importing import ImportForm
 from classifier.kinds.numeric import shown_number
@@ -21,6 +20,7 @@ from classifier.knn.reading.amounts import amount
 from classifier.knn.words import shared_spans
 from classifier.models import Dataset, Job, Role
 from classifier.services.access import role_of
+from classifier.services.display.formats import rounded
 from classifier.services.display.marks import marks_of
 from classifier.services.store.schema import schema_of
 from classifier.services.work.job_runs import JOB_KINDS

@@ -44,6 +44,8 @@ class Valuation:
         self.value = self.text(answer.value)
         self.interval = answer.interval and [self.text(end) for end in answer.interval]
         self.adjusts = any(each.adjustments for each in voters)
+        mean = sum(each.vote * (each.adjusted or 0) for each in voters)
+        self.raised_to_zero = answer.value == 0 and round(mean, self._decimals) < 0
         *shares, self.unlisted_share = _percentages([each.vote for each in voters])
         self.comparables = list(map(self._comparable, voters, shares))
         self.shares = {each.id: share for each, share in zip(voters, shares, strict=True)}

@@ -183,7 +183,11 @@ def _answer(form: ItemForm) -> AnyAnswer:
             show=min(voters + _RUNNERS_UP, MAX_SHOWN),
             explain=True,
         )
-        return classify_item(dataset=form.schema.dataset, values=form.values, options=options)
+        answer = classify_item(dataset=form.schema.dataset, values=form.values, options=options)
+        # The answer may be from a later revision than the form, by whose features the page is laid out.
+        if any(each.values.keys() != set(form.schema.names) for each in (answer.neighbours or [])[:1]):
+            raise BadInput("The dataset's features were changed just now. Reload the page.")
+        return answer
 
     answer = showing(form.settings.k)
     listed = min(answer.voter_count, _MOST_TIED_ROWS)

@@ -5,13 +5,16 @@ import pytest
 from django.core.management import call_command
 from django.template.loader import render_to_string
 
+from classifier.forms.items import ItemForm
 from classifier.knn.settings import Settings
 from classifier.models import Change, Dataset, Sample
 from classifier.services.access import OPERATOR
+from classifier.services.arrays import snapshots
 from classifier.services.installation.examples import load_examples
 from classifier.services.store.curation import delete_samples
 from classifier.services.store.datasets import delete_dataset, update_dataset
 from classifier.services.store.samples import add_samples
+from classifier.views.results import result_of
 
 MOVIES = "/datasets/movies/"
 MOVIE_SETTINGS = "k=3&metric=euclidean&scaling=none&vote=uniform&balanced=false&link=w0d4cbb29"
@@ -256,3 +259,11 @@ def test_a_long_list_of_plausible_labels_is_folded(movies, count, element):
     shown = render_to_string("classify/plausible.html", {"dataset": movies, "labels": labels})
     assert shown.split()[0] == f"<{element}"
     assert re.findall(r"genre \d", shown) == labels
+
+
+def test_features_that_change_under_a_form_give_an_error_and_no_crash(movies):
+    form = ItemForm(snapshots.current(movies), {"f0": "18", "f1": "90"})
+    update_dataset(user=OPERATOR, dataset=movies, data={"features": [{"name": "fights"}]})
+    snapshots.current(Dataset.objects.get())
+    assert result_of(form) is None
+    assert "features were changed just now" in form.non_field_errors()[0]

@@ -4,12 +4,15 @@ import re
 from decimal import Decimal
 
 import pytest
+from bs4 import BeautifulSoup
+from django.template.loader import render_to_string
 from hypothesis import given
 from hypothesis import strategies as st
 
 from classifier.forms import items
 from classifier.knn.reading.results import Adjustment, Neighbour, NumberAnswer
 from classifier.knn.settings import Settings
+from classifier.templatetags.comparables import comparable_tables
 from classifier.templatetags.pages import marked
 from classifier.views.comparables import Valuation
 from tests.quality_datasets import MARKUP
@@ -156,3 +159,30 @@ def test_the_comparables_add_up_as_they_are_shown(voters, logarithmic, power):
         assert float(number(each.adjusted)) == pytest.approx(
             each.sample.adjusted, abs=unit / 1000 + 0.5 * (power > 2)
         )
+
+
+def valuation(own, adjusted, value):
+    steps = [Adjustment(MARKUP, amount=adjusted - own)]
+    voter = Neighbour(1, MARKUP, own, {MARKUP: "<i>"}, None, {}, 1, 1, 1.0, adjusted, [], steps)
+    common = {"voter_count": 1, "notes": [], "revision": 1, "settings": Settings()}
+    return Valuation(NumberAnswer(value, None, False, neighbours=[voter], **common), {MARKUP: "<u>"}, 10)
+
+
+def test_a_comparable_shows_markup_as_text():
+    table = BeautifulSoup(
+        comparable_tables(valuation(100.0, 105.0, 105.0).comparables, MARKUP), "html.parser"
+    )
+    assert table.caption.text == f"{MARKUP}share 100%"
+    assert [[cell.text for cell in row] for row in table.select("tr")] == [
+        [f"Its {MARKUP}", "100.0"],
+        [f"{MARKUP}<i> → <u>", "+5.0"],
+        ["Adjusted", "105.0"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("adjusted", "value", "said"), [(-5.0, 0, True), (0.0, 0, False), (-5.0, -5.0, False)]
+)
+def test_the_page_says_when_a_value_was_raised_to_zero(adjusted, value, said):
+    context = {"result": {"valuation": valuation(2.0, adjusted, value)}, "dataset": {"label_name": "price"}}
+    assert ("raised to 0" in render_to_string("classify/comparables.html", context)) == said

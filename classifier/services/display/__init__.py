@@ -1,1 +1,1 @@
-"""What pages draw of a dataset: plots, the overview and snippets."""
+"""What pages draw of a dataset: plots, the overview, snippets and rounded values."""

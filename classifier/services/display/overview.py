@@ -1,6 +1,5 @@
 """What a dataset holds: each feature's spread and blanks."""
 
-from math import floor
 from statistics import median_low
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from classifier.kinds.date import Date
 from classifier.kinds.vector import Vector
 from classifier.models import Feature
 from classifier.services.arrays.snapshots import Snapshot
+from classifier.services.display.formats import day_text
 from classifier.services.display.subsets import subset_size
 from classifier.values import counted
 
@@ -70,11 +70,6 @@ def label_spread(snapshot: Snapshot) -> NumberRange | None:
     if not (snapshot.schema.dataset.predicts_number and len(snapshot.samples)):
         return None
     return _range(snapshot, -1, snapshot.samples.pick(drawn_count(snapshot)))
-
-
-def day_text(days: float) -> str:
-    """The day of a date's time elapsed."""
-    return str(np.datetime64(floor(days), "D"))
 
 
 def _values(

@@ -127,10 +127,9 @@ def _projected(
 ) -> tuple[Axis, Axis | None, list[str]]:
     places, kept = project(snapshot, settings, rows, fitted)
     names = [snapshot.schema.names[place] for place in counted_features(snapshot.schema)]
-    what = f"{quote(names[0])} that keeps {kept:.0%} of its" if len(names) == 1 else ""
-    what = what or f"{counted(len(names), 'feature')} that keeps {kept:.0%} of their"
+    what, whose = (quote(names[0]), "its") if len(names) == 1 else (counted(len(names), "feature"), "their")
     x, y = places.T.copy()
-    note = _PROJECTION.format(f"of {what} spread")
+    note = _PROJECTION.format(f"of {what} that keeps {kept:.0%} of {whose} spread")
     return Axis("First principal axis", x, []), Axis("Second principal axis", y, []), [note]
 
 

@@ -37,10 +37,11 @@ def _example(schema: Schema) -> tuple[object, str | float]:
     """The fullest of the first few samples or, for an empty dataset, a stand-in."""
     stored = describe_samples(schema, list(samples_of(schema.dataset)[:5]))
     sample = min(stored, key=lambda each: list(each.values.values()).count(None), default=None)
-    stand_in = {name: kind.example for name, kind in zip(schema.names, schema.kinds, strict=True)}
-    values, label = (
-        (sample.values, sample.label) if sample else (stand_in, 1 if schema.dataset.predicts_number else "a")
-    )
+    if sample:
+        values, label = sample.values, sample.label
+    else:
+        values = {name: kind.example for name, kind in zip(schema.names, schema.kinds, strict=True)}
+        label = 1 if schema.dataset.predicts_number else "a"
     return values if len(values) <= _WIDEST_BY_NAME else list(values.values()), label
 
 
