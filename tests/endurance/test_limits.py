@@ -1,6 +1,7 @@
 """Each limit, at its default size, on a server whose processes may not take much memory."""
 
 import io
+import re
 import socket
 import time
 import zipfile
@@ -167,8 +168,10 @@ def test_batch_time_and_bulk_edit(capped, refused):
 
     browser = capped.client()
     browser.join(capped.administrator_link)
-    everything = {"action": "delete_selected", "select_across": "1", "_selected_action": "1", "post": "yes"}
-    assert "100,000" in browser.submit(f"/admin/classifier/sample/?dataset={slug}", **everything).text
+    everything = {"action": "delete_selected", "select_across": "1", "_selected_action": "1"}
+    samples = f"/admin/classifier/sample/?dataset={slug}"
+    (shown,) = re.findall(r'name="shown" value="(\w+)"', browser.submit(samples, **everything).text)
+    assert "at most 100,000" in browser.submit(samples, **everything, shown=shown, post="yes").text
     assert capped.api.get(f"datasets/{slug}/").json()["sample_count"] == 120_000
 
 

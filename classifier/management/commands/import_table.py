@@ -21,7 +21,7 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "file", help="CSV, TSV, aligned text, xlsx, xls, ods or ARFF; - for standard input."
+            "file", help="CSV, TSV, aligned text, xlsx, xls, ods, ARFF or Parquet; - for standard input."
         )
         parser.add_argument("--dataset", help="The slug of the dataset to add to.")
         parser.add_argument(
