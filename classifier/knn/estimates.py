@@ -42,7 +42,7 @@ class Estimates:
     """Arrays by item, from the `answers` to those `items`. An item without voters has NaN.
 
     In logarithms the mean is geometric. Where a voter's label is 0 or less it cannot be, so that item gets
-    the plain mean of the same adjusted values.
+    the plain mean of the same adjusted values. A value is not below 0 unless some sample's label is.
     """
 
     def __init__(
@@ -80,6 +80,7 @@ class Estimates:
         """MEAN records [variant, item]. The voters of each variant must be among those of the answers."""
         poll = Poll(rules(tuple(variants)), frozen([1 + len(self._samples)], np.int64), ONE_LABEL)
         means, parts = np.empty((len(self._answers), len(variants)), MEAN), list(self._parts())
+        floor = 0.0 if self._samples.stats.low[-1] >= 0 else -np.inf
 
         def work(first: int, last: int) -> None:
             for start, stop in parts[first:last]:
@@ -89,7 +90,7 @@ class Estimates:
                 if self.logarithmic:
                     np.log(numbers, out=logs, where=numbers > 0)
                 by_voter = voters.distances, numbers, logs, np.empty(len(numbers))
-                average(poll, self._answers.settings.k, voters.starts, *by_voter, means[start:stop])
+                average(poll, self._answers.settings.k, floor, voters.starts, *by_voter, means[start:stop])
 
         # Texts may come from a database connection, which is for one thread alone.
         in_chunks(work, len(parts), len(parts) if self._item_texts else 1)

@@ -80,7 +80,8 @@ def plain_value(values, numbers, item, settings, weights, scores, allowed=None):
     pairs = list(zip(votes.values(), adjusted.values(), strict=True))
     if scores.logarithmic and min(adjusted.values()) > 0:
         return math.prod(number**vote for vote, number in pairs), adjusted
-    return sum(vote * number for vote, number in pairs), adjusted
+    mean = sum(vote * number for vote, number in pairs)
+    return max(mean, 0) if min(numbers) >= 0 else mean, adjusted
 
 
 @pytest.mark.parametrize("vote", ["uniform", "distance"])
@@ -137,6 +138,19 @@ def test_an_item_equal_to_a_sample_gets_its_very_label(logarithmic):
     found = predict(samples, values, Settings(vote="distance"), [1, 1, 1], scores)
     assert found.values.tolist() == numbers.tolist()
     assert not found.spreads.any()
+
+
+def test_a_value_is_negative_only_while_some_label_is():
+    slope = Term(0, False, np.array([0.0, 10]), np.array([[-1.0], [1]]), np.ones(1))
+    scores = Scores((slope,), np.zeros(1), np.array([GONE]), 50.0)
+    samples = samples_of([[4], [5], [10]], [10, 30, 90], scores)
+    found = predict(samples, [[0], [2.75]], Settings(2), [1], scores)
+    assert found.comparables(0, [0, 1]).adjusted == pytest.approx([-30, -20])
+    assert found.values == pytest.approx([0, 2.5])
+    assert found.spreads == pytest.approx([25, 5])
+    in_debt = samples.edited([], [3], columns_of([[10]], [-1], scores), [0])
+    assert predict(in_debt, [[0]], Settings(2), [1], scores).values == pytest.approx([-25])
+    assert predict(in_debt.edited([3], [], [], []), [[0]], Settings(2), [1], scores).values == [0]
 
 
 def test_an_item_with_nothing_to_go_on_has_no_value_and_no_item_is_no_error():

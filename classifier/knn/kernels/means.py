@@ -14,6 +14,7 @@ MEAN = np.dtype([("value", "f8"), ("spread", "f8"), ("reach", "f8"), ("geometric
 def average(
     poll: Poll,
     ordered: int,
+    floor: float,
     starts: np.ndarray,
     distances: np.ndarray,
     numbers: np.ndarray,
@@ -23,8 +24,8 @@ def average(
 ) -> None:
     """Fill in MEAN[item, rule]. The arrays go by voter, and `votes` is room to work in.
 
-    The mean is geometric if every voter has a log, which is otherwise NaN. The spread is the voters' mean
-    distance from it.
+    The mean is geometric if every voter has a log, which is otherwise NaN. It is raised to `floor`. The
+    spread is the voters' mean distance from it.
     """
     for item in range(len(starts) - 1):
         first, count = starts[item], starts[item + 1] - starts[item]
@@ -46,7 +47,7 @@ def average(
             mean.geometric = not math.isnan(log_total)
             value = math.exp(log_total / all_votes) if mean.geometric else total / all_votes
             # Rounding must not move the mean of equal numbers.
-            value = min(max(value, least), most)
+            value = max(min(max(value, least), most), floor)
             for voter in range(first, first + ballot.seating.end):
                 deviation += votes[voter] * abs(numbers[voter] - value)
             mean.value, mean.spread, mean.reach = value, deviation / all_votes, ballot.seating.reach
