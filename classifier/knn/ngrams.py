@@ -65,6 +65,13 @@ def ngrams_of(texts: Sequence[str | None]) -> Sparse:
     return Sparse(grams.starts, grams.keys[: grams.starts[-1]], grams.values[: grams.starts[-1]])
 
 
+def absent_ngrams(keys: np.ndarray, texts: Sequence[str | None]) -> np.ndarray:
+    """Those of the ascending keys that none of the texts has."""
+    present = np.zeros(len(keys) + 1, np.bool_)
+    present[weighed(ngrams_of(texts), known_ngrams(keys, np.ones(len(keys) + 1))).keys] = True
+    return keys[~present[:-1]]
+
+
 def known_ngrams(keys: np.ndarray, rarities: np.ndarray) -> Known:
     shift = 32 - len(keys).bit_length()
     firsts = keys.astype(np.int64).searchsorted(np.arange((1 << 32 - shift) + 1) << shift)

@@ -44,12 +44,15 @@ class BlockDefinition(Struct, omit_defaults=True):
             block.rarities = _packed(term.rarities, "<f2")
         return block
 
+    def keys(self) -> np.ndarray:
+        """Those of a text's n-grams."""
+        return _unpacked(self.ngrams, "<u4").cumsum(dtype=np.uint32)
+
     def term(self, column: int, spreads: np.ndarray) -> Term:
         """Raises ValueError if the tables are damaged."""
         amounts, rarities = _unpacked(self.amounts, "<f2").astype(np.float32), None
         if self.ngrams:
-            points = _unpacked(self.ngrams, "<u4").cumsum(dtype=np.uint32)
-            rarities = _unpacked(self.rarities, "<f2").astype(np.float32)
+            points, rarities = self.keys(), _unpacked(self.rarities, "<f2").astype(np.float32)
             if len(rarities) != len(points) + 1 or (rarities <= 0).any() or (points[1:] <= points[:-1]).any():
                 raise ValueError("the n-grams are out of order, or lack rarities")
         else:

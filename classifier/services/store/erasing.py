@@ -19,6 +19,7 @@ from classifier.services.store.browsing import sample_titles
 from classifier.services.store.changes import locked
 from classifier.services.store.features import next_slot
 from classifier.services.store.packing import unpack, with_cells, with_texts
+from classifier.services.store.unused_ngrams import store_rewrites, without_unused_ngrams
 from classifier.values import quote
 
 # From the first quotation mark to the last, as a quoted text may hold such marks itself.
@@ -48,10 +49,14 @@ def erase_unused(dataset: Dataset) -> bool:
         quote(each) for each in chain(removed, *(dataset.labels.filter(pk__in=ids) for ids in chunks(labels)))
     }
     rewritten = _history_without(dataset, gone)
+    scores = without_unused_ngrams(
+        dataset, (as_columns(rows, 2)[1] for rows in _every_row(dataset, "texts_json"))
+    )
     with locked(dataset) as fresh:
         if fresh.stamp != dataset.stamp or _in_use(dataset):
             return False
         _delete(fresh, categories, labels, removed)
+        store_rewrites(fresh, scores)
         Change.objects.bulk_update(rewritten, ["summary"], batch_size=500)
         fresh.needs_erasing = False
         fresh.save(update_fields=["needs_erasing", "categories_stamp", "evaluation_stamp"])

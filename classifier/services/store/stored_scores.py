@@ -18,7 +18,7 @@ class _StoredTerm(Struct, omit_defaults=True):
     block: BlockDefinition | None = None
 
 
-class _StoredScores(Struct, omit_defaults=True):
+class StoredScores(Struct, omit_defaults=True):
     terms: list[_StoredTerm]
     weights: list[float]
     labels: list[int | None]
@@ -40,13 +40,13 @@ class ScoreCodec:
         terms = [_encode_term(term, ids) for term in scores.terms]
         label_ids = {code: pk for pk, code in self._labels}
         labels = [label_ids.get(code) for code in scores.labels.tolist()]
-        stored = _StoredScores(terms, scores.weights.tolist(), labels, scores.unit, scores.logarithmic)
+        stored = StoredScores(terms, scores.weights.tolist(), labels, scores.unit, scores.logarithmic)
         return json.encode(stored).decode()
 
     def decode(self, stored: str) -> Scores:
         if not stored:
             return NO_SCORES
-        scores = json.decode(stored, type=_StoredScores)
+        scores = json.decode(stored, type=StoredScores)
         codes = {pk: code for pk, _, code in self._values}
         label_codes: dict[int | None, int] = dict(self._labels)
         labels = [label_codes.get(pk, GONE) for pk in scores.labels]
