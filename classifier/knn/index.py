@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from classifier.kinds.base import CODE
-from classifier.knn import sketches, steps
+from classifier.knn import sketches
 from classifier.knn.arrays import aligned, frozen, round_up
+from classifier.knn.blocks import build_blocks
 from classifier.knn.columns import blocks
 from classifier.knn.kernels.blocks import Blocks
 from classifier.knn.kernels.distance import CAP, EUCLIDEAN, FACTOR
 from classifier.knn.kernels.sketch import ROTATION_LANES, Sketch
 from classifier.knn.kernels.steps import LEAF
+from classifier.knn.leaf_order import tightest_order
 from classifier.knn.sketches import NO_SKETCH
 from classifier.knn.stats import Stats
 
@@ -103,18 +105,17 @@ def build_index(
     places = sketches.place(direct, values)
     euclidean = metric == EUCLIDEAN
     rotated = _rotated_outline(direct, places[rows], len(values)) if euclidean else None
-    if rotated:
-        rotated_places = sketches.place(rotated, values)
-        order = sketches.tree_order(rotated_places)
-        rotated = sketches.fill(rotated, rotated_places, order)
-    else:
-        order = sketches.tree_order(places, params[CAP, direct.columns] / unit)
+    caps = params[CAP, direct.columns] / unit
+    rotated_places = sketches.place(rotated or NO_SKETCH, values)
+    order = sketches.tree_order(rotated_places) if rotated else sketches.tree_order(places, caps)
+    if wide:
+        order = tightest_order(places, caps, order)
     direct = sketches.fill(direct, places, order)
     if rotated:
-        rotated = _coarsened_if_worth_it(rotated)
+        rotated = _coarsened_if_worth_it(sketches.fill(rotated, rotated_places, order))
     elif euclidean and direct.numeric == len(direct.columns):
         direct = _coarsened_if_worth_it(direct)
-    apart = steps.build_blocks(values, survey, wide, sketches.rows_by_leaf(order))
+    apart = build_blocks(values, survey, wide, sketches.rows_by_leaf(order))
     return Index(direct, rotated or NO_SKETCH, apart, frozen(factors, np.float64), euclidean), order
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from classifier.kinds.base import CODE, NUMBER
 from classifier.knn import columns, cosine
 from classifier.knn.arrays import aligned, frozen, round_up
+from classifier.knn.blocks import NO_BLOCKS
 from classifier.knn.index import Index, build_index
 from classifier.knn.kernels import distance
 from classifier.knn.kernels.distance import COSINE, EUCLIDEAN, FACTOR, MANHATTAN, GapRules
 from classifier.knn.settings import METRICS, Settings, check_metric
 from classifier.knn.sketches import NO_SKETCH
 from classifier.knn.stats import Stats, merge, summarise
-from classifier.knn.steps import NO_BLOCKS
 
 # Of the directions under cosine. Past the first the index is no help; past the second a new one would pay.
 _USELESS_DRIFT, _COSTLY_DRIFT = 1.0, 0.02

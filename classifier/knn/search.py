@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from classifier.errors import BadInput
 from classifier.knn import repeats
 from classifier.knn.arrays import frozen, round_up
+from classifier.knn.blocks import item_words
 from classifier.knn.filters import NO_FILTER, Filter
 from classifier.knn.kernels import vote
 from classifier.knn.kernels.blocks import Blocks
@@ -24,7 +25,6 @@ from classifier.knn.samples import Samples
 from classifier.knn.settings import VOTES, Settings
 from classifier.knn.sketches import FEW_ITEMS, NO_SKETCH, place_items
 from classifier.knn.split import ROWS, Split
-from classifier.knn.steps import ITEM, block_words
 from classifier.knn.threads import CORES, in_threads
 from classifier.knn.workspace import Sizes, workspace
 
@@ -123,7 +123,7 @@ class Search:
             places, coarse, leaves = place_items(
                 sketch, measure.indexed_form(items) if len(sketch.leaves) else items
             )
-            words = coarse, block_words(measure.blocks, items, ITEM)
+            words = coarse, item_words(measure.blocks, items)
             searched, selection = self._select(sketch, items)
             batch = ItemBatch(
                 measure.rules, measure.bounding, measure.drift, items, places, *words, left_out, selection

@@ -7,7 +7,6 @@ import numpy as np
 
 from classifier.knn import steps
 from classifier.knn.arrays import aligned_empty, frozen, round_up
-from classifier.knn.kernels.blocks import BLOCK_STRIDE
 from classifier.knn.kernels.search import locate_places
 from classifier.knn.kernels.sketch import (
     CLAMP,
@@ -46,6 +45,8 @@ _PLACED_TOGETHER = 24
 _FAR = 1000 * CLAMP
 # Principal axes rule most leaves out early, so their sums are checked every 32.
 _ROTATED_STRIDE = 17
+# 128 axes of a leaf fill half of the nearest cache.
+_DIRECT_STRIDE = 65
 # So few items are searched in the order given.
 FEW_ITEMS = 4
 
@@ -176,7 +177,7 @@ def with_coarse_leaves(sketch: Sketch) -> Sketch:
     # A power of two multiplies exactly.
     steps_per_unit = 2.0 ** round(math.log2(steps.TYPICAL_STEPS / max(size, 1e-6)))
     count, axes = sketch.leaves.shape[:2]
-    stride = _ROTATED_STRIDE if len(sketch.rotation) else BLOCK_STRIDE
+    stride = _ROTATED_STRIDE if len(sketch.rotation) else _DIRECT_STRIDE
 
     def of_leaves(part: slice) -> np.ndarray:
         places = sketch.leaves[part].swapaxes(1, 2).reshape(-1, axes)

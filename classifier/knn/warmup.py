@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from classifier.knn import estimates, scores
+from classifier.knn import blocks, estimates, scores
 from classifier.knn.answers import classify, gaps
 from classifier.knn.cosine import directions
 from classifier.knn.index import MIN_INDEXED
@@ -18,5 +18,6 @@ def warm_up() -> None:
     classify(samples, values[:20], settings, weights, [0])
     directions(samples.gap_params(settings, weights), values)
     gaps(samples, values[0], values[:1], settings, weights)
+    blocks.warm_up()
     scores.warm_up()
     estimates.warm_up()

@@ -1,5 +1,7 @@
 """A block of columns gives one Euclidean gap under every metric."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -57,6 +59,31 @@ def test_blocks_among_other_features_under_edits(shape, metric, count, plain, wi
         samples, table = edit_at_random(random, samples, table)
     table.weights = table.by_block(random.choice([0, 0.9, 1, 50], len(table.types)))
     assert_as_scan(samples, table, random_items(random, table, 60), own)
+
+
+@pytest.mark.parametrize("metric", GAP_METRICS)
+@pytest.mark.parametrize("width", [129, 512])
+def test_sparse_blocks_whose_steps_are_clamped_and_whose_sums_overflow(metric, width):
+    random, settings = np.random.default_rng(width), Settings(k=7, metric=metric)
+    values = random.normal(size=(3000, width)) * (random.random((3000, width)) < 0.2)
+    values[0] = 0
+    # Too few to set the size of a step, and near one another.
+    values[1:3] = 50 * random.choice([-1, 1], width) + random.normal(size=(2, width))
+    table = replace(Table.of(random, values), types=np.array(block(width)))
+    items = np.vstack([values[:3], -values[1:3], values[3:60] + 0.5 * values[60:117]])
+    assert_as_scan(table.samples().indexed(settings, table.weights), table, items, settings)
+
+
+def test_beside_a_block_rows_that_lead_on_the_same_score_share_leaves():
+    random, settings = np.random.default_rng(0), Settings(k=9)
+    leading = random.permutation(np.arange(40).repeat(128))
+    scores = np.eye(40)[leading] + 0.02 * random.normal(size=(len(leading), 40))
+    table = Table.of(random, np.column_stack([scores, random.normal(size=(len(leading), 32))]))
+    table.types[40:] = block(32)
+    samples = table.samples().indexed(settings, table.weights)
+    by_leaf = samples.body.values[:, :40].argmax(axis=1).reshape(-1, 64)
+    assert (by_leaf == by_leaf[:, :1]).all()
+    assert_as_scan(samples, table, random_items(random, table, 60), settings)
 
 
 @pytest.mark.parametrize("metric", [*GAP_METRICS, "cosine"])

@@ -152,6 +152,28 @@ def add_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
     return builder.add(builder.add(even, odd), sums)
 
 
+@_operation(3)
+def add_byte_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
+    """Each 16-bit lane is two bytes, unsigned in a and signed in b: adds the products of both pairs to it."""
+    lanes = sums.type.count
+    floats, wide = ir.VectorType(ir.FloatType(), lanes // 2), ir.VectorType(_INT32, lanes)
+    # The fence costs nothing. If LLVM saw that b's lanes are alike, it would miss x86's one instruction.
+    b = _call(builder, "arithmetic.fence", floats, floats, [builder.bitcast(b, floats)])
+
+    def every_other(vector: Any, first: int) -> Any:
+        vector = builder.bitcast(vector, ir.VectorType(ir.IntType(8), 2 * lanes))
+        return builder.shuffle_vector(vector, vector, wide(list(range(first, 2 * lanes, 2))))
+
+    even, odd = (
+        builder.mul(builder.zext(every_other(a, n), wide), builder.sext(every_other(b, n), wide))
+        for n in (0, 1)
+    )
+    both = _call(builder, "smax", wide, wide, [builder.add(even, odd), wide(-(2**15))])
+    return builder.add(
+        builder.trunc(_call(builder, "smin", wide, wide, [both, wide(2**15 - 1)]), a.type), sums
+    )
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
     """Where `array[index]` is, these being the first two arguments."""
     array_type, index_type = signature.args[:2]
@@ -202,6 +224,15 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
 def filled(typing: Any, value: Any, lanes: Any) -> Any:
     result = Vector(value, lanes.literal_value)
     return result(value, lanes), lambda context, builder, _, given: _splat(builder, given[0], result.lanes)
+
+
+@intrinsic
+def widened(typing: Any, vector: Any) -> Any:
+    """Unsigned whole numbers as uint32."""
+    wide = ir.VectorType(_INT32, vector.lanes)
+    return Vector(types.uint32, vector.lanes)(vector), lambda _, builder, __, given: builder.zext(
+        given[0], wide
+    )
 
 
 @intrinsic
