@@ -17,6 +17,10 @@ def is_string(column: pa.Array) -> bool:
 def readable(column: pa.Array, kind: Kind) -> pa.Array:
     """The same cells, of a type that the kind reads as it would their texts in a file."""
     if types.is_dictionary(column.type):
+        if kind.coded or kind.textual:
+            return pa.DictionaryArray.from_arrays(
+                column.indices, readable(column.dictionary, kind), safe=False
+            )
         column = column.dictionary_decode()
     if types.is_float16(column.type):
         column = column.cast(pa.float32())

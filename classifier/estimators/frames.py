@@ -128,10 +128,25 @@ def _of_columns(given: Mapping[Hashable, Any]) -> Frame:
 
 
 def _of_pandas(table: Any) -> Frame:
-    plain = all(isinstance(each, np.dtype) and each.kind in _PLAIN for each in table.dtypes)
-    numbers = table.to_numpy(np.float64) if plain else None
+    numbers = table.to_numpy(np.float64) if all(map(_is_plain, table.dtypes)) else None
     count, width = table.shape
-    return Frame(count, width, lambda at: table.iloc[:, at], list(table.columns), numbers)
+    return Frame(count, width, lambda at: _cells_of(table.iloc[:, at]), list(table.columns), numbers)
+
+
+def _cells_of(series: Any) -> Any:
+    """Arrow takes several times as long over a series of numbers or categories as over the arrays in it."""
+    if _is_plain(series.dtype):
+        return series.to_numpy()
+    if series.dtype.name != "category":
+        return series
+    import pyarrow as pa
+
+    codes, categories = series.array.codes, arrow_column(series.array.categories)
+    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), categories, safe=False)
+
+
+def _is_plain(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in _PLAIN
 
 
 def _of_arrow(given: Any) -> Frame:
@@ -162,8 +177,9 @@ def arrow_column(cells: Any, *, numeric: bool = False) -> Any:
     column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     if pa.types.is_dictionary(column.type):
         # Few of Arrow's functions take views, which polars gives, or unsigned indices.
-        values = arrow_column(column.dictionary)
-        return pa.DictionaryArray.from_arrays(column.indices.cast(pa.int32()), values)
+        indices = column.indices
+        signed = indices if pa.types.is_signed_integer(indices.type) else indices.cast(pa.int32())
+        return pa.DictionaryArray.from_arrays(signed, arrow_column(column.dictionary), safe=False)
     if pa.types.is_binary_view(column.type):
         return column.cast(pa.large_binary())
     return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from classifier.errors import BadInput
+from classifier.kinds.distinct import distinct_cells, parse_each
 from classifier.kinds.vocabulary import Vocabulary
 
 Value = float | str | list[float] | None
@@ -108,28 +108,16 @@ class Kind(ABC):
         """`parse` and `encode` for a whole Arrow array."""
         values, at, problems = self.parse_distinct(column)
         stored = np.asarray(self.encode(values), np.float64).reshape(len(values), self.stored_width)
-        return Cells(stored[at], problems)
+        return Cells(stored.take(at, axis=0), problems)
 
     def parse_distinct(self, column: Any) -> tuple[list[Any], np.ndarray, dict[int, str]]:
         """An Arrow array's parsed values, each row's index into them, and the bad rows' messages."""
-        import pyarrow as pa  # Slow to load, and only files need it.
+        given, at = distinct_cells(column)
+        values, problems = parse_each(given, at, self._parse_cell)
+        return values, at, problems
 
-        column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-        if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
-            given, at = column.to_pylist(), np.arange(len(column))
-        else:
-            coded = column.dictionary_encode()
-            given = [*coded.dictionary.to_pylist(), None]
-            at = coded.indices.cast(pa.int64()).fill_null(len(given) - 1).to_numpy()
-        values, messages = list[Any](), {}
-        for index, value in enumerate(given):
-            try:
-                values.append(None if value != value else self.parse(value))  # NaN is a blank in a table.
-            except BadInput as error:
-                values.append(None)
-                messages[index] = error.message
-        bad = np.flatnonzero(np.isin(at, list(messages))).tolist()
-        return values, at, {row: messages[at[row]] for row in bad}
+    def _parse_cell(self, cell: object) -> Value:
+        return None if cell != cell else self.parse(cell)  # NaN is a blank in a table.
 
     def export(self, numbers: np.ndarray) -> Any:
         """Stored numbers as an Arrow array, which `read` reads back."""

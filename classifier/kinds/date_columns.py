@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from classifier.errors import BadInput
 from classifier.kinds.base import Cells
 from classifier.kinds.date_order import OrderEvidence
 from classifier.kinds.date_parsing import (
@@ -21,6 +20,7 @@ from classifier.kinds.date_parsing import (
     elapsed_days,
     parse_date,
 )
+from classifier.kinds.distinct import distinct_cells, parse_each
 from classifier.values import BLANK_TEXTS
 
 # A million timestamps have few different days and minutes, and the parser sees each of those once.
@@ -79,18 +79,11 @@ def _array(cells: pa.Array | pa.ChunkedArray) -> np.ndarray:
 
 
 def _read_distinct(cells: pa.Array | pa.ChunkedArray, parse: Callable[[str], Moment]) -> Cells:
-    distinct = pc.unique(cells)
-    moments, messages = list[Sequence[float]](), {}
-    for place, text in enumerate(distinct.to_pylist()):
-        try:
-            moments.append(BLANK if text in BLANK_TEXTS else parse(text))
-        except BadInput as refusal:
-            moments.append(BLANK)
-            messages[place] = refusal.message
-    places = _array(pc.index_in(cells, distinct))
-    bad = np.flatnonzero(np.isin(places, list(messages))).tolist()
-    stored = np.array(moments, np.float64).reshape(-1, len(BLANK))
-    return Cells(stored[places], {row: messages[places[row]] for row in bad})
+    texts, at = distinct_cells(cells)
+    moments, problems = parse_each(
+        texts, at, lambda text: BLANK if text in BLANK_TEXTS else parse(text), BLANK
+    )
+    return Cells(np.array(moments, np.float64).reshape(-1, len(BLANK)).take(at, axis=0), problems)
 
 
 def days_in_order(texts: Sequence[str]) -> np.ndarray:

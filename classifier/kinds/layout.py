@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from classifier.kinds.base import CODE, Kind, Texts, Value
+from classifier.kinds.base import CODE, Cells, Kind, Texts, Value
 from classifier.kinds.numeric import Numeric, shown_numbers
+
+_CACHED_CELLS = 1 << 16
 
 
 class Spans:
@@ -97,14 +99,19 @@ class Layout(Spans):
 
     def read(self, columns: Sequence[Any], count: int) -> Table:
         """From an Arrow array of `count` cells for each feature, or None for one that is left blank."""
-        table = Table(np.full((count, self.stored.width), np.nan), self.texts([]), {})
+        table, parts = Table(np.empty((count, self.stored.width)), self.texts([]), {}), []
         for place, (kind, column) in enumerate(zip(self.kinds, columns, strict=True)):
-            cells = None if column is None else kind.read(column)
+            cells = _blank(count, kind) if column is None else kind.read(column)
+            parts.append(cells.stored)
             if kind.textual:
-                table.texts[int(self.starts[place])] = (cells and cells.texts) or [None] * count
-            if cells:
-                table.stored[:, self.stored.columns(place)] = cells.stored
-                table.problems.update({place: cells.problems} if cells.problems else {})
+                table.texts[int(self.starts[place])] = cells.texts or [None] * count
+            if cells.problems:
+                table.problems[place] = cells.problems
+        # A few rows at a time, which stay in the cache while each column is written.
+        step = max(_CACHED_CELLS // max(self.stored.width, 1), 256)
+        for start in range(0, count if parts else 0, step):
+            rows = slice(start, start + step)
+            np.concatenate([part[rows] for part in parts], axis=1, out=table.stored[rows])
         return table
 
     def measure(self, stored: np.ndarray) -> np.ndarray:
@@ -138,3 +145,7 @@ class Layout(Spans):
             values = written or self.kinds[place].decode(stored[:, self.stored.columns(place)])
             shown[:, place] = np.fromiter(values, "O", len(stored))
         return shown.tolist()
+
+
+def _blank(count: int, kind: Kind) -> Cells:
+    return Cells(np.broadcast_to(np.nan, (count, kind.stored_width)), {})
