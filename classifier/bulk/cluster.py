@@ -1,5 +1,6 @@
 """Runs a folder's pieces on Dask, which schedules them, and repeats those that a lost worker held."""
 
+import logging
 import pickle
 import threading
 import uuid
@@ -9,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import dask.config
 from distributed import Client, KilledWorker, LocalCluster, WorkerPlugin, as_completed, get_worker
 
 from classifier.bulk.folders import FolderJob
@@ -18,6 +20,8 @@ from classifier.knn.threads import CORES
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 120
+# Dask always listens for plain HTTP as well, where it would show anyone its tasks and logs.
+_NO_PAGES = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
 _unpacking = threading.Lock()
 
 
@@ -44,6 +48,7 @@ def _on_worker(holder: str, step: Callable[..., Any], *given: object) -> Any:
 @contextmanager
 def connected(scheduler: str | None, workers: int | None) -> Iterator[Client]:
     """To that scheduler, or else to new workers on this machine, one for each core by default."""
+    logging.getLogger("distributed").setLevel(logging.WARNING)
     with ExitStack() as stack:
         if scheduler:
             try:
@@ -54,8 +59,13 @@ def connected(scheduler: str | None, workers: int | None) -> Iterator[Client]:
             yield client
             return
         # A scheduler runs whatever it is sent, so throwaway certificates keep the machine's other users out.
+        stack.enter_context(dask.config.set(_NO_PAGES))
         cluster = LocalCluster(
-            n_workers=workers or CORES, threads_per_worker=1, security=True, dashboard_address=None
+            n_workers=workers or CORES,
+            threads_per_worker=1,
+            security=True,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         )
         yield stack.enter_context(Client(stack.enter_context(cluster)))
 

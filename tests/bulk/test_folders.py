@@ -3,6 +3,9 @@
 import gzip
 import io
 import json
+import logging
+from contextlib import closing
+from http.client import HTTPConnection
 
 import numpy as np
 import pandas as pd
@@ -11,6 +14,7 @@ import pytest
 from distributed import LocalCluster
 from django.core.management import CommandError, call_command
 
+from classifier.bulk.cluster import connected
 from classifier.tables import pieces
 from tests.tables.doors import import_file
 
@@ -123,6 +127,16 @@ def test_by_default_it_starts_workers_of_its_own(movies, tmp_path):
     assert classify("movies", tmp_path / "in", "-o", tmp_path / "out", "--workers", 1)["labels"] == {
         "Romance": 1
     }
+
+
+def test_its_own_cluster_shows_no_pages_and_logs_no_chatter(caplog):
+    with connected(None, 1) as client:
+        (worker,) = client.scheduler_info()["workers"].values()
+        for port in (client.cluster.scheduler.http_server.port, worker["services"]["dashboard"]):
+            with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+                connection.request("GET", "/health")
+                assert connection.getresponse().status == 404
+    assert not [each for each in caplog.records if each.levelno < logging.WARNING]
 
 
 @pytest.mark.parametrize(
