@@ -93,7 +93,7 @@ class Scores:
         return np.reshape([term.spreads for term in self.terms], (len(self.terms), len(self)))
 
     @cached_property
-    def _stakes(self) -> np.ndarray:
+    def _variance_shares(self) -> np.ndarray:
         """[term, score]: each term's variance, as a share of the score's or, if less, of all the terms'."""
         variances = self.spreads**2
         return variances / np.clip(variances.sum(axis=0), 1e-300, 1)
@@ -109,7 +109,7 @@ class Scores:
             frozen(np.cumsum([0, *(len(term.points) for term in terms)]), np.int64),
             frozen(np.concatenate([[], *(term.points for term in terms)]), np.float64),
             frozen(np.concatenate([np.empty((0, len(self))), *(term.amounts for term in terms)]), np.float64),
-            frozen(self._stakes[places], np.float64),
+            frozen(self._variance_shares[places], np.float64),
         )
 
     @cached_property
@@ -146,7 +146,7 @@ class Scores:
     def _add_up(
         self, values: np.ndarray, texts: Texts, slots: int, to_fill: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The sums [row, slot, score], and the stakes [row, score] of the blanks."""
+        """The sums [row, slot, score], and the shares [row, score] of the variance that blanks hold."""
         sums, missing = np.zeros((len(values), slots, len(self))), np.zeros((len(values), len(self)))
         if self and not 0 <= self.columns.min() <= self.columns.max() < values.shape[1]:
             raise ValueError("the values lack a column that the scores need")
@@ -178,7 +178,7 @@ class Scores:
         sums[:, min(place, sums.shape[1] - 1)] += np.where(
             blank, 0, product(given, term.amounts) - term.centre
         )
-        missing += blank * self._stakes[place]
+        missing += blank * self._variance_shares[place]
 
     def extend_weights(self, weights: np.ndarray) -> np.ndarray:
         return np.concatenate([weights, self.weights])
@@ -191,7 +191,7 @@ class Scores:
         kept = (self.columns != GONE) & counted[self.columns]
         if kept.all():
             return self
-        sound = (self._stakes[~kept].sum(axis=0) <= MOST_MISSING) & self.spreads[kept].any(axis=0)
+        sound = (self._variance_shares[~kept].sum(axis=0) <= MOST_MISSING) & self.spreads[kept].any(axis=0)
         terms = tuple(
             term.for_scores(sound)
             for term, is_kept in zip(self.terms, kept, strict=True)

@@ -15,7 +15,7 @@ class TermArrays(NamedTuple):
     starts: np.ndarray  # [term + 1], into `points` and `amounts`
     points: np.ndarray  # [point], ascending within a term
     amounts: np.ndarray  # [point, score]
-    stakes: np.ndarray  # [term, score]
+    shares: np.ndarray  # [term, score], of the variance
 
 
 @step
@@ -32,14 +32,14 @@ def _last_not_above(points: np.ndarray, low: int, high: int, value: float) -> in
 
 @kernel
 def add_terms(terms: TermArrays, values: np.ndarray, sums: np.ndarray, missing: np.ndarray) -> None:
-    """Add the terms to `sums[row, place or 0, score]`, and the stakes of blanks to `missing[row, score]`."""
+    """Add the terms to `sums[row, place or 0, score]`, and the shares of blanks to `missing[row, score]`."""
     points, amounts = terms.points, terms.amounts
     for row in range(len(values)):
         for term in range(len(terms.columns)):
             value, stop = values[row, terms.columns[term]], terms.starts[term + 1]
             if math.isnan(value):
                 for score in range(sums.shape[2]):
-                    missing[row, score] += terms.stakes[term, score]
+                    missing[row, score] += terms.shares[term, score]
                 continue
             at = _last_not_above(points, terms.starts[term], stop, value)
             if terms.nominal[term] and (at == stop or points[at] != value):
