@@ -1,6 +1,5 @@
 """Classifying a folder of files into a folder of Parquet files, a piece at a time."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -36,23 +35,22 @@ _PART_CELLS = 2_000_000
 
 def find_files(folder: Path) -> tuple[list[Path], list[Path]]:
     """The tables in it or below it, and the other files. Hidden ones are neither."""
-    files = [
-        Path(parent, name)
-        for parent, _, names in sorted(os.walk(folder, onerror=_raise, followlinks=True))
-        for name in sorted(names)
-        if not any(part.startswith((".", "_")) for part in Path(parent, name).relative_to(folder).parts)
-    ]
+    files = sorted(_files_below(folder, ()), key=lambda file: (str(file.parent), file.name))
     tables = {file for file in files if file.suffix.lower() in SUFFIXES or is_parquet(file)}
     return [file for file in files if file in tables], [file for file in files if file not in tables]
+
+
+def _files_below(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    if folder.resolve() in above:
+        raise BadInput(f"{folder} is a link to a folder that holds it, so its rows would repeat.")
+    for path in folder.iterdir():
+        if not path.name.startswith((".", "_")):
+            yield from _files_below(path, (*above, folder.resolve())) if path.is_dir() else [path]
 
 
 def held_titles(all_ids: np.ndarray, titles: pa.ChunkedArray, ids: np.ndarray) -> list[str]:
     """With the first two given, an answerer's `titles` for a worker, which has no database."""
     return titles.take(all_ids.searchsorted(ids)).to_pylist()
-
-
-def _raise(error: OSError) -> None:
-    raise error
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ from distributed import LocalCluster
 from django.core.management import CommandError, call_command
 
 from classifier.bulk.cluster import connected
+from classifier.bulk.folders import find_files
+from classifier.errors import BadInput
 from classifier.tables import pieces
 from tests.tables.doors import import_file
 
@@ -127,6 +129,17 @@ def test_by_default_it_starts_workers_of_its_own(movies, tmp_path):
     assert classify("movies", tmp_path / "in", "-o", tmp_path / "out", "--workers", 1)["labels"] == {
         "Romance": 1
     }
+
+
+def test_links_to_folders_are_followed_unless_they_loop(tmp_path):
+    for name in ("in/a.csv", "in/_temporary/b.csv", "other/c.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("grams\n1\n")
+    (tmp_path / "in" / "linked").symlink_to(tmp_path / "other")
+    assert find_files(tmp_path / "in") == ([tmp_path / "in/a.csv", tmp_path / "in/linked/c.csv"], [])
+    (tmp_path / "other" / "back").symlink_to(tmp_path / "in")
+    with pytest.raises(BadInput, match="back is a link to a folder that holds it"):
+        find_files(tmp_path / "in")
 
 
 def test_its_own_cluster_shows_no_pages_and_logs_no_chatter(caplog):
