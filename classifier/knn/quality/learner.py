@@ -5,18 +5,32 @@ share of that pull which comes from the item's own label, or minimise the error 
 samples' numbers. This smooth stand-in only proposes weights: the real vote decides whether they are used.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from classifier.kinds.base import BLOCK_START, CODE
-from classifier.knn.kernels.compiler import cached
+from classifier.knn.arrays import aligned_empty
+from classifier.knn.kernels.compiler import cached, step
+from classifier.knn.kernels.vectors import (
+    filled,
+    greater,
+    if_blank,
+    lesser,
+    load,
+    multiply_add,
+    root,
+    store,
+    total,
+)
 from classifier.knn.quality.commonest import commonest_first
 from classifier.knn.split import ROWS, related
 
 # These sit on a plateau: in trials on some twenty public tables, nearby values moved the mean accuracy by
 # 0.1 or 0.2 points. Squared gaps lost about 0.7.
 MAX_REFERENCES = 4000
-ITEMS_PER_STEP = 32
+ITEMS_PER_STEP = 32  # each has a lane of the vectors in `_slope`
 STARTING_TOTAL = 30.0
 PENALTY = 0.3
 HOPELESS_SHARE = 0.05  # an item with less support than this is probably mislabelled, and stops pulling
@@ -24,13 +38,12 @@ ROUNDED = 0.3  # errors in a number below about this count by their squares
 FLOOR_RANK = 3  # gaps in a text or vector count from that of the item's third nearest
 MIN_STEPS = 80
 MAX_STEPS = 300
-MAX_GAPS = 3e10  # about 6 s on one core
+MAX_GAPS = 3e10
 
-_FAST = {"reassoc", "contract", "arcp", "nsz"}
-_ONE = np.float32(1)
+_ZERO, _ONE = np.float32(0), np.float32(1)
 _TAIL = np.float32(8)
 _OUT_OF_REACH = np.float32(1e30)
-_FAR = np.float32(1e6)
+_SUMMED_AT_ONCE = 64  # One long sum in 32 bits would lose the faint pulls.
 _FAINT = np.float32(1e-3)  # keeps the pulls clear of subnormal numbers, which are slow
 
 
@@ -55,6 +68,7 @@ def learn_weights(
     rows = _choose_references(codes, balanced, random)
     values, single = values[rows].astype(np.float32), types < BLOCK_START
     columns, nominal = np.ascontiguousarray(values[:, single].T), types[single] == CODE
+    plain = ~nominal & ~np.isnan(columns).any(axis=1)
     firsts = np.flatnonzero(types == BLOCK_START)
     owner = np.where(single, -1, np.cumsum(types == BLOCK_START) - 1)
     blocks = [_Block(values[:, owner == each]) for each in range(len(firsts))]
@@ -65,31 +79,33 @@ def learn_weights(
     steps = int(np.clip(min(width, MAX_GAPS / (values.size * ITEMS_PER_STEP)), MIN_STEPS, most_steps))
     items = _draw_items(masses, steps, random)
 
+    table = aligned_empty((count, ITEMS_PER_STEP), np.float32)
+
     def slope_at(weights: np.ndarray, batch: np.ndarray) -> np.ndarray:
         of_columns, of_blocks = np.split(weights[gap_places].astype(np.float32), [len(columns)])
-        table = np.zeros((len(batch), count), np.float32)
-        block_gaps = [block.gaps(batch) for block in blocks]
+        table.fill(0)
+        block_gaps = [np.ascontiguousarray(block.gaps(batch).T) for block in blocks]
         for weight, gaps in zip(of_blocks, block_gaps, strict=True):
-            table += weight * gaps
+            np.add(table, weight * gaps, out=table)
         if len(relations):
-            table[related(relations, batch)] = _OUT_OF_REACH
-        slope = _slope(columns, labels, is_number, masses, nominal, of_columns, batch, table)
+            table[related(relations, batch).T] = _OUT_OF_REACH
+        slope = _slope(columns, labels, is_number, masses, nominal, plain, of_columns, batch, table)
         slope = np.append(slope, [np.vdot(table, gaps) / len(batch) for gaps in block_gaps])
         return np.bincount(gap_places, slope + PENALTY / count)
 
     # Adam, on the logarithms so that weights stay positive. The late steps are averaged to quieten them.
     logs = np.full(places.max() + 1, np.log(STARTING_TOTAL / width))
-    speed, energy, total = np.zeros((3, len(logs)))
+    speed, energy, summed = np.zeros((3, len(logs)))
     first_kept = steps * 3 // 5
-    for step, batch in enumerate(items, start=1):
+    for done, batch in enumerate(items, start=1):
         weights = np.exp(logs)
         slope = slope_at(weights, batch) * weights
         speed += 0.2 * (slope - speed)
         energy += 0.05 * (slope**2 - energy)
-        logs -= 0.1 * speed / (1 - 0.8**step) / (np.sqrt(energy / (1 - 0.95**step)) + 1e-9)
-        if step > first_kept:
-            total += weights
-    return total / (steps - first_kept)
+        logs -= 0.1 * speed / (1 - 0.8**done) / (np.sqrt(energy / (1 - 0.95**done)) + 1e-9)
+        if done > first_kept:
+            summed += weights
+    return summed / (steps - first_kept)
 
 
 class _Block:
@@ -160,89 +176,100 @@ def _draw_items(masses: np.ndarray, steps: int, random: np.random.Generator) -> 
     return random.permutation(rows).reshape(steps, ITEMS_PER_STEP)
 
 
-@njit(fastmath=_FAST, inline="always")
-def _gap(item: np.float32, sample: np.float32, widest: np.float32, if_blank: np.float32) -> np.float32:
-    gap = abs(item - sample)
-    return min(gap, widest) if gap == gap else if_blank
-
-
 @cached
-@njit(fastmath=_FAST, nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def _slope(
     columns: np.ndarray,
     labels: np.ndarray,
     is_number: bool,
     masses: np.ndarray,
     nominal: np.ndarray,
+    plain: np.ndarray,
     weights: np.ndarray,
     items: np.ndarray,
     table: np.ndarray,
 ) -> np.ndarray:
     """The mean over `items` of d(loss) / d(weight).
 
-    `table` [item, row] has the distances to start from, and is left with d(loss) / d(distance).
+    `plain` columns are numbers with no blank. `table` [row, item] has the distances to start from, and is left
+    with d(loss) / d(distance).
     """
     width, count = columns.shape
-    slope = np.zeros(width)
+    slope, scratch = np.zeros(width), np.empty(ITEMS_PER_STEP, np.float32)
     # The same walk twice: first to sum the distances, then to credit each feature with its part in them.
     for crediting in (False, True):
         for feature in range(width):
-            column, weight = columns[feature], weights[feature]
-            widest = _ONE if nominal[feature] else _FAR
-            for place in range(len(items)):
-                item, line = column[items[place]], table[place]
-                if item != item:
-                    continue
-                if_blank = _ONE if nominal[feature] else np.sqrt(item * item + _ONE)
-                if crediting:
-                    credit = np.float32(0)
-                    for row in range(count):
-                        credit += line[row] * _gap(item, column[row], widest, if_blank)
-                    slope[feature] += credit / len(items)
-                else:
-                    for row in range(count):
-                        line[row] += weight * _gap(item, column[row], widest, if_blank)
+            own = _of_items(columns[feature], items, scratch)
+            given, own = if_blank(own, _ZERO, _ONE), if_blank(own, _ZERO, own)
+            is_plain, widest = plain[feature], _ONE if nominal[feature] else _OUT_OF_REACH
+            to_blank = filled(_ONE, ITEMS_PER_STEP) if nominal[feature] else root(own * own + _ONE)
+            if crediting:
+                credit = filled(_ZERO, ITEMS_PER_STEP)
+                for row in range(count):
+                    gaps = _gaps(own, columns[feature, row], is_plain, widest, to_blank)
+                    credit = multiply_add(gaps, load(table, (row, 0), own), credit)
+                slope[feature] = total(credit * given) / ITEMS_PER_STEP
+            else:
+                weight = given * weights[feature]
+                for row in range(count):
+                    gaps = _gaps(own, columns[feature, row], is_plain, widest, to_blank)
+                    store(table, (row, 0), multiply_add(gaps, weight, load(table, (row, 0), own)))
         if not crediting:
-            for place in range(len(items)):
-                _distances_to_slopes(table[place], items[place], labels, is_number, masses)
+            for place in range(ITEMS_PER_STEP):
+                table[items[place], place] = _OUT_OF_REACH
+            _distances_to_slopes(table, _of_items(labels, items, scratch), labels, is_number, masses)
     return slope
 
 
-@njit(fastmath=_FAST, nogil=True, error_model="numpy")
+@step
+def _of_items(column: np.ndarray, items: np.ndarray, scratch: np.ndarray) -> Any:
+    for place in range(ITEMS_PER_STEP):
+        scratch[place] = column[items[place]]
+    return load(scratch, (0,), ITEMS_PER_STEP)
+
+
+@step
+def _gaps(own: Any, sample: np.float32, is_plain: bool, widest: np.float32, to_blank: Any) -> Any:
+    gaps = abs(own - sample)
+    return gaps if is_plain else if_blank(gaps, to_blank, lesser(gaps, widest))
+
+
+@step
 def _distances_to_slopes(
-    line: np.ndarray, item: int, labels: np.ndarray, is_number: bool, masses: np.ndarray
+    table: np.ndarray, own: Any, labels: np.ndarray, is_number: bool, masses: np.ndarray
 ) -> None:
-    """Replace each distance from `item` by the slope of the item's loss against that distance.
+    """Replace each distance by the slope of the item's loss against it. `own` has the items' labels.
 
     The loss is -log(HOPELESS_SHARE + own label's share), or a number's error with its corner rounded.
     """
-    line[item] = _OUT_OF_REACH
-    # Distances are not negative, so their bits sort as they do, and an integer minimum vectorises.
-    bits = line.view(np.int32)
-    least = bits[item]
-    for row in range(len(line)):
-        least = min(least, bits[row])
-    bits[item] = least
-    nearest = _TAIL + line[item]
-    line[item] = _OUT_OF_REACH
+    nearest = filled(_OUT_OF_REACH, ITEMS_PER_STEP)
+    for row in range(len(table)):
+        nearest = lesser(nearest, load(table, (row, 0), own))
+    nearest = nearest + _TAIL
 
-    label = labels[item]
-    own, everyone = np.float32(0), np.float32(0)
-    for row in range(len(line)):
-        closeness = max(nearest / (_TAIL + line[row]), _FAINT)
-        square = closeness * closeness
-        pull = masses[row] * (square * square) * (square * square)
-        everyone += pull
-        own += pull * _offered(labels[row], label, is_number)
-        line[row] = pull * closeness
-    share = own / everyone
-    gain = -share / np.sqrt(share * share + ROUNDED**2) if is_number else 1 / (HOPELESS_SHARE + share)
-    factor = np.float32(_TAIL * gain / (nearest * everyone))
-    for row in range(len(line)):
-        line[row] *= factor * (_offered(labels[row], label, is_number) - share)
+    offered = everyone = filled(_ZERO, ITEMS_PER_STEP)
+    for start in range(0, len(table), _SUMMED_AT_ONCE):
+        offers = pulls = filled(_ZERO, ITEMS_PER_STEP)
+        for row in range(start, min(start + _SUMMED_AT_ONCE, len(table))):
+            closeness = greater(nearest / (load(table, (row, 0), own) + _TAIL), _FAINT)
+            square = closeness * closeness
+            pull = (square * square) * masses[row] * (square * square)
+            offers, pulls = multiply_add(pull, _offered(labels[row], own, is_number), offers), pulls + pull
+            store(table, (row, 0), pull * closeness)
+        offered, everyone = offered + offers, everyone + pulls
+    share = offered / everyone
+    if is_number:
+        gain = share * -1 / root(share * share + ROUNDED**2)
+    else:
+        gain = filled(_ONE, ITEMS_PER_STEP) / (share + HOPELESS_SHARE)
+    factor = gain * _TAIL / (nearest * everyone)
+    for row in range(len(table)):
+        lead = _offered(labels[row], own, is_number) - share
+        store(table, (row, 0), load(table, (row, 0), own) * (factor * lead))
 
 
-@njit(fastmath=_FAST, inline="always")
-def _offered(label: np.float32, own: np.float32, is_number: bool) -> np.float32:
-    """How far a sample's number is above the item's, or whether its label is the item's."""
-    return label - own if is_number else np.float32(label == own)
+@step
+def _offered(label: np.float32, own: Any, is_number: bool) -> Any:
+    """How far a sample's number is above each item's, or whether its label is the item's."""
+    above = filled(label, ITEMS_PER_STEP) - own
+    return above if is_number else filled(_ONE, ITEMS_PER_STEP) - lesser(abs(above), _ONE)
