@@ -2,6 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from classifier.models import Evaluation
+from classifier.services.installation.examples import load_penguin_mass
 from tests.related_tables import TABLES, payments, visits, walk
 
 
@@ -37,6 +38,11 @@ def share_right(found, rows):
 def test_the_split_is_found_from_what_is_stored(client, name):
     split, make = TABLES[name]
     assert evaluated(client, imported(client, make(0), tune="false"))["split"] == split
+
+
+def test_the_three_years_of_the_penguins_are_too_few_to_split_by(client):
+    evaluation = evaluated(client, f"/api/v1/datasets/{load_penguin_mass().slug}/")
+    assert (evaluation["split"], evaluation["unit_count"]) == ("rows", evaluation["sample_count"])
 
 
 @pytest.mark.parametrize("made", [visits(noise=0.05), walk()], ids=["groups", "time"])

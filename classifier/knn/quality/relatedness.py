@@ -13,7 +13,7 @@ from classifier.knn.answers import classify_variants
 from classifier.knn.quality import similarity
 from classifier.knn.quality.similarity import MANY_VALUES, Rows
 from classifier.knn.settings import Settings
-from classifier.knn.split import ROWS, Split, first_of_group, ranks
+from classifier.knn.split import FOLDS, ROWS, Split, first_of_group, ranks
 
 # What can relate rows besides a column.
 RUNS, COPIES, ORDER = "runs", "copies", "order"
@@ -217,8 +217,13 @@ def _by_time(rows: Rows, columns: Columns, smooth: bool) -> Iterator[Proposal]:
             rows, order
         ):
             split = Split.of(rows.places, times=times, gap=time_gap(times, rows.labels))
-            if split.usable:
+            if _has_stretches(split):
                 yield Proposal(source, split)
+
+
+def _has_stretches(split: Split) -> bool:
+    """Whether each fold can have a stretch of time. A column of three or four years leaves too few."""
+    return len(np.unique(split.units(split.ids[split.judged(split.ids)]))) >= FOLDS
 
 
 def _is_smooth(rows: Rows, order: np.ndarray) -> bool:
