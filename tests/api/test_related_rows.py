@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from classifier.models import Evaluation
-from classifier.services.installation.examples import load_penguin_mass
+from classifier.services.installation.examples import PENGUIN_MASS, load_penguins
 from tests.related_tables import TABLES, payments, visits, walk
 
 
@@ -41,7 +41,7 @@ def test_the_split_is_found_from_what_is_stored(client, name):
 
 
 def test_the_three_years_of_the_penguins_are_too_few_to_split_by(client):
-    evaluation = evaluated(client, f"/api/v1/datasets/{load_penguin_mass().slug}/")
+    evaluation = evaluated(client, f"/api/v1/datasets/{load_penguins(PENGUIN_MASS).slug}/")
     assert (evaluation["split"], evaluation["unit_count"]) == ("rows", evaluation["sample_count"])
 
 

@@ -191,8 +191,8 @@ def _slope(
 ) -> np.ndarray:
     """The mean over `items` of d(loss) / d(weight).
 
-    `plain` columns are numbers with no blank. `table` [row, item] has the distances to start from, and is left
-    with d(loss) / d(distance).
+    `table` [row, item] has the distances to start from, and is left with d(loss) / d(distance).
+    The `plain` columns are numbers with no blank.
     """
     width, count = columns.shape
     slope, scratch = np.zeros(width), np.empty(ITEMS_PER_STEP, np.float32)

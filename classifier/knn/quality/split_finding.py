@@ -34,11 +34,6 @@ class FoundSplit(NamedTuple):
     refused: bool = False  # whether the user's choice left nothing to judge by, and was passed over
 
 
-def find_split(data: Labelled, usable: np.ndarray) -> FoundSplit:
-    """From the features alone. Only the `usable` columns count."""
-    return SplitFinder(data, usable, [f"feature:{place}" for place in range(len(data.layout.kinds))]).find()
-
-
 def given_split(
     data: Labelled, *, groups: np.ndarray | None = None, times: np.ndarray | None = None
 ) -> Split:

@@ -9,7 +9,7 @@ from classifier.knn.quality.assessment import assess
 from classifier.knn.quality.choice import choose_tuning, untuned_weights
 from classifier.knn.quality.folds import TunedSettings
 from classifier.knn.quality.labelled import Labelled
-from classifier.knn.quality.split_finding import find_split
+from classifier.knn.quality.split_finding import SplitFinder
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
 
@@ -25,7 +25,7 @@ def outcome(values, labels, ids, rank):
         return Labelled(Samples.from_arrays(columns, labels, ids, types), LAYOUT, rank)
 
     data, usable = data_of(values), np.ones(LAYOUT.width, np.bool_)
-    split = find_split(data, usable).split
+    split = SplitFinder(data, usable, list("abcd")).find().split
     tuned = choose_tuning(data, TunedSettings(Settings(), untuned_weights(LAYOUT)), usable, split).result
     scored = tuned.scores.extend(values)
     trust = assess(data_of(scored), tuned.settings, tuned.weights, tuned.scores, split, tuned).trust
