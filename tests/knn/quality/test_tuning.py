@@ -117,7 +117,7 @@ def test_a_large_dataset_with_many_labels_is_tuned_on_a_part(monkeypatch):
 def test_the_learners_slope_is_that_of_its_loss(is_number):
     random = np.random.default_rng(0)
     columns = np.vstack([random.normal(size=(2, 40)), random.integers(0, 3, 40)]).astype(np.float32)
-    columns[:, 5:8][np.eye(3, dtype=bool)] = np.nan
+    columns[1:, 6:8][np.eye(2, dtype=bool)] = np.nan
     labels, masses = np.float32([random.integers(0, 3, 40), random.uniform(0.5, 1, 40)])
     nominal, weights = np.array([False, False, True]), np.array([3, 1, 2], np.float32)
 
@@ -131,12 +131,13 @@ def test_the_learners_slope_is_that_of_its_loss(is_number):
             return np.hypot(pulls @ labels / pulls.sum() - labels[item], learner.ROUNDED)
         return -np.log(learner.HOPELESS_SHARE + pulls[labels == labels[item]].sum() / pulls.sum())
 
+    items = np.arange(learner.ITEMS_PER_STEP)
     expected = [
-        np.mean([(loss(weights + step, item) - loss(weights - step, item)) / 2e-4 for item in range(10)])
+        np.mean([(loss(weights + step, item) - loss(weights - step, item)) / 2e-4 for item in items])
         for step in 1e-4 * np.eye(3)
     ]
-    table = np.zeros((10, 40), np.float32)
-    slope = learner._slope(columns, labels, is_number, masses, nominal, weights, np.arange(10), table)
+    table, plain = np.zeros((40, len(items)), np.float32), ~nominal & ~np.isnan(columns).any(axis=1)
+    slope = learner._slope(columns, labels, is_number, masses, nominal, plain, weights, items, table)
     assert slope == pytest.approx(expected, rel=1e-3)
 
 
