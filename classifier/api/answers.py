@@ -45,6 +45,7 @@ class ClassifyBatch(APIView):
         dataset = get_dataset(user=request.user, slug=slug)
         data = object_with(request.data, Items, what="The request")
         items = limited_list(request, data.get("items"), "items")
-        return Response(
-            Answers(classify_items(dataset=dataset, items=items, options=AnswerOptions.parse(data)))
-        )
+        answers = classify_items(dataset=dataset, items=items, options=AnswerOptions.parse(data))
+        # The request is part of a cycle. Left in it, the items would be walked by each later collection.
+        items.clear()
+        return Response(Answers(answers))

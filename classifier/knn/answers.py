@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +13,7 @@ from classifier.knn.arrays import frozen
 from classifier.knn.filters import NO_FILTER, Filter
 from classifier.knn.kernels import distance, vote
 from classifier.knn.kernels.seats import NEIGHBOUR
+from classifier.knn.lazy import lazy
 from classifier.knn.samples import Samples
 from classifier.knn.search import Search, checked_items
 from classifier.knn.settings import MAX_SHOWN, Settings
@@ -46,7 +46,7 @@ class Voters:
     seats: np.ndarray
     votes: np.ndarray  # an item's add up to 1
 
-    @cached_property
+    @lazy
     def items(self) -> np.ndarray:
         """The item of each voter."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
@@ -91,7 +91,7 @@ class Answers:
     def __len__(self) -> int:
         return len(self.labels)
 
-    @cached_property
+    @lazy
     def qualified(self) -> np.ndarray:
         """How many samples pass the filter."""
         return self._search.qualified(self._items)
@@ -100,7 +100,7 @@ class Answers:
     def many_tied(self) -> np.ndarray:
         return (self.voter_count > 10 * self.settings.k) & (self.reach > 0)
 
-    @cached_property
+    @lazy
     def ranked_votes(self) -> list[RankedVote]:
         winners = self.labels.tolist()
         # Most votes are unanimous, and those need no sorting.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from classifier.kinds.layout import Layout
 from classifier.kinds.names import Names
 from classifier.kinds.number_label import NumberLabels
 from classifier.knn.answers import Answers, classify
+from classifier.knn.lazy import lazy
 from classifier.knn.ngrams import TextsOf, no_texts
 from classifier.knn.quality.conformal import PlausibleLabels
 from classifier.knn.quality.intervals import Intervals
@@ -71,7 +72,7 @@ class Model:
         """How many columns the features take."""
         return self.layout.width
 
-    @cached_property
+    @lazy
     def all_weights(self) -> np.ndarray:
         weights = self.scores.extend_weights(self.weights)
         return np.append(weights, 0.0) if self.predicts_number else weights
@@ -110,7 +111,7 @@ class Model:
             return self.thresholds(self, settings)
         return self._own_threshold if settings == self.settings else self.new_threshold(settings)
 
-    @cached_property
+    @lazy
     def _own_threshold(self) -> UnusualThreshold:
         return self.new_threshold(self.settings)
 

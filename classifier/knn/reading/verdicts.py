@@ -1,7 +1,7 @@
 """The engine's answers for a batch of items, with all that is read from them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import repeat
 from typing import Any
 
@@ -14,6 +14,7 @@ from classifier.kinds.numeric import shown_numbers
 from classifier.knn.answers import RankedVote
 from classifier.knn.estimates import Comparables, Estimates
 from classifier.knn.filters import NO_FILTER, Filter
+from classifier.knn.lazy import lazy
 from classifier.knn.model import Calibrated, Model
 from classifier.knn.reading.explanations import TIE_RULES, adjustments_of, distance_parts
 from classifier.knn.reading.notes import Notes, TextOf
@@ -63,7 +64,7 @@ class Verdicts:
     def _names(self, columns: Sequence[int]) -> str:
         return listed([quote(self.model.column_name(column)) for column in columns])
 
-    @cached_property
+    @lazy
     def _estimates(self) -> Estimates:
         model = self.model
         return Estimates(model.samples, self.items, self.answers, model.scores, self._texts, model.texts)
@@ -73,13 +74,13 @@ class Verdicts:
         """[item], where the label is a number. NaN for an item that was not answered."""
         return self._estimates.values
 
-    @cached_property
+    @lazy
     def intervals(self) -> np.ndarray | None:
         """[item, low or high], or None if none were calibrated for these answers."""
         intervals = self._calibrated.intervals
         return intervals.around(self.values, self._estimates.spreads) if intervals else None
 
-    @cached_property
+    @lazy
     def _notes(self) -> Notes:
         return Notes(
             self.model,

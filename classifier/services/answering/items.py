@@ -16,6 +16,7 @@ from classifier.kinds.base import Kind, Value
 from classifier.kinds.text import Text
 from classifier.kinds.vector import Vector
 from classifier.models import Dataset
+from classifier.services.answering.models import model_of
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.store.schema import Schema
 from classifier.tables.cells.markers import BLANK_MARKERS, TEXT_BLANK_MARKERS
@@ -33,7 +34,8 @@ def example_item(snapshot: Snapshot) -> list[Value]:
     if not len(samples):
         raise BadInput("This dataset has no samples yet to make an example from.")
     start = [random.choice(samples.pick(8, seed=random.getrandbits(32)))]
-    near = snapshot.classify(samples.take(start)[0], schema.settings, show=3).neighbours(0)["id"]
+    model = model_of(snapshot, evaluation_stamp="")
+    near = model.classify(samples.take(start)[0], show=3).neighbours(0)["id"]
     columns = zip(*snapshot.values([*start, *near]), strict=True)
     item = [random.choice([value for value in each if value is not None] or [None]) for each in columns]
     for place in schema.layout.textual:

@@ -4,19 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, Max, Min
 from numpy.typing import NDArray
 
 from classifier.knn.samples import Samples
-from classifier.models import Change, Sample
-from classifier.services.arrays import cache_files
+from classifier.models import Change
 from classifier.services.arrays.cache_files import Version
 from classifier.services.database import as_columns
 from classifier.services.store.browsing import samples_by_id, stream_samples
 from classifier.services.store.changes import MOST_TOUCHED
 from classifier.services.store.packing import unpack
-from classifier.services.store.schema import Schema, schema_of
-from classifier.services.store.staging import Staged
+from classifier.services.store.schema import Schema
 
 
 def _columns(schema: Schema) -> list[str]:
@@ -49,32 +46,6 @@ def load_samples(schema: Schema) -> Samples:
         part = slice(done, done := done + len(rows))
         ids[part], values[part], labels[part] = _as_arrays(schema, rows)
     return Samples.from_arrays(values[:done], labels[:done], ids[:done], schema.all_types)
-
-
-def cache_new_dataset(staged: Staged) -> None:
-    """Write a new dataset's cache file from the imported table, which spares reading the samples back.
-
-    Skipped unless their ids are consecutive, as otherwise only the database knows them.
-    """
-    dataset, schema, (values, labels) = staged.dataset, schema_of(staged.dataset), staged.arrays()
-    rows = Sample.every.filter(batch=staged.new, pk__gte=staged.new.first_id)
-    with cache_files.lock(dataset.pk):
-        found = rows.aggregate(first=Min("pk"), last=Max("pk"), count=Count("pk"))
-        consecutive = found["count"] == len(values) == found["last"] - found["first"] + 1
-        if not consecutive or schema.revision != dataset.revision:
-            return
-        ids = np.arange(found["first"], found["last"] + 1)
-        layout, table = schema.layout, staged.table
-        texts = {
-            int(layout.starts[layout.stored.places[at]]): list(each[:]) for at, each in table.texts.items()
-        }
-        values = schema.extend(
-            layout.measure(values), texts, np.nan if table.numbers is None else table.numbers
-        )
-        samples = Samples.from_arrays(values, labels, ids, schema.all_types)
-        if samples.needs_rebuild(schema.settings, schema.all_weights):
-            samples = samples.indexed(schema.settings, schema.all_weights)
-        cache_files.write(dataset, samples)
 
 
 def catch_up(schema: Schema, old: Version) -> Samples | None:

@@ -60,16 +60,10 @@ class Snapshot:
         packed, texts = columns_by_id(np.ravel(ids).tolist(), "packed", "texts_json")
         return self.schema.stored_rows([row or b"" for row in packed], texts)
 
-    def scored(self, items: np.ndarray, texts: Texts | None = None) -> np.ndarray:
-        """Encoded items as the samples are held. They may have their scores already."""
-        return items if items.shape[1] > len(self.schema.slots) else self.schema.extend(items, texts)
-
-    def classify(
-        self, items: np.ndarray, settings: Settings, *, texts: Texts | None = None, **options: Any
-    ) -> Answers:
-        """The engine's `classify`, under the dataset's weights and scores."""
+    def classify(self, items: np.ndarray, settings: Settings, *, texts: Texts, **options: Any) -> Answers:
+        """The engine's `classify` for encoded items, under the dataset's weights and scores."""
         weights, rank = self.schema.all_weights, self.schema.label_kind.rank
-        return classify(self.samples, self.scored(items, texts), settings, weights, rank, **options)
+        return classify(self.samples, self.schema.extend(items, texts), settings, weights, rank, **options)
 
     @property
     def needs_rebuild(self) -> bool:
