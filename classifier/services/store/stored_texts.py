@@ -31,15 +31,18 @@ def load_labels(dataset: Dataset, held: StoredLabels | None) -> StoredLabels:
     """`held` is from an earlier revision, since which no label has been respelled or erased."""
     by_code, by_id = (held.by_code.copy(), held.by_id.copy()) if held else ([], {})
     kind = held.kind if held and held.kind.keep_case == dataset.label_keep_case else None
+    changed = []
     for label in dataset.labels.filter(revision__gt=held.revision if held else -1):
         by_code += [_ERASED] * (label.code + 1 - len(by_code))
         former = by_code[label.code]
         if (former.text, former.sample_count > 0) != (label.text, label.sample_count > 0):
-            kind = None
+            changed.append(label)
         by_code[label.code] = by_id[label.pk] = label
+    if kind and [label.code for label in changed] == [len(kind.texts)] and changed[0].sample_count:
+        kind = kind.extended(changed.pop().text)
     if dataset.predicts_number:
         kind = NumberLabels()
-    elif kind is None or isinstance(kind, NumberLabels):
+    elif changed or kind is None or isinstance(kind, NumberLabels):
         in_use = [label.code for label in by_code if label.sample_count]
         kind = CategoryLabels([label.text for label in by_code], in_use, keep_case=dataset.label_keep_case)
     return StoredLabels(dataset.revision, by_code, by_id, kind)
