@@ -4,44 +4,37 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 from django.conf import settings
-from msgspec import UNSET, convert, to_builtins
-from msgspec.structs import asdict, replace
+from msgspec import convert, to_builtins
 
 from classifier.errors import BadInput
-from classifier.knn.definitions import DatasetDefinition, FeatureDefinition
 from classifier.models import Dataset, Feature
 from classifier.services.arrays import snapshots
 from classifier.services.files.drafts import discard_draft
-from classifier.services.files.file_options import file_of, file_stem
+from classifier.services.files.file_options import file_of
 from classifier.services.files.first_arrays import FirstArrays
 from classifier.services.files.import_file import ImportFile
-from classifier.services.files.related_rows import split_columns
+from classifier.services.files.imported_settings import definition_of, relate_rows, remember_file
 from classifier.services.files.results import ImportedColumn, ImportReport
 from classifier.services.quality.calibration import restore_trust
-from classifier.services.quality.split_choice import set_split
 from classifier.services.quality.tuning import tune_after_import
-from classifier.services.store.changes import Edit
 from classifier.services.store.datasets import stage_dataset
 from classifier.services.store.open_options import settle_options
 from classifier.services.store.sample_table import NewKeys, SampleTable
-from classifier.services.store.scores import restore_scores
 from classifier.services.store.staging import Staged, staging
 from classifier.services.store.updates import count_updates
 from classifier.services.work.job_runs import Run
-from classifier.tables.options import ColumnRole, ImportOptions
+from classifier.tables.options import ImportOptions
 from classifier.tables.reader import PREVIEW_BYTES, count_file_lines, estimate_rows, is_plain_text
-from classifier.tables.roles.plan import Choice
-from classifier.tables.roles.remembering import make_profile
-from classifier.values import counted, listed, quote
+from classifier.values import counted, quote
 
 
 def run_import(run: Run) -> ImportReport:
     options = convert(run.options, ImportOptions)
-    result = convert(run.job.result, ImportReport) if run.job.result else _import(run, options)
+    earlier = run.job.result
+    result = convert(earlier, ImportReport) if earlier else _import(run, options)
     if result.dry_run:
         return result
     if draft := run.options.get("draft"):
@@ -51,7 +44,9 @@ def run_import(run: Run) -> ImportReport:
         progress = run.part(run.progress, 0.98)
         result.tuning = tune_after_import(user=run.user, dataset=run.dataset, progress=progress)
         result.messages += [result.tuning.message] if result.tuning else []
-    snapshots.indexed(run.dataset)
+    # A new dataset's index has just been saved, and mapping it reads the whole file.
+    if earlier or result.tuning or not result.new:
+        snapshots.indexed(run.dataset)
     return result
 
 
@@ -114,8 +109,8 @@ def _store(
         ) as staged,
         staged.showing(quote(run.options["file_name"])) as edit,
     ):
-        _remember(edit, file, table.features)
-        _relate_rows(edit, file)
+        remember_file(edit, file, table.features)
+        relate_rows(edit, file)
         result.dataset, result.undoable = edit.dataset.slug, bool(edit.summary)
         _set_counts(result, staged.changed, staged.unchanged)
         if not edit.summary:
@@ -174,34 +169,9 @@ def _set_counts(result: ImportReport, changed: int, unchanged: int) -> None:
 
 
 def _stage(run: Run, file: ImportFile) -> Dataset:
-    definition = to_builtins(_definition(file, run.options["file_name"]))
+    definition = to_builtins(definition_of(file, run.options["file_name"]))
     k_follows_size = file.restored.k_follows_size if file.restored else "draft" in run.options
     return stage_dataset(user=run.user, data=definition, k_follows_size=k_follows_size)
-
-
-def _definition(file: ImportFile, file_name: str) -> DatasetDefinition:
-    if file.restored:
-        definition = file.restored.dataset
-        name = file.options.name or definition.name
-        return replace(definition, name=name, slug=UNSET, public=False)
-    label, choices = file.plan.having(ColumnRole.LABEL)[0], file.plan.choices
-    unweighted = file.plan.unweighted
-    return DatasetDefinition(
-        name=file.options.name or file_stem(file_name) or "Table",
-        label_name=label.name,
-        label_keep_case=bool(choices[label].keep_case),
-        label_kind=file.plan.label_kind,
-        features=[
-            FeatureDefinition(
-                each.name, choices[each].role, float(each not in unweighted), _options(choices[each])
-            )
-            for each in file.plan.features
-        ],
-    )
-
-
-def _options(choice: Choice) -> dict[str, Any] | None:
-    return choice.options | ({"keep_case": True} if choice.keep_case else {}) or None
 
 
 def _features(run: Run, file: ImportFile, dataset: Dataset) -> list[Feature]:
@@ -233,38 +203,3 @@ def _sample_table(file: ImportFile, features: list[Feature]) -> SampleTable:
         extra_columns=list(file.plan.extras),
         new_keys=file.stored_keys.new_keys if file.stored_keys else NewKeys(),
     )
-
-
-def _remember(edit: Edit, file: ImportFile, features: list[Feature]) -> None:
-    """A dataset made from an export remembers the files that the exported one did."""
-    slots = [feature.slot for feature in features]
-    if file.restored:
-        edit.set(edit.dataset, settings_by_user=file.restored.settings_by_user)
-        restore_scores(edit, file.restored.scores)
-    elif not file.destination:
-        # A text that starts at weight 0 is the import's doing, so tuning may take it up.
-        edit.set(edit.dataset, settings_by_user=False)
-    else:
-        _remember_options(edit, file, features)
-    if file.restored and file.restored.profile.columns and not file.options.key:
-        profile = file.restored.profile.with_slots(range(len(slots)), slots)
-    else:
-        earlier = file.destination.profile.columns if file.destination else []
-        profile = make_profile(file.plan, slots, earlier, file.samples.blanks, file.samples.decimal)
-    edit.set(edit.dataset, import_profile=to_builtins(profile))
-
-
-def _remember_options(edit: Edit, file: ImportFile, features: list[Feature]) -> None:
-    """Such as the order of day and month, for later files and for typed values."""
-    for column, feature in zip(file.plan.features, features, strict=True):
-        if (settled := file.plan.choices[column].options).items() - feature.options.items():
-            for fresh in edit.dataset.features.filter(pk=feature.pk):
-                edit.set(fresh, options=fresh.options | settled)
-                edit.summary = edit.summary or f"Set how {quote(fresh.name)} is read"
-
-
-def _relate_rows(edit: Edit, file: ImportFile) -> None:
-    exported = asdict(file.restored.split) if file.restored else {}
-    chosen = {option: name for option, name in exported.items() if name is not None}
-    if phrases := set_split(edit, chosen | split_columns(file.plan, file.destination, file.options)):
-        edit.summary = edit.summary or f"Set {listed(phrases)}"

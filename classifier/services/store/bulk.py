@@ -12,7 +12,7 @@ from django.db import connection, transaction
 from numpy.typing import NDArray
 
 from classifier.models import Batch, Sample
-from classifier.services.database import fetch_rows, insert_rows
+from classifier.services.database import fetch_rows, insert_rows, sqlite_pragmas
 
 _TEXTS = ("name", "key", "extra_json")
 # The cache holds a whole transaction, and both syncing and checkpoints wait until the lock is free.
@@ -29,27 +29,12 @@ def hidden_writes() -> Iterator[None]:
         with transaction.atomic():
             yield
         return
-    with _pragmas(_SQLITE_PRAGMAS), transaction.atomic():
+    with sqlite_pragmas(**_SQLITE_PRAGMAS), transaction.atomic():
         began = time.monotonic()
         yield
     ended = time.monotonic()
     fetch_rows("PRAGMA wal_checkpoint(PASSIVE)", [])
     time.sleep(max(0, ended + (ended - began) * _PAUSE_SHARE - time.monotonic()))
-
-
-@contextmanager
-def _pragmas(wanted: Mapping[str, int]) -> Iterator[None]:
-    usual = {name: fetch_rows(f"PRAGMA {name}", [])[0][0] for name in wanted}
-    try:
-        _set_pragmas(wanted)
-        yield
-    finally:
-        _set_pragmas(usual)
-
-
-def _set_pragmas(values: Mapping[str, int]) -> None:
-    for name, value in values.items():
-        fetch_rows(f"PRAGMA {name} = {value}", [])
 
 
 def insert_samples(

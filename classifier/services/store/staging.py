@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from django.conf import settings
 from django.db import Error as DatabaseError
-from django.utils import timezone
 from numpy.typing import NDArray
 
 from classifier.errors import Conflict
@@ -18,12 +17,13 @@ from classifier.services.access import Actor, require_role
 from classifier.services.database import chunks
 from classifier.services.store.browsing import samples_by_id
 from classifier.services.store.bulk import hidden_writes, insert_samples
-from classifier.services.store.changes import Edit, editing, locked, next_sample_id
+from classifier.services.store.changes import Edit, editing, locked
 from classifier.services.store.datasets import reveal_dataset
 from classifier.services.store.packing import pack_array, pack_texts
 from classifier.services.store.sample_table import SampleTable
 from classifier.services.store.samples import extra_json
 from classifier.services.store.spellings import respell_unused_labels, respell_unused_values
+from classifier.services.store.staged_batches import keep_alive, staged_batch
 from classifier.services.store.updates import KEEP_LABEL, find_updates, rekeyed
 from classifier.services.store.versions import Version, insert_versions
 from classifier.services.store.vocabulary import store_categories, store_labels
@@ -55,7 +55,7 @@ class Staged:
         """The last step, as one Change if it changes anything. What the caller writes commits with it."""
         began_at = self.dataset.revision
         with editing(user=self.user, dataset=self.dataset) as edit:
-            _keep_alive(self)
+            keep_alive([self.new, self.versions])
             if edit.dataset.revision != began_at:
                 _check_no_clash(self, edit.dataset, began_at)
             if self.replace:
@@ -88,8 +88,7 @@ def staging(
     `dataset` is a live one, or a new one from `stage_dataset`.
     """
     require_role(user, dataset, Role.EDITOR)
-    batches = [dataset.batches.create(state=Batch.State.STAGING, first_id=next_sample_id()) for _ in range(2)]
-    try:
+    with _deleted_unless_shown(dataset), staged_batch(dataset) as new, staged_batch(dataset) as versions:
         with locked(dataset) as fresh:
             _check_size(fresh, table, replace)
             _check_label_kind(fresh, table)
@@ -102,19 +101,22 @@ def staging(
             column: np.array([vocabularies[table.owners[column].pk].code(text) for text in given])
             for column, given in table.categories.items()
         }
-        staged = Staged(user, dataset, table, replace, batches[0], batches[1], labels, codes)
+        staged = Staged(user, dataset, table, replace, new, versions, labels, codes)
         if before_writing:
             before_writing(staged)
         _write(staged, report)
         yield staged
+
+
+@contextmanager
+def _deleted_unless_shown(dataset: Dataset) -> Iterator[None]:
+    try:
+        yield
     finally:
-        # If the database is what failed, housekeeping discards them once they have lain untouched.
+        # If the database is what failed, housekeeping deletes it once it has lain untouched.
         with suppress(DatabaseError):
-            unshown = Batch.objects.filter(pk__in=[batch.pk for batch in batches], state=Batch.State.STAGING)
-            unshown.update(state=Batch.State.DISCARDED)
-            Dataset.every.filter(pk=dataset.pk, state=Dataset.State.STAGING).update(
-                state=Dataset.State.DELETED
-            )
+            unshown = Dataset.every.filter(pk=dataset.pk, state=Dataset.State.STAGING)
+            unshown.update(state=Dataset.State.DELETED)
 
 
 def _check_label_kind(dataset: Dataset, table: SampleTable) -> None:
@@ -148,7 +150,7 @@ def _write(staged: Staged, report: Callable[[float], None]) -> None:
         staged.imported += len(ids)
         staged.counts.update(dict(zip(*(each.tolist() for each in np.unique_counts(labels)), strict=True)))
         with hidden_writes():
-            _keep_alive(staged)
+            keep_alive([staged.new, staged.versions])
             if ids:
                 insert_samples(staged.new, ids, packed, texts)
             _insert_versions(staged, versions)
@@ -191,7 +193,7 @@ def _write_other_keys(staged: Staged) -> None:
     for ids in chunks(list(keys), 2000):
         samples = [sample for query in samples_by_id(staged.dataset, ids) for sample in query]
         with hidden_writes():
-            _keep_alive(staged)
+            keep_alive([staged.new, staged.versions])
             _insert_versions(staged, [rekeyed(sample, keys[sample.pk], new_keys) for sample in samples])
 
 
@@ -202,12 +204,6 @@ def _insert_versions(staged: Staged, versions: list[Version]) -> None:
     if versions:
         insert_versions(staged.versions, versions)
         staged.changed_ids += [version.version_of for version in versions]
-
-
-def _keep_alive(staged: Staged) -> None:
-    batches = Batch.objects.filter(pk__in=[staged.new.pk, staged.versions.pk], state=Batch.State.STAGING)
-    if batches.update(touched=timezone.now()) != 2:
-        raise Conflict("The import stalled for too long and was dropped. Nothing was stored; try again.")
 
 
 def _check_no_clash(staged: Staged, dataset: Dataset, began_at: int) -> None:
