@@ -3,11 +3,11 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import repeat
 from typing import Any
 
 import numpy as np
-import orjson
 from django.db import connection, transaction
 from numpy.typing import NDArray
 
@@ -15,6 +15,8 @@ from classifier.models import Batch, Sample
 from classifier.services.database import fetch_rows, insert_rows, sqlite_pragmas
 
 _TEXTS = ("name", "key", "extra_json")
+# With six columns of their own, inside the 32,766 parameters that SQLite takes.
+_ROWS_A_STATEMENT = 5000
 # The cache holds a whole transaction, and both syncing and checkpoints wait until the lock is free.
 # A power cut may lose such commits, but the next ordinary one makes them durable.
 _SQLITE_PRAGMAS = {"cache_size": -16_000, "synchronous": 1, "wal_autocheckpoint": 0}
@@ -37,34 +39,36 @@ def hidden_writes() -> Iterator[None]:
     time.sleep(max(0, ended + (ended - began) * _PAUSE_SHARE - time.monotonic()))
 
 
-def insert_samples(
-    batch: Batch, label_ids: list[int], packed: NDArray[np.void], texts: Mapping[str, Sequence[Any]]
-) -> None:
-    """New samples, in this order. `texts` has those of the other columns that any of them fills."""
-    others = list(dict.fromkeys([*_TEXTS, *texts]))
-    columns = ("dataset_id", "batch_id", "revision", "packed", "label_id", *others)
-    # SQLite does not read every number of a JSON text exactly.
-    if connection.vendor != "sqlite" or "number" in texts:
-        shared = map(repeat, (batch.dataset_id, batch.pk, 0))
-        rows = zip(
-            *shared,
-            packed.tolist(),
-            label_ids,
-            *(texts.get(name, repeat("")) for name in others),
-            strict=False,
-        )
-        return insert_rows(Sample._meta.db_table, columns, list(rows))
-    # SQLite unpacks one JSON list and one blob three times as fast as it takes rows one by one.
-    places = {name: place for place, name in enumerate(texts, 1)}
-    cells = [f"json_extract(value, '$[{places[name]}]')" if name in places else "''" for name in others]
-    label = "json_extract(value, '$[0]')" if texts else "value"
-    listed = list(zip(label_ids, *texts.values(), strict=True)) if texts else label_ids
-    size = packed.itemsize
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"INSERT INTO {Sample._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))}) "
-            f"SELECT %s, %s, 0, substr(%s, key * {size} + 1, {size}), {label}, {', '.join(cells)} "
-            "FROM json_each(%s)",
-            [batch.dataset_id, batch.pk, packed.view(np.uint8).data, orjson.dumps(listed).decode()],
-        )
-    return None
+def insert_samples(batch: Batch, packed: NDArray[np.void], columns: Mapping[str, Sequence[Any]]) -> None:
+    """New samples, in this order, inside a transaction. `columns` has those others that any of them fills."""
+    alike: dict[str, Any] = {"dataset_id": batch.dataset_id, "batch_id": batch.pk, "revision": 0}
+    alike |= {name: "" for name in _TEXTS if name not in columns}
+    names = [*alike, "packed", *columns]
+    if connection.vendor != "sqlite":
+        rows = zip(*map(repeat, alike.values()), packed.tolist(), *columns.values(), strict=False)
+        insert_rows(Sample._meta.db_table, names, list(rows))
+        return
+    cells: list[Any] = [None] * (len(packed) * len(columns))
+    for place, values in enumerate(columns.values()):
+        cells[place :: len(columns)] = values
+    # Django's cursor would search each statement for placeholders.
+    with connection.wrap_database_errors:
+        for start in range(0, len(packed), _ROWS_A_STATEMENT):
+            part = packed[start : start + _ROWS_A_STATEMENT]
+            own = cells[start * len(columns) : (start + len(part)) * len(columns)]
+            statement = _statement(tuple(alike), tuple(columns), len(part), packed.itemsize)
+            connection.connection.execute(statement, [*alike.values(), part.view(np.uint8).data, *own])
+
+
+@lru_cache(8)
+def _statement(alike: tuple[str, ...], own: tuple[str, ...], rows: int, size: int) -> str:
+    """SQLite takes many rows, with one blob to cut up, four times as fast as it takes them one by one.
+
+    OR FAIL spares it a journal for undoing the one statement, which the transaction would do anyway.
+    """
+    names = ", ".join(map(connection.ops.quote_name, (*alike, "packed", *own)))
+    cells = ["?"] * len(alike) + [f"substr(?, column1, {size})"]
+    cells += [f"column{place}" for place, _ in enumerate(own, 2)]
+    values = ", ".join(f"({row * size + 1}{', ?' * len(own)})" for row in range(rows))
+    target = f"{Sample._meta.db_table} ({names})"
+    return f"INSERT OR FAIL INTO {target} SELECT {', '.join(cells)} FROM (VALUES {values})"

@@ -152,7 +152,7 @@ def _write(staged: Staged, report: Callable[[float], None]) -> None:
         with hidden_writes():
             keep_alive([staged.new, staged.versions])
             if ids:
-                insert_samples(staged.new, ids, packed, texts)
+                insert_samples(staged.new, packed, {"label_id": ids} | texts)
             _insert_versions(staged, versions)
         report(min(1.0, part.stop / len(table.labels)))
     _write_other_keys(staged)
