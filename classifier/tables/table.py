@@ -156,7 +156,6 @@ class Table(Source):
 
 
 def read_as_numbers(columns: Iterable[Column], rows: int) -> None:
-    """Read long columns' `numbers` ahead, on every core."""
-    if rows > THREADED_ROWS:
-        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-            list(pool.map(lambda column: column.numbers, columns))
+    """Have these columns' `numbers` ready. Long ones are read on every core."""
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        list((pool.map if rows > THREADED_ROWS else map)(lambda column: column.numbers, columns))

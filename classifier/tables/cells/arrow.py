@@ -17,6 +17,11 @@ def matches(cells: pa.ChunkedArray, pattern: str) -> np.ndarray:
     return flags(pc.match_substring_regex(cells, pattern))
 
 
+def may_hold(cells: pa.ChunkedArray, text: str) -> bool:
+    """False only if no cell holds it. A look at the bytes is many times as fast as asking each cell."""
+    return any(text.encode() in bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks)
+
+
 def has_text(cells: pa.ChunkedArray) -> np.ndarray:
     return flags(pc.not_equal(pc.utf8_trim_whitespace(cells), ""))
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.tables.cells.affixes import BareNumbers, strip_affixes
-from classifier.tables.cells.arrow import flags, floats, matches
+from classifier.tables.cells.arrow import flags, floats, matches, may_hold
 from classifier.tables.cells.durations import SECONDS, read_durations
 from classifier.tables.cells.markers import BLANK_MARKERS
 from classifier.values import MAX_MAGNITUDE, number_text, quote
@@ -77,14 +77,14 @@ def _plain(cells: pa.ChunkedArray) -> Numbers | None:
         values = floats(cells)
     except pa.ArrowInvalid:
         return None
-    numbers = _bounded(values, np.zeros(len(values), bool))
-    if np.isnan(numbers.values).sum() > cells.null_count + len(numbers.bad):
+    numbers = _bounded(values, False)
+    if np.count_nonzero(np.isnan(numbers.values)) > cells.null_count + len(numbers.bad):
         numbers.markers = ["NaN"]
     # Arrow compiles a pattern anew for each column, which in a wide table takes longer than the matching.
     numbers.proven = any(map(_proves_point, filter(None, cells[:_PROVING_ROWS].to_pylist())))
-    if not numbers.proven and (has_point := flags(pc.match_substring(cells, "."))).any():
+    if not numbers.proven and may_hold(cells, "."):
         two_ways = matches(cells, _TWO_WAYS)
-        numbers.proven = bool((has_point & ~two_ways).any())
+        numbers.proven = bool((flags(pc.match_substring(cells, ".")) & ~two_ways).any())
         numbers.two_ways = _first(two_ways)
     return numbers
 
@@ -97,7 +97,7 @@ def _first(found: np.ndarray) -> int | None:
     return int(found.argmax()) if found.any() else None
 
 
-def _bounded(values: np.ndarray, bad: np.ndarray) -> Numbers:
+def _bounded(values: np.ndarray, bad: np.ndarray | bool) -> Numbers:
     rows = np.flatnonzero(bad | (np.abs(values) > MAX_MAGNITUDE))
     values[rows] = np.nan
     return Numbers(values, rows)

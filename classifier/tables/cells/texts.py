@@ -2,15 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from classifier.errors import BadInput
+from classifier.kinds.distinct import parse_each
 from classifier.kinds.letter_case import case_matters
 from classifier.kinds.nominal import parse_nominal
 from classifier.kinds.vocabulary import UNSEEN, Vocabulary
@@ -61,9 +60,7 @@ def read_texts(
     places, written = _spellings(cells)
     written, stored = [tidy(text) for text in written], Vocabulary(known, keep_case=bool(keep_case))
     markers = {text for text in written if text in blanks and stored.code(text) == UNSEEN}
-    filled, refused = _parse_each(
-        ["" if text in markers else text for text in written], parse_nominal, places
-    )
+    filled, refused = parse_each(["" if text in markers else text for text in written], places, parse_nominal)
     matters = not keep_case and case_matters(filled, np.bincount(places).tolist())
     keep_case = matters if keep_case is None else keep_case
     vocabulary = Vocabulary(() if replacing else known, keep_case=keep_case)
@@ -75,20 +72,6 @@ def read_texts(
     coded.markers, coded.refused = sorted(markers | ({"?"} & set(written))), refused
     coded.keep_case, coded.case_matters = keep_case, matters
     return coded
-
-
-def _parse_each(
-    written: list[str], parse: Callable[[str], Any], places: np.ndarray
-) -> tuple[list, dict[int, str]]:
-    """Each different cell, read as a lone value is; None if it is refused. Also the refusals, by row."""
-    values, refused = [], {}
-    for place, text in enumerate(written):
-        try:
-            values.append(parse(text))
-        except BadInput as refusal:
-            values.append(None)
-            refused[place] = refusal.message
-    return values, {int(row): refused[places[row]] for row in np.flatnonzero(np.isin(places, list(refused)))}
 
 
 def look_alikes(texts: list[str], *, keep_case: bool = False) -> list[tuple[str, str]]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classifier.errors import BadInput
-from classifier.tables.cells.arrow import flags, has_text
+from classifier.tables.cells.arrow import flags, has_text, may_hold
 from classifier.tables.formats.dialect import usual
 from classifier.tables.formats.grid import Grid, Source
 from classifier.tables.framing.descriptions import declared_roles
@@ -254,7 +254,7 @@ def _heading(cell: str, *, guarded: bool) -> str:
 
 def _unguard(columns: list[Column], messages: list[str]) -> None:
     for column in columns:
-        if pc.any(pc.starts_with(column.cells, "'")).as_py():
+        if may_hold(column.cells, "'") and pc.any(pc.starts_with(column.cells, "'")).as_py():
             plain = unguarded(column.cells)
             if not plain.equals(column.cells):
                 column.cells = plain

@@ -22,6 +22,7 @@ from classifier.values import MAX_TEXT, counted, quote
 _ADDRESS = r"^\s*((25[0-5]|2[0-4]\d|1?\d?\d)(\.(25[0-5]|2[0-4]\d|1?\d?\d)){3})?\s*$"
 # A survey's answer with several boxes ticked.
 _TICKED = r"^\d\d?(, ?\d\d?){2,}$"
+_PADDED = r"^0\d{2,}$"
 _FRACTION = r"^-?\d+[.,]\d+$"
 _OPEN_ENDED = r"(?i)^(\d+ ?(\+|(or ?)?more|plus)|[<>≤≥]=? ?\d+|\d+ ?- ?\d+|more)$"
 # Stands where a measurement failed, and so is no level of a scale: a limit, a symbol, or a word for none.
@@ -96,7 +97,7 @@ def _is_mostly_numbers(column: Column, values: np.ndarray) -> bool:
 
 
 def are_whole(values: np.ndarray) -> bool:
-    return all((part == np.floor(part)).all() for part in (values[:100], values))
+    return not any(np.count_nonzero(part != np.floor(part)) for part in (values[:100], values[100:]))
 
 
 def _role_of_numbers(column: Column, values: np.ndarray) -> Choice:
@@ -125,7 +126,7 @@ def _role_of_whole_numbers(column: Column, values: np.ndarray) -> Choice | None:
     if np.abs(values).max() >= 1e15 and matches(column.cells, r"^\s*\d{16,}\s*$").any():
         return Choice(ColumnRole.EXTRA, "long ids, kept as text")
     # Hours, days and months are padded to two digits. Longer paddings belong to codes.
-    if not column.declared and matches(column.trimmed, r"^0\d{2,}$").any():
+    if not column.declared and matches(column.trimmed, _PADDED).any():
         return _as_codes(column, "codes with leading zeros")
     return None
 
