@@ -53,6 +53,7 @@ def _site(size: int) -> Iterator[Pages]:
 def _pages(browser: Any, items: list[dict[str, float]], *, late: int, job: str) -> Pages:
     site, admin = "/datasets/workload/", "/admin/classifier/"
     (edit,) = re.findall(r'"(/admin/classifier/dataset/\d+/change/)"', browser.get(site).text)
+    one_label = {"on0": "label", "is0": "is", "to0": "7"}
     paths = {
         "Home": "/",
         "Blank form": site,
@@ -69,6 +70,7 @@ def _pages(browser: Any, items: list[dict[str, float]], *, late: int, job: str) 
         "Share": f"{site}share/",
         "API snippets": f"{site}api/",
         "Copy": f"{site}copy/",
+        "Jobs": f"{site}jobs/",
         "Job": f"/jobs/{job}/",
         "Admin: home": "/admin/",
         "Admin: datasets": f"{admin}dataset/",
@@ -84,5 +86,6 @@ def _pages(browser: Any, items: list[dict[str, float]], *, late: int, job: str) 
     return {
         "An answer": lambda turn: browser.get(site, params=items[turn]),
         "Its plot": lambda turn: browser.post(f"{site}plot/?view=projection", items[turn]),
+        "A filtered answer": lambda turn: browser.get(site, params=items[turn] | one_label),
         **{name: partial(lambda path, turn: browser.get(path), path) for name, path in paths.items()},
     }

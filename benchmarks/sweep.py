@@ -17,7 +17,7 @@ RECORDS = [
     for samples in (500, 50_000)
 ]
 
-Table = TypeVar("Table", Survey, Records)
+Table = TypeVar("Table")
 
 
 def report(door: Callable[[Table], Timings], tables: Sequence[Table], title: str) -> None:
