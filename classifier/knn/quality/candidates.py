@@ -12,13 +12,14 @@ from classifier.knn.quality.importance import typical_gaps
 from classifier.knn.quality.informative import is_informative
 from classifier.knn.quality.label_scores import fit_label_scores, with_total, without_idle
 from classifier.knn.quality.learner import in_typical_errors, learn_weights
+from classifier.knn.quality.parallel import each_of
 from classifier.knn.quality.pool import Pool
 from classifier.knn.quality.similarity import pairs_within
 from classifier.knn.quality.units import Units
 from classifier.knn.scores import Scores
 from classifier.knn.settings import Settings
 from classifier.knn.split import FOLDS, first_of_group
-from classifier.knn.threads import in_chunks, one_blas_thread
+from classifier.knn.threads import one_blas_thread
 
 VOTES = ("uniform", "distance")
 # Where texts and vectors make up most of a distance, a corrected sample must outvote the rest for its near
@@ -99,17 +100,18 @@ def _learn(
     balanced: bool,
 ) -> np.ndarray:
     """Weights [subset of the rows, part]."""
-    learned = np.ones((len(training), units.places.max() + 1))
+    parts = units.places.max() + 1
 
-    def learn(start: int, stop: int) -> None:
-        for fold, rows in enumerate(training[start:stop], start):
-            if np.count_nonzero(rows) > 1 and learned.shape[1] > 1:
-                related = relations[rows] if len(relations) else relations
-                given = scaled[rows], labels[rows], types[units.varying], units.places, related
-                learned[fold] = learn_weights(*given, balanced=balanced, seed=fold)
+    def learn(fold: int) -> np.ndarray:
+        rows = training[fold]
+        if np.count_nonzero(rows) < 2 or parts < 2:
+            return np.ones(parts)
+        given = scaled[rows], labels[rows], types[units.varying], units.places
+        return learn_weights(
+            *given, relations[rows] if len(relations) else relations, balanced=balanced, seed=fold
+        )
 
-    in_chunks(learn, len(training), 1)
-    return learned
+    return np.array(each_of(learn, len(training)))
 
 
 def _informative(

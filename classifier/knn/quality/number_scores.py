@@ -19,8 +19,9 @@ from classifier.knn.quality.block_basis import with_rarities
 from classifier.knn.quality.candidates import Candidate
 from classifier.knn.quality.learner import MIN_STEPS, in_typical_errors, learn_weights
 from classifier.knn.quality.least_absolute import least_absolute
+from classifier.knn.quality.parallel import each_of
 from classifier.knn.quality.pool import Pool
-from classifier.knn.quality.ridge import Fit, each_of
+from classifier.knn.quality.ridge import Fit
 from classifier.knn.quality.units import Units, rounded_weights
 from classifier.knn.samples import Samples
 from classifier.knn.scores import GONE, Scores

@@ -1,14 +1,15 @@
 """The samples that tuning learns from, dealt into folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from classifier.kinds.base import Texts
 from classifier.knn.estimates import numbers_of
-from classifier.knn.ngrams import TextsOf, no_texts
+from classifier.knn.model import held_texts
+from classifier.knn.ngrams import TextsOf
 from classifier.knn.quality.basis import USUAL_CURVES, Curves
 from classifier.knn.quality.labelled import MIN_SAMPLES
 from classifier.knn.quality.ridge import Fit, Fold, fit_ridge
@@ -28,7 +29,7 @@ class Pool:
     samples: Samples
     split: Split
     folds: np.ndarray
-    texts_of: TextsOf = no_texts
+    texts: Texts = field(default_factory=dict)
     numbers: np.ndarray | None = None  # the labels, if they are numbers
 
     @classmethod
@@ -40,7 +41,7 @@ class Pool:
         if split.kind == "rows" and np.bincount(folds).max() > len(folds) - FOLDS * 2:
             folds[: FOLDS * 2] = np.arange(FOLDS * 2) % FOLDS
         part = Samples.from_arrays(values[:, :width], labels, ids, samples.types[:width])
-        return cls(part, split, folds, texts, numbers_of(samples, ids) if numeric else None)
+        return cls(part, split, folds, texts(ids), numbers_of(samples, ids) if numeric else None)
 
     @property
     def types(self) -> np.ndarray:
@@ -60,13 +61,13 @@ class Pool:
         return self.samples.labels_at(self.samples.rows_of(self.ids))
 
     @cached_property
-    def texts(self) -> Texts:
-        return self.texts_of(self.ids)
-
-    @cached_property
     def training(self) -> list[np.ndarray]:
         """For each fold, the rows that may be learned from if it is to test the result."""
         return [self.split.training(self.ids, self.folds == fold) for fold in range(FOLDS)]
+
+    def texts_of(self, ids: np.ndarray) -> Texts:
+        """Any thread may ask, as it may not ask a database."""
+        return held_texts(self.ids, self.texts, ids)
 
     def fit_ridge(
         self, targets: np.ndarray, weights: Sequence[np.ndarray], curves: Curves = USUAL_CURVES

@@ -1,9 +1,9 @@
 """Fits scores to any numeric targets by ridge regression, shrunk as far as unseen rows call for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +11,8 @@ from classifier.kinds.base import CODE, Texts
 from classifier.knn.quality.basis import FEWEST_VALUES, USUAL_CURVES, Basis, Curves
 from classifier.knn.quality.block_basis import BlockBasis, affordable_rows, wide_blocks
 from classifier.knn.quality.block_ridge import Choice, JointRidge, climb, with_freedom
+from classifier.knn.quality.parallel import each_of
 from classifier.knn.scores import Term
-from classifier.knn.threads import in_chunks
-
-T = TypeVar("T")
 
 PENALTIES = np.array([0.0003, 0.003, 0.03, 0.3, 3, 10, 30, 100, 300, 1000, 3000])
 MAX_COLUMNS = 1000
@@ -113,12 +111,6 @@ def fit_ridge(
         return [path.fit(*own) for path, own in zip(paths, plain, strict=True)]
     joint.append(_JointPath(paths[-1], *plain[-1]))
     return each_of(lambda fold: joint[fold].fit(choices[fold]), len(joint))
-
-
-def each_of(work: Callable[[int], T], count: int) -> list[T]:
-    done: dict[int, T] = {}
-    in_chunks(lambda start, stop: done.update({at: work(at) for at in range(start, stop)}), count, 1)
-    return [done[at] for at in range(count)]
 
 
 def _error_of_sum(parts: np.ndarray, units: np.ndarray) -> float:

@@ -8,11 +8,12 @@ import numpy as np
 
 from classifier.knn.ngrams import TextsOf, no_texts
 from classifier.knn.quality.block_basis import wide_blocks
-from classifier.knn.quality.candidates import candidates, with_scores
+from classifier.knn.quality.candidates import Candidate, candidates, with_scores
 from classifier.knn.quality.folds import FoldChoice, TunedSettings
 from classifier.knn.quality.label_scores import fit_label_scores, with_total
 from classifier.knn.quality.labelled import can_be_judged
 from classifier.knn.quality.number_scores import NumberScores
+from classifier.knn.quality.parallel import both
 from classifier.knn.quality.pool import Pool
 from classifier.knn.quality.units import Units
 from classifier.knn.quality.validation import Trial, Validation
@@ -76,21 +77,38 @@ def tune(
         return TunedSettings(replace(settings, k=k, vote=vote), weights)
 
     pool, balanced = Pool.of(samples, len(weights), split, texts, numeric=numeric), balanced and not numeric
-    pool = replace(pool, samples=rescored(pool.samples, len(weights), NO_SCORES, texts))
+    pool = replace(pool, samples=rescored(pool.samples, len(weights), NO_SCORES, pool.texts_of))
     units = Units(samples, pool.values, usable, places)
-    tried = candidates(pool, units, balanced=balanced, with_texts=try_scores)
-    favourite, plain_count = tried[0], len(tried)
-    if try_scores and numeric:
-        tried += NumberScores(pool, units).candidates(favourite)
-    elif try_scores:
-        tried += with_scores(favourite, pool, units, balanced=balanced)
-    progress(0.4)
+    plain = candidates(pool, units, balanced=balanced, with_texts=try_scores)
+    progress(0.2)
+    validation = Validation(pool, label_rank, plain[0], balanced)
+    one_round = validation.size <= FIRST_ROUND_ITEMS
 
-    validation = Validation(pool, label_rank, favourite, balanced)
-    one_round, first_round = validation.size <= FIRST_ROUND_ITEMS, []
-    for candidate in tried:
-        first_round.append(validation.run(candidate, FIRST_ROUND_ITEMS, KS if one_round else FIRST_ROUND_KS))
-        progress(0.4 + 0.4 * len(first_round) / len(tried))
+    def try_out(candidate: Candidate) -> Trial:
+        return validation.run(candidate, FIRST_ROUND_ITEMS, KS if one_round else FIRST_ROUND_KS)
+
+    def add_scores() -> list[Candidate]:
+        if not try_scores:
+            return []
+        if numeric:
+            return NumberScores(pool, units).candidates(plain[0])
+        return with_scores(plain[0], pool, units, balanced=balanced)
+
+    def judge_the_rest() -> tuple[np.ndarray, float | None, list[Trial]]:
+        before, untuned = validation.right_under(settings, weights, scores, earlier), None
+        if validation.size == len(samples) and not numeric:
+            is_default = settings == Settings() and np.array_equal(weights, usable) and not scores
+            untuned = float(
+                (before if is_default else validation.right_under(Settings(), usable * 1.0)).mean()
+            )
+        return before, untuned, list(map(try_out, plain))
+
+    # Fitting scores cannot keep every core busy, so whatever does not need them is judged meanwhile.
+    scored, judged = both(add_scores, judge_the_rest)
+    before, untuned, first_round = judged
+    progress(0.6)
+    tried, first_round = plain + scored, first_round + list(map(try_out, scored))
+    progress(0.8)
 
     @cache
     def final(place: int) -> Trial:
@@ -103,7 +121,7 @@ def tune(
 
     def choose(without: int | None) -> tuple[int, int]:
         """A candidate and its variant."""
-        place = _best_candidate(first_round, plain_count, validation.masses(without, FIRST_ROUND_ITEMS))
+        place = _best_candidate(first_round, len(plain), validation.masses(without, FIRST_ROUND_ITEMS))
         return place, _best_variant(final(place), validation.masses(without, validation.size))
 
     place, variant = choose(None)
@@ -114,11 +132,6 @@ def tune(
         weighted = own.weights[fold], winner.weights[fold]
         by_fold.append(FoldChoice(trial.variants[variant], *weighted, own.scores[fold], winner.scores[fold]))
         after[held_out] = trial.right[variant, held_out]
-    before = validation.right_under(settings, weights, scores, earlier)
-    untuned = None
-    if validation.size == len(samples) and not numeric:
-        is_default = settings == Settings() and np.array_equal(weights, usable) and not scores
-        untuned = float((before if is_default else validation.right_under(Settings(), usable * 1.0)).mean())
     result = _tuned_on(samples, chosen, winner.weights[-1], winner.scores[-1], by_fold)
     return replace(result, untuned_accuracy=untuned, comparison=validation.compare(before, after))
 
