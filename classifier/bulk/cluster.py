@@ -21,7 +21,7 @@ from classifier.knn.threads import CORES
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 120
 # Dask always listens for plain HTTP as well, where it would show anyone its tasks and logs.
-_NO_PAGES = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
+_NO_PAGES = {f"distributed.{node}.http.routes": list[str]() for node in ("scheduler", "worker")}
 _unpacking = threading.Lock()
 
 
