@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from classifier.kinds.base import CODE
-from classifier.knn import sketches
+from classifier.knn import sketches, steps
 from classifier.knn.arrays import aligned, frozen, round_up
 from classifier.knn.blocks import build_blocks
 from classifier.knn.columns import blocks
@@ -123,10 +123,10 @@ def _coarsened_if_worth_it(sketch: Sketch) -> Sketch:
     """Coarse leaves add a quarter of the values' size, so a large, narrow table has one kind or the other."""
     if sketch.numeric < _COARSE_AXES or sketch.has_blanks.mean() >= 0.5:
         return sketch
-    both = sketches.with_coarse_leaves(sketch)
+    both = steps.with_coarse_leaves(sketch)
     if sketch.leaves.size <= _SMALL_TABLE_CELLS or sketch.numeric >= 2 * _COARSE_AXES:
         return both
-    return sketches.without_fine_leaves(both) if sketches.steps_suffice(both) else sketch
+    return steps.without_fine_leaves(both) if steps.steps_suffice(both) else sketch
 
 
 def _telling_factors(params: np.ndarray, stats: Stats) -> np.ndarray:

@@ -15,8 +15,8 @@ def _hashes(rows: np.ndarray) -> np.ndarray:
 
 def often_repeat(values: np.ndarray, columns: np.ndarray) -> bool:
     """Whether a few rows, evenly spread, often have the same values in these columns."""
-    probed = np.ascontiguousarray(values[:: max(1, len(values) // _PROBED_ROWS), columns])
-    return len(np.unique(_hashes(probed))) < 0.95 * len(probed)
+    probed = values[:: max(1, len(values) // _PROBED_ROWS)].take(columns, axis=1)
+    return len(set(_hashes(probed).tolist())) < 0.95 * len(probed)
 
 
 def first_copies(rows: np.ndarray) -> np.ndarray:

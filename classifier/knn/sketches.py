@@ -1,6 +1,5 @@
 """Builds sketches: see `kernels.sketch` for what they are."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,6 @@ from classifier.knn.kernels.search import locate_places
 from classifier.knn.kernels.sketch import (
     CLAMP,
     FAN,
-    FINE_ENOUGH,
     HIGHS,
     LOWS,
     NO_BLANKS,
@@ -21,7 +19,7 @@ from classifier.knn.kernels.sketch import (
     place_rows,
 )
 from classifier.knn.kernels.split import ROW_BITS, SCORE_LANES, split_rows
-from classifier.knn.kernels.steps import LEAF, MAX_STEPS
+from classifier.knn.kernels.steps import LEAF
 from classifier.knn.threads import in_chunks
 
 NO_SKETCH = Sketch(
@@ -43,10 +41,6 @@ NO_SKETCH = Sketch(
 _CHUNK_CELLS = 1 << 19
 _PLACED_TOGETHER = 24
 _FAR = 1000 * CLAMP
-# Principal axes rule most leaves out early, so their sums are checked every 32.
-_ROTATED_STRIDE = 17
-# 128 axes of a leaf fill half of the nearest cache.
-_DIRECT_STRIDE = 65
 # So few items are searched in the order given.
 FEW_ITEMS = 4
 
@@ -102,7 +96,7 @@ def place_items(sketch: Sketch, items: np.ndarray) -> Placed:
         own = places[start:stop]
         _place_part(sketch, items[start:stop], own)
         if len(sketch.coarse):
-            words[start:stop] = steps.to_words(own, sketch.steps_per_unit, sketch.stride, steps.ITEM)
+            words[start:stop] = steps.to_words(sketch, own, steps.ITEM)
         if count > FEW_ITEMS:
             locate_places(sketch, own, leaves[start:stop])
 
@@ -170,34 +164,6 @@ def _dividing_axes(sides: np.ndarray) -> int:
     widths = sides[:, HIGHS] - sides[:, LOWS]
     often_wide = (2 * widths >= widths.max(axis=1, keepdims=True, initial=0)).mean(axis=0) > 0.1
     return int(np.flatnonzero(often_wide).max(initial=-1)) + 1
-
-
-def with_coarse_leaves(sketch: Sketch) -> Sketch:
-    size = float(np.median(np.linalg.norm(np.nan_to_num(sketch.leaves[:, :, 0]), axis=1)))
-    # A power of two multiplies exactly.
-    steps_per_unit = 2.0 ** round(math.log2(steps.TYPICAL_STEPS / max(size, 1e-6)))
-    count, axes = sketch.leaves.shape[:2]
-    stride = _ROTATED_STRIDE if len(sketch.rotation) else _DIRECT_STRIDE
-
-    def of_leaves(part: slice) -> np.ndarray:
-        places = sketch.leaves[part].swapaxes(1, 2).reshape(-1, axes)
-        return steps.to_words(places, steps_per_unit, stride, steps.SAMPLE)
-
-    coarse = steps.to_leaves(count, steps.word_count(axes, stride), of_leaves)
-    return sketch._replace(coarse=coarse, steps_per_unit=steps_per_unit, stride=stride)
-
-
-def steps_suffice(sketch: Sketch) -> bool:
-    """Whether the coarse leaves can do alone: there is no blank, and nearly every leaf is many steps wide."""
-    sides = sketch.boxes.transpose(1, 0, 3, 2).reshape(3, -1, sketch.numeric)[:, : len(sketch.leaves)]
-    lows, highs = (sides[[LOWS, HIGHS]] * np.float64(sketch.steps_per_unit)).clip(-MAX_STEPS, MAX_STEPS)
-    # Neighbours lie several times closer together than the corners of their leaf.
-    wide = np.linalg.norm(highs - lows, axis=1) >= 4 * FINE_ENOUGH * math.sqrt(sketch.numeric)
-    return bool(wide.mean() >= 0.95 and not sketch.has_blanks.any())
-
-
-def without_fine_leaves(sketch: Sketch) -> Sketch:
-    return sketch._replace(leaves=frozen(np.empty((*sketch.leaves.shape[:2], 0)), np.float32))
 
 
 def of_rows(sketch: Sketch, rows: np.ndarray) -> Sketch:

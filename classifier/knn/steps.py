@@ -1,39 +1,63 @@
-"""Rounds places to whole steps: see `kernels.steps`."""
+"""Gives a sketch coarse leaves, whose places are rounded to whole steps: see `kernels.steps`."""
 
-from collections.abc import Callable
+import math
 
 import numpy as np
 
 from classifier.knn.arrays import aligned_empty, frozen
+from classifier.knn.kernels.sketch import FINE_ENOUGH, HIGHS, LOWS, Sketch
 from classifier.knn.kernels.steps import LEAF, MAX_STEPS, round_to_steps
 from classifier.knn.threads import in_chunks
 
-NO_WORDS = np.empty((0, 0), np.uint32)
 SAMPLE, ITEM = 1, -2
 # A typical sample lies about half way to the clamp.
-TYPICAL_STEPS = MAX_STEPS / 2
-_CHUNK_WORDS = 1 << 17
+_TYPICAL_STEPS = MAX_STEPS / 2
+# Principal axes rule most leaves out early, so their sums are checked every 32.
+_ROTATED_STRIDE = 17
+# 128 axes of a leaf fill half of the nearest cache.
+_DIRECT_STRIDE = 65
+_CHUNK_WORDS = 1 << 15
 
 
-def word_count(axes: int, stride: int) -> int:
+def _word_count(sketch: Sketch) -> int:
     """Axes are taken four at a time, and each segment has a word for its length."""
-    pairs = 2 * -(-axes // 4)
-    return pairs + -(-pairs // (stride - 1))
+    pairs = 2 * -(-sketch.leaves.shape[1] // 4)
+    return pairs + -(-pairs // (sketch.stride - 1))
 
 
-def to_words(places: np.ndarray, steps_per_unit: float, stride: int, multiple: int) -> np.ndarray:
+def to_words(sketch: Sketch, places: np.ndarray, multiple: int) -> np.ndarray:
     """[row, word] from places[row, axis], for a SAMPLE or an ITEM."""
-    words = np.zeros((len(places), word_count(places.shape[1], stride)), np.uint32)
-    round_to_steps(frozen(places, np.float32), steps_per_unit, stride, multiple, words, words.view(np.int16))
+    places, words = frozen(places, np.float32), np.zeros((len(places), _word_count(sketch)), np.uint32)
+    round_to_steps(places, sketch.steps_per_unit, sketch.stride, multiple, words, words.view(np.int16))
     return words
 
 
-def to_leaves(count: int, words: int, of_leaves: Callable[[slice], np.ndarray]) -> np.ndarray:
-    """[leaf, word, lane], given a way to get the words [row, word] of some of the `count` leaves."""
-    leaves = aligned_empty((count, words, LEAF), np.uint32)
+def with_coarse_leaves(sketch: Sketch) -> Sketch:
+    size = float(np.median(np.linalg.norm(np.nan_to_num(sketch.leaves[:, :, 0]), axis=1)))
+    sketch = sketch._replace(
+        # A power of two multiplies exactly.
+        steps_per_unit=2.0 ** round(math.log2(_TYPICAL_STEPS / max(size, 1e-6))),
+        stride=_ROTATED_STRIDE if len(sketch.rotation) else _DIRECT_STRIDE,
+    )
+    (count, axes), words = sketch.leaves.shape[:2], _word_count(sketch)
+    coarse = aligned_empty((count, words, LEAF), np.uint32)
 
     def work(start: int, stop: int) -> None:
-        leaves[start:stop] = of_leaves(slice(start, stop)).reshape(-1, LEAF, words).swapaxes(1, 2)
+        places = sketch.leaves[start:stop].swapaxes(1, 2).reshape(-1, axes)
+        coarse[start:stop] = to_words(sketch, places, SAMPLE).reshape(-1, LEAF, words).swapaxes(1, 2)
 
-    in_chunks(work, count, 1 + _CHUNK_WORDS // (4 * LEAF * words))
-    return frozen(leaves, np.uint32)
+    in_chunks(work, count, 1 + _CHUNK_WORDS // (LEAF * words))
+    return sketch._replace(coarse=frozen(coarse, np.uint32))
+
+
+def steps_suffice(sketch: Sketch) -> bool:
+    """Whether the coarse leaves can do alone: there is no blank, and nearly every leaf is many steps wide."""
+    sides = sketch.boxes.transpose(1, 0, 3, 2).reshape(3, -1, sketch.numeric)[:, : len(sketch.leaves)]
+    lows, highs = (sides[[LOWS, HIGHS]] * np.float64(sketch.steps_per_unit)).clip(-MAX_STEPS, MAX_STEPS)
+    # Neighbours lie several times closer together than the corners of their leaf.
+    wide = np.linalg.norm(highs - lows, axis=1) >= 4 * FINE_ENOUGH * math.sqrt(sketch.numeric)
+    return bool(wide.mean() >= 0.95 and not sketch.has_blanks.any())
+
+
+def without_fine_leaves(sketch: Sketch) -> Sketch:
+    return sketch._replace(leaves=frozen(np.empty((*sketch.leaves.shape[:2], 0)), np.float32))

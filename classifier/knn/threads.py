@@ -39,6 +39,8 @@ def in_threads(work: Callable[[], Result], most: int) -> list[Result]:
 
     The caller never waits for a thread that has not started, so a small job is not held up by a long one.
     """
+    if most <= 1:
+        return [work()]
     helpers = [_pool().submit(work) for _ in range(min(CORES, most) - 1)]
     return [work(), *(helper.result() for helper in helpers if not helper.cancel())]
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from classifier.knn import index, search, sketches
+from classifier.knn import index, search, steps
 from classifier.knn.answers import classify, classify_variants
 from classifier.knn.settings import SCALINGS, VOTES, Settings
 from classifier.knn.split import ROWS, Split
@@ -87,7 +87,7 @@ def test_coarse_leaves_alone_serve_every_metric(shape, width, monkeypatch):
     monkeypatch.setattr(index, "_worth_rotating", lambda *variances: False)
 
     def coarse_alone(sketch):
-        return sketches.without_fine_leaves(sketches.with_coarse_leaves(sketch)) if sketch.numeric else sketch
+        return steps.without_fine_leaves(steps.with_coarse_leaves(sketch)) if sketch.numeric else sketch
 
     monkeypatch.setattr(index, "_coarsened_if_worth_it", coarse_alone)
     random = generator(shape, width)

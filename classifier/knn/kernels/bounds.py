@@ -28,6 +28,7 @@ from classifier.knn.kernels.vectors import (
     greater,
     half_as_floats,
     if_blank,
+    if_unequal,
     lesser,
     load,
     multiply_add,
@@ -117,9 +118,15 @@ def leaf_bounds(form: int, sketch: Sketch, leaf: int, query: np.ndarray, limit: 
 def _bounds(form: int, sketch: Sketch, leaf: int, query: np.ndarray, limit: float) -> Any:
     plain = sketch.plain if sketch.has_blanks[leaf] else sketch.numeric
     sums = _plain_bounds(form, sketch, leaf, plain, query, limit)
-    for other in range(np.uint64(plain), np.uint64(query.shape[1])):
+    for other in range(np.uint64(plain), np.uint64(sketch.numeric)):
         apart = filled(query[PLACE, other], LEAF) - load(sketch.leaves, (leaf, other, 0), LEAF)
         sums = _add_capped(form, sums, if_blank(apart, query[TYPICAL, other], abs(apart)), query, other)
+    # Unequal codes reach the cap, and so does a blank sample.
+    for nominal in range(np.uint64(sketch.numeric), np.uint64(query.shape[1])):
+        gap = min(query[FACTOR, nominal], query[CAP, nominal])
+        term = gap * gap if form == EUCLIDEAN else gap
+        codes = load(sketch.leaves, (leaf, nominal, 0), LEAF)
+        sums = _join(form, sums, if_unequal(codes, query[PLACE, nominal], term))
     return sums
 
 

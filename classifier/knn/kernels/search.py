@@ -1,17 +1,16 @@
 """Finds each item's nearest samples and holds its vote."""
 
-import math
-
 import numpy as np
 
-from classifier.knn.kernels.blocks import Blocks, add_block, prepare_blocks, step_worth
-from classifier.knn.kernels.bounds import box_bounds, leaf_bounds, outside
-from classifier.knn.kernels.compiler import Record, kernel, step
-from classifier.knn.kernels.distance import COSINE, distance_to, gives_a_value
+from classifier.knn.kernels.blocks import Blocks, prepare_blocks, step_worth
+from classifier.knn.kernels.bounds import box_bounds, outside
+from classifier.knn.kernels.compiler import kernel, step
+from classifier.knn.kernels.distance import distance_to, gives_a_value
 from classifier.knn.kernels.group import ENTRY, FLOOR, NODE, Group, ItemBatch, Queue
+from classifier.knn.kernels.leaves import limit_to_reach, prefetch_bounds, search_leaf
 from classifier.knn.kernels.nearest import Found, SampleArrays, drop_out_of_reach, offer
-from classifier.knn.kernels.sketch import FAN, NO_LIMIT, Sketch, prepare_query, set_limit
-from classifier.knn.kernels.steps import LEAF, MAX_STEPS, least_steps, sum_steps
+from classifier.knn.kernels.sketch import FAN, NO_LIMIT, Sketch, prepare_query
+from classifier.knn.kernels.steps import LEAF, MAX_STEPS
 from classifier.knn.kernels.subsets import (
     BODY,
     EVERY_LANE,
@@ -19,15 +18,12 @@ from classifier.knn.kernels.subsets import (
     Selection,
     child_entry,
     mask_of,
-    row_at,
     subset_of,
 )
 from classifier.knn.kernels.vectors import (
     LANE_BITS,
-    any_within,
     as_keys,
     beyond,
-    bit_count,
     fetch_add,
     filled,
     if_blank,
@@ -41,14 +37,9 @@ from classifier.knn.kernels.vectors import (
 )
 from classifier.knn.kernels.vote import Poll, Results, decide
 
-_NARROW = 6
-# The processor fetches the rest of a longer row unasked.
-_PREFETCHED_COLUMNS = 96
-# Values as few as this stay in the cache.
-_CACHED_CELLS = 1 << 16
-# If no more of a leaf's samples qualify, measuring them is quicker than bounding them all.
-_FEW_LANES = 2
 _LOCATING_AXES = 32
+# Leaves as few as this stay in the cache.
+_CACHED_LEAVES = 2048
 
 
 @step
@@ -84,157 +75,10 @@ def _list_interested(group: Group, slots: int, level: int, lane: int) -> int:
 
 
 @step
-def _prefetch_leaf(samples: SampleArrays, leaf: int) -> None:
-    """On a narrow table, waiting for rows one at a time took as long as all the arithmetic."""
-    width = samples.values.shape[1]
-    if width <= _NARROW and samples.values.size > _CACHED_CELLS:
-        for ahead in range(0, LEAF * width, 8):
-            prefetch(samples.values, (leaf * LEAF, ahead))
-        for ahead in range(0, LEAF + 1, 16):
-            prefetch(samples.labels, (leaf * LEAF + ahead,))
-
-
-@step
-def _prefetch_row(samples: SampleArrays, selection: Selection, leaf: int, key: int) -> None:
-    width = samples.values.shape[1]
-    if (width > _NARROW or len(selection.rows)) and samples.values.size > _CACHED_CELLS:
-        row = row_at(selection, leaf, key & LANE_BITS)
-        for ahead in range(0, min(width + 7, _PREFETCHED_COLUMNS), 8):
-            prefetch(samples.values, (row, ahead))
-
-
-@step
-def _set_limit(sketch: Sketch, batch: ItemBatch, cutoff: Record, reach: float) -> None:
-    if batch.rules.metric == COSINE and reach >= 0:
-        reach = math.sqrt(2 * reach) + batch.drift
-    set_limit(sketch, cutoff, reach)
-
-
-@step
-def _bound_axes(
-    sketch: Sketch, batch: ItemBatch, members: np.ndarray, group: Group, count: int, leaf: int
-) -> int:
-    """Fill `group.lanes` for the interested slots. Gives how many still are interested."""
-    work, kept, waiting = group.work, np.uint64(0), np.uint64(0)
-    for turn in range(np.uint64(count)):
-        slot = group.interested[turn]
-        cutoff = group.cutoffs[slot]
-        if cutoff.coarse_limit and not sketch.has_blanks[leaf]:
-            work.slots[waiting], work.most[slot] = slot, cutoff.coarse_limit
-            waiting += np.uint64(1)
-        else:
-            bounds = leaf_bounds(cutoff.form, sketch, leaf, group.queries[slot], cutoff.limit)
-            store(group.lanes, (slot, 0), bounds)
-            group.interested[kept] = slot
-            kept += np.uint64(any_within(bounds, cutoff.limit))
-    if waiting:
-        words = np.int64(0), sketch.coarse.shape[1], sketch.stride
-        for turn in range(
-            sum_steps(sketch.coarse[leaf], batch.coarse, words, members, work, np.int64(waiting))
-        ):
-            group.interested[kept] = slot = work.slots[turn]
-            kept += np.uint64(1)
-            apart = least_steps(work, slot, sketch.numeric) * (1 / sketch.steps_per_unit)
-            store(group.lanes, (slot, 0), apart * apart)
-    return np.int64(kept).item()
-
-
-@step
-def _bound_leaf(
-    sketch: Sketch,
-    blocks: Blocks,
-    batch: ItemBatch,
-    members: np.ndarray,
-    group: Group,
-    count: int,
-    leaf: int,
-    mask: np.uint64,
-) -> int:
-    if bit_count(mask) <= _FEW_LANES:
-        for turn in range(count):
-            store(group.lanes, (group.interested[turn], 0), filled(np.float32(0), LEAF))
-        return count
-    count = _bound_axes(sketch, batch, members, group, count, leaf)
-    for block in range(len(blocks.spans)):
-        count = add_block(blocks, leaf, block, batch.blocks, members, group, count)
-    return count
-
-
-@step
-def _choose_first(
-    samples: SampleArrays, selection: Selection, group: Group, count: int, leaf: int, mask: np.uint64
-) -> int:
-    """Find and fetch each interested slot's most promising sample. Gives how many still are interested."""
-    if bit_count(mask) > _FEW_LANES and not len(selection.rows):
-        _prefetch_leaf(samples, leaf)
-    kept = np.uint64(0)
-    for turn in range(np.uint64(count)):
-        slot = group.interested[turn]
-        bounds = load(group.lanes, (slot, 0), LEAF)
-        keys = as_keys(bounds if mask == EVERY_LANE else only(bounds, mask))
-        store(group.lanes, (slot, 0), keys)
-        group.keys[slot] = key = next_key(keys, 0)
-        _prefetch_row(samples, selection, leaf, key)
-        group.interested[kept] = slot
-        kept += np.uint64(key <= last_key(group.cutoffs[slot].limit))
-    return np.int64(kept).item()
-
-
-@step
-def _measure_chosen(
-    samples: SampleArrays, batch: ItemBatch, members: np.ndarray, group: Group, count: int, leaf: int
-) -> None:
-    """Measure one sample for each interested slot, and choose its next."""
-    for turn in range(np.uint64(count)):
-        slot = group.interested[turn]
-        key, item = group.keys[slot], batch.items[np.uint64(members[slot])]
-        group.rows[slot] = row = row_at(batch.selection, leaf, key & LANE_BITS)
-        group.keys[slot] = after = next_key(load(group.lanes, (slot, 0), LEAF), key + 1)
-        wanted = after <= last_key(group.cutoffs[slot].limit)
-        _prefetch_row(samples, batch.selection, leaf, after if wanted else key)
-        group.distances[slot] = distance_to(batch.rules, item, samples.values[np.uint64(row)])
-
-
-@step
-def _offer_measured(
-    samples: SampleArrays, sketch: Sketch, batch: ItemBatch, group: Group, found: Found, count: int
-) -> int:
-    """Gives how many slots have another sample within their limit."""
-    kept = np.uint64(0)
-    for turn in range(np.uint64(count)):
-        slot = group.interested[turn]
-        cutoff, reach = group.cutoffs[slot], found.reach[slot]
-        offer(samples, found, slot, group.distances[slot], group.rows[slot])
-        if found.reach[slot] != reach:
-            _set_limit(sketch, batch, cutoff, found.reach[slot])
-        group.interested[kept] = slot
-        kept += np.uint64(group.keys[slot] <= last_key(cutoff.limit))
-    return np.int64(kept).item()
-
-
-@step
-def _search_leaf(
-    samples: SampleArrays,
-    sketch: Sketch,
-    blocks: Blocks,
-    batch: ItemBatch,
-    members: np.ndarray,
-    group: Group,
-    found: Found,
-    count: int,
-    leaf: int,
-    mask: np.uint64,
-) -> None:
-    """Measure the samples whose bounds pass, most promising first, since each tightens the limit.
-
-    The slots take turns, so that the processor has other distances to work on while it waits for one.
-    """
-    count = _bound_leaf(sketch, blocks, batch, members, group, count, leaf, mask)
-    if count:
-        count = _choose_first(samples, batch.selection, group, count, leaf, mask)
-    while count:
-        _measure_chosen(samples, batch, members, group, count, leaf)
-        count = _offer_measured(samples, sketch, batch, group, found, count)
+def _leaf_after(group: Group, slots: int, leaf: int) -> int:
+    """The leaf that may be visited after this one; itself if its node has no more."""
+    key = next_key(load(group.bounds, (0, slots, 0), FAN), group.path[0, FLOOR])
+    return group.path[0, NODE] * FAN + (key & LANE_BITS) if key <= last_key(np.float32(NO_LIMIT)) else leaf
 
 
 @step
@@ -250,7 +94,7 @@ def _search_tree(
     """Depth first, and nearest child first."""
     slots = interested = len(members)
     levels = level = len(sketch.level_starts)
-    child, entry = np.int64(0), subset_of(batch.selection, members[0], BODY)
+    child, entry = np.int64(0).item(), subset_of(batch.selection, members[0], BODY)
     while entry >= 0:
         if interested and level > 0:
             level -= 1
@@ -259,7 +103,9 @@ def _search_tree(
         elif interested:
             spare = max((child + 1) * LEAF - len(samples.ids), 0)
             mask = mask_of(batch.selection, entry) & (EVERY_LANE >> np.uint64(spare))
-            _search_leaf(samples, sketch, blocks, batch, members, group, found, interested, child, mask)
+            if len(sketch.leaves) > _CACHED_LEAVES and mask == EVERY_LANE:
+                prefetch_bounds(sketch, _leaf_after(group, slots, child))
+            search_leaf(samples, sketch, blocks, batch, members, group, found, interested, child, mask)
         key = next_key(load(group.bounds, (level, slots, 0), FAN), group.path[level, FLOOR])
         while key > last_key(np.float32(NO_LIMIT)) or (
             not interested and key > _last_key_wanted(group, slots)
@@ -310,7 +156,7 @@ def _start_item(
     found.entries[slot] = 0
     found.reach[slot] = np.inf if gives_a_value(batch.rules.params, batch.items[item]) else -1.0
     found.left_out[slot] = batch.left_out[item] if len(batch.left_out) else -1
-    _set_limit(sketch, batch, cutoff, found.reach[slot])
+    limit_to_reach(sketch, batch, cutoff, found.reach[slot])
     group.interested[slot] = slot
 
 
@@ -326,6 +172,7 @@ def _count_alike(selection: Selection, waiting: np.ndarray) -> int:
 @step
 def _prefetch_item(batch: ItemBatch, results: Results, item: int) -> None:
     prefetch(batch.items, (item, 0))
+    prefetch(batch.items, (item, min(batch.items.shape[1] - 1, 8)))
     prefetch(batch.places, (item, 0))
     prefetch(results.outcomes, (item, 0))
     prefetch(results.outcomes, (item + 1, 0))
@@ -356,7 +203,7 @@ def answer_items(
             waiting = order[start : min(start + len(found.entries), stop)]
             members = waiting[: _count_alike(batch.selection, waiting)]
             for slot in range(np.uint32(len(members))):
-                _prefetch_item(batch, results, order[np.uint64(min(start + slot + 8, stop - 1))])
+                _prefetch_item(batch, results, order[np.uint64(min(start + slot + 8, len(order) - 1))])
                 _start_item(sketch, blocks, batch, group, found, slot, members[slot])
             if len(sketch.leaves):
                 _search_tree(samples, sketch, blocks, batch, members, group, found)

@@ -141,6 +141,12 @@ def if_blank(builder: Any, a: Any, then: Any, otherwise: Any) -> Any:
 
 
 @_operation(3)
+def if_unequal(builder: Any, a: Any, b: Any, then: Any) -> Any:
+    """`then` where a and b differ or one is NaN, and else 0."""
+    return builder.select(builder.fcmp_unordered("!=", a, b), then, a.type(None))
+
+
+@_operation(3)
 def add_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
     """Each 32-bit lane of a and b is two 16-bit integers: adds the products of both pairs to it."""
     lanes = sums.type.count
