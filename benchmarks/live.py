@@ -70,7 +70,7 @@ def import_texts(server: Server, api: Client, labels: int, values: int) -> str:
     return dataset
 
 
-def add_and_classify(api: Client, dataset: str, values: list[object], label: str) -> None:
+def add_and_classify(api: Client, dataset: str, values: list[float | str], label: str) -> None:
     added = api.post(f"{dataset}samples/", json={"values": values, "label": label}).json()
     nearest = api.post(f"{dataset}classify/", json={"values": values}).json()["neighbours"][0]
     check((nearest["id"], nearest["label"]) == (added["id"], label), "an added sample did not show")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from classifier.knn.ngrams import ngrams_of
+from classifier.knn.ngrams import absent_ngrams
 from classifier.knn.score_definitions import ScoresDefinition
 from classifier.knn.scores import Term
 from classifier.services.arrays import snapshots
@@ -29,10 +29,9 @@ def _in_use(schema: Schema, term: Term) -> np.ndarray:
     snapshot = snapshots.current(schema.dataset)
     if term.nominal:
         return np.isin(term.points, np.flatnonzero(snapshot.samples.code_counts(term.column)))
-    ids, used = snapshot.samples.ids(), np.zeros(len(term.points), np.bool_)
+    ids, unmet = snapshot.samples.ids(), term.points
     for start in range(0, len(ids), _READ_AT_ONCE):
-        if used.all():
+        if not len(unmet):
             break
-        keys = ngrams_of(snapshot.texts(ids[start : start + _READ_AT_ONCE])[term.column]).keys
-        used |= np.isin(term.points, keys)
-    return used
+        unmet = absent_ngrams(unmet, snapshot.texts(ids[start : start + _READ_AT_ONCE])[term.column])
+    return ~np.isin(term.points, unmet)
