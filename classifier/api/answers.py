@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from classifier.api.codec import limited_list
+from classifier.api.codec import encoded_once, limited_list
 from classifier.api.openapi import documented, json_schema
 from classifier.knn.reading.results import Answer, NumberAnswer
 from classifier.services.access import get_dataset
@@ -48,4 +48,4 @@ class ClassifyBatch(APIView):
         answers = classify_items(dataset=dataset, items=items, options=AnswerOptions.parse(data))
         # The request is part of a cycle. Left in it, the items would be walked by each later collection.
         items.clear()
-        return Response(Answers(answers))
+        return Response(Answers(encoded_once(answers)))

@@ -85,6 +85,14 @@ class FastJSONRenderer(BaseRenderer):
         return b"" if data is None else msgspec.json.encode(data)
 
 
+def encoded_once(objects: list[Any]) -> list[msgspec.Raw]:
+    """Each as JSON, for a list that holds the same few objects many times."""
+    ids = list(map(id, objects))
+    distinct = dict(zip(ids, objects, strict=True))
+    encoded = dict(zip(distinct, map(msgspec.Raw, map(msgspec.json.encode, distinct.values())), strict=True))
+    return list(map(encoded.__getitem__, ids))
+
+
 class AlwaysJSON(DefaultContentNegotiation):
     """A script that asks for `text/csv` should get its file or a JSON error, never a 406."""
 

@@ -172,12 +172,10 @@ class _Reply:
             text_of=lambda item, column: rows[item][layout.places[column]],
         )
         stored = self._stored(verdicts) if self.listing else None
-        return [
-            answer or errors.get(item) or _unanswered(verdicts, item)
-            for item, answer in enumerate(
-                verdicts.describe(stored, listing=self.listing, explain=self.explain)
-            )
-        ]
+        described: list[Any] = verdicts.describe(stored, listing=self.listing, explain=self.explain)
+        for item in (verdicts.answers.labels < 0).nonzero()[0].tolist():
+            described[item] = errors.get(item) or _unanswered(verdicts, item)
+        return described
 
     def _stored(self, verdicts: Verdicts) -> dict[int, Stored]:
         found = (verdicts.answers.neighbours(item)["id"].tolist() for item in range(len(verdicts.items)))
