@@ -18,6 +18,7 @@ from django.utils.cache import add_never_cache_headers
 
 from classifier.api.errors import with_retry_hint
 from classifier.errors import Forbidden, Refusal
+from classifier.web.pages_only import is_api
 from classifier.web.refusals import refusal_response
 
 TOKEN = "csrfmiddlewaretoken"
@@ -28,7 +29,7 @@ _SIGNED_OUT = Forbidden("Your session has ended, so nothing was changed. Sign in
 
 
 def is_form(request: HttpRequest) -> bool:
-    return request.method == "POST" and not request.path.startswith("/api/")
+    return request.method == "POST" and not is_api(request)
 
 
 def page_token(request: HttpRequest) -> str:

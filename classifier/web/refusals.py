@@ -13,6 +13,7 @@ from classifier.api.errors import error_response, with_retry_hint
 from classifier.errors import BadInput, Refusal, SignInNeeded, TooLarge
 from classifier.limits import MB
 from classifier.services.outages import as_refusal
+from classifier.web.pages_only import is_api
 
 
 class _WrongMethod(Refusal):
@@ -20,7 +21,7 @@ class _WrongMethod(Refusal):
 
 
 def refusal_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    if request.path.startswith("/api/"):
+    if is_api(request):
         return error_response(refusal)
     if isinstance(refusal, SignInNeeded):
         return redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
@@ -36,7 +37,7 @@ class RefusalMiddleware:
         if refusal := _of_unstated_length(request) or _too_large(request):
             return refusal_response(request, refusal)
         response = self.get_response(request)
-        if response.status_code == 405 and not request.path.startswith("/api/"):
+        if response.status_code == 405 and not is_api(request):
             return _instead_of_wrong_method(request, response["Allow"])
         return response
 
@@ -74,9 +75,7 @@ def _too_large(request: HttpRequest) -> TooLarge | None:
         return TooLarge(f"An upload may be at most {limits.upload_bytes / MB:g} MB.")
     if not uploading and length > limits.json_bytes:
         return TooLarge(f"A request may be at most {limits.json_bytes / MB:g} MB.")
-    if length > limits.visitor_json_bytes and not (
-        request.path.startswith("/api/") or request.user.is_authenticated
-    ):
+    if length > limits.visitor_json_bytes and not (is_api(request) or request.user.is_authenticated):
         return TooLarge(
             f"Without signing in, a request may be at most {limits.visitor_json_bytes / MB:g} MB."
         )

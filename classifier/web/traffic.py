@@ -14,6 +14,7 @@ from django.http import HttpRequest, HttpResponse
 
 from classifier.errors import Busy
 from classifier.services.people.throttle import Allowances
+from classifier.web.pages_only import is_api
 from classifier.web.refusals import refusal_response
 
 logger = logging.getLogger(__name__)
@@ -112,9 +113,7 @@ class VisitorThrottle:
 
 def _sends_token(request: HttpRequest) -> bool:
     """The API turns away a false token before it does any work."""
-    return request.META.get("HTTP_AUTHORIZATION", "").startswith("Bearer ") and request.path.startswith(
-        "/api/"
-    )
+    return request.META.get("HTTP_AUTHORIZATION", "").startswith("Bearer ") and is_api(request)
 
 
 def _known_to_be_signed_in(request: HttpRequest) -> bool:
