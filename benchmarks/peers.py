@@ -11,6 +11,7 @@ from benchmarks.measure import best_time, check
 from benchmarks.workloads import Workload
 from classifier.knn import KNNClassifier
 from classifier.knn.threads import CORES
+from classifier.knn.warmup import warm_up
 
 K = 5
 _CHECKED_ITEMS = 50
@@ -45,6 +46,8 @@ def searches(workload: Workload) -> Iterator[tuple[str, Callable[[], np.ndarray]
 def race(workload: Workload) -> tuple[float, dict[str, float]]:
     """The seconds that our `predict` takes, and each peer's search. Ours must agree with all of them."""
     model = KNNClassifier(k=K, scaling="none").fit(workload.values, workload.labels)
+    # Otherwise the first call may compile the kernels, and use up the time for all the calls.
+    warm_up()
     ours, predicted = best_time(lambda: model.predict(workload.items), runs=_RUNS, budget=_SECONDS)
     distances = check_exact(model, workload, predicted, "euclidean")
     times = {}

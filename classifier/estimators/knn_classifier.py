@@ -67,10 +67,7 @@ class KNNClassifier(Estimator):
 
     def predict_proba(self, X: Any, *, where: Where = None, same: Same = None) -> np.ndarray:
         """Each label's share of the vote: [item, label], in the order of `classes_`."""
-        starts, codes, shares = self._verdicts(X, where, same).answers.flat_votes()
-        dense = np.zeros((len(starts) - 1, len(self.classes_)))
-        dense[np.repeat(np.arange(len(dense)), np.diff(starts)), self._class_places[codes]] = shares
-        return dense
+        return self._verdicts(X, where, same).answers.shares(self._class_places)
 
     def predict_plausible(self, X: Any) -> list[list[Any] | None]:
         """For each item, the labels that cannot be ruled out, the winner first. None if that is unknown."""

@@ -179,11 +179,11 @@ class Answers:
                 flat[starts[line] : starts[line + 1]] = self._again([item], votes=counts[line]).votes[0]
         return starts, flat["label"], flat["share"]
 
-    def shares(self, label_count: int) -> np.ndarray:
-        """Every label's share of the vote: [item, label code]."""
+    def shares(self, places: np.ndarray) -> np.ndarray:
+        """Every label's share of the vote: [item, place]. `places` gives each label code its own."""
         starts, labels, shares = self.flat_votes()
-        dense = np.zeros((len(self), label_count))
-        dense[np.repeat(np.arange(len(self)), np.diff(starts)), labels] = shares
+        dense = np.zeros((len(self), len(places)))
+        dense[np.repeat(np.arange(len(self)), np.diff(starts)), places[labels]] = shares
         return dense
 
     def _again(self, items: list[int] | np.ndarray, *, votes: int = 0, neighbours: int = 0) -> vote.Results:

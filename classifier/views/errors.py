@@ -10,6 +10,7 @@ from classifier.api.errors import error_response, with_retry_hint
 from classifier.errors import BadInput, Forbidden, NotFound, Refusal
 from classifier.services.outages import as_refusal
 from classifier.web.kept_forms import can_be_kept, is_form, is_from_this_site, kept_form_page
+from classifier.web.pages_only import is_api
 from classifier.web.refusals import refusal_response
 from classifier.web.repeats import earlier_reply
 
@@ -57,6 +58,6 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 def _without_the_database(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     """Looking up who is signed in may be the very thing that failed."""
-    if request.path.startswith("/api/"):
+    if is_api(request):
         return error_response(refusal)
     return HttpResponse(render_to_string("refusal.html", {"refusal": refusal}), status=refusal.status)

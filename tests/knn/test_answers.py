@@ -119,7 +119,7 @@ def test_ties_among_ten_thousand_labels_stay_in_bounded_memory():
 def test_a_large_batch_gives_every_vote_of_a_wide_tie():
     samples = samples_of([0, 0, 0, 0, 5], [0, 1, 2, 3, 4])
     answers = classify(samples, [[0], [5]] * 60, Settings(k=1), [1], LABEL_RANK)
-    assert answers.shares(5).tolist() == [[0.25] * 4 + [0], [0] * 4 + [1]] * 60
+    assert answers.shares(np.arange(5)).tolist() == [[0.25] * 4 + [0], [0] * 4 + [1]] * 60
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -138,7 +138,7 @@ def test_variants_from_one_search_equal_separate_searches(seed):
     )
     for number, variant in enumerate(variants):
         alone = classify(samples, table.values, variant, table.weights, LABEL_RANK, leave_out=table.ids)
-        shares = alone.shares(5)
+        shares = alone.shares(np.arange(5))
         assert (ballots.label[number] == alone.labels).all()
         assert (ballots.voter_count[number] == alone.voter_count).all()
         assert np.allclose(ballots.own_share[number], shares[np.arange(300), table.labels])

@@ -58,7 +58,7 @@ def test_no_call_needs_another_compilation(tmp_path, width):
                 items[::2].tolist(),
                 samples.body.values[:9],
             ):
-                classify(samples, given, Settings(), table.weights, LABEL_RANK).shares(5)
+                classify(samples, given, Settings(), table.weights, LABEL_RANK).shares(np.arange(5))
             classify(
                 samples, items, Settings(), table.weights, LABEL_RANK, where=Filter(labels=(0, 1))
             ).voters()

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from threading import Lock, Thread
-from typing import Any
 
 import numpy as np
 from django.db import connection
@@ -18,9 +17,7 @@ from numpy.typing import ArrayLike
 
 from classifier.errors import NotFound
 from classifier.kinds.base import Texts, Value
-from classifier.knn.answers import Answers, classify
 from classifier.knn.samples import Samples
-from classifier.knn.settings import Settings
 from classifier.models import Dataset
 from classifier.services.arrays import cache_files
 from classifier.services.arrays.cache_files import Version
@@ -59,11 +56,6 @@ class Snapshot:
         """As users gave them, which `take` is not. From the database, like `texts`."""
         packed, texts = columns_by_id(np.ravel(ids).tolist(), "packed", "texts_json")
         return self.schema.stored_rows([row or b"" for row in packed], texts)
-
-    def classify(self, items: np.ndarray, settings: Settings, *, texts: Texts, **options: Any) -> Answers:
-        """The engine's `classify` for encoded items, under the dataset's weights and scores."""
-        weights, rank = self.schema.all_weights, self.schema.label_kind.rank
-        return classify(self.samples, self.schema.extend(items, texts), settings, weights, rank, **options)
 
     @property
     def needs_rebuild(self) -> bool:

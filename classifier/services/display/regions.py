@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from classifier.knn.filters import Filter
 from classifier.knn.settings import Settings
+from classifier.services.answering.models import model_of
 from classifier.services.arrays.snapshots import Snapshot
 
 _SIDES = (4, 12, 32, 80, 200)
@@ -28,14 +29,14 @@ def decision_regions(
     Each of `axes` turns shares of its length into values. Where one gives NaN, the code is -1.
     A large dataset with many ties, or one still waiting for its index, takes far longer for each point.
     """
-    schema = snapshot.schema
+    schema, model = snapshot.schema, model_of(snapshot)
     for side, finer in zip(_SIDES, (*_SIDES[1:], np.inf), strict=True):
         began, centres = time.monotonic(), (np.arange(side) + 0.5) / side
         grid = np.meshgrid(*(values_at(centres) for values_at in axes))
         items = np.full((side * side, len(schema.slots)), np.nan)
         items[:, schema.layout.starts[list(places)]] = np.stack(grid, axis=-1).reshape(-1, 2)
         texts = schema.layout.texts([[None] * len(schema.names)] * len(items))
-        codes = snapshot.classify(items, settings, texts=texts, show=0, where=where).labels
+        codes = model.classify(model.extend(items, texts), settings, show=0, where=where).labels
         # A short run's time is mostly noise and set-up, so it says little about the next.
         took = time.monotonic() - began
         too_slow = took > _SECONDS / 10 and took * (finer / side) ** 2 > _SECONDS
