@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 from django.db import OperationalError
 from rest_framework.test import APIClient
 
 from classifier.models import Category, Change, Label, Sample
+from classifier.services.answering import answers
 
 FRUIT = "/api/v1/datasets/fruit/"
 
@@ -159,6 +162,24 @@ def test_a_limit_is_named(api, owner, fruit, limit, limits, route, body, says):
     assert response.status_code == 413
     assert says in response.json()["error"]["message"]
     assert stored() == before
+
+
+@pytest.mark.parametrize(("each_item", "status", "answered"), [(0.001, 200, 1000), (0.1, 413, 32)])
+def test_a_batchs_time_is_foretold_without_its_set_up(
+    api, owner, fruit, monkeypatch, each_item, status, answered
+):
+    sizes, answer_part = [], answers._Reply._answer_part
+
+    def counted(reply, items):
+        sizes.append(len(items))
+        return answer_part(reply, items)
+
+    clock = SimpleNamespace(monotonic=lambda: 3 * bool(sizes) + each_item * sum(sizes))
+    monkeypatch.setattr(answers, "time", clock)
+    monkeypatch.setattr(answers._Reply, "_answer_part", counted)
+    response = api(owner).post(FRUIT + "classify-batch/", {"items": [[1, None]] * 1000})
+
+    assert (response.status_code, sum(sizes)) == (status, answered)
 
 
 @pytest.mark.parametrize("sample", ['"key": 89440000000000000001', '"key": -9223372036854775809'])

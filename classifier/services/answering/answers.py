@@ -143,6 +143,9 @@ class _Reply:
             # A short part's time is mostly noise and set-up, so it foretells nothing.
             took = now - part_began
             if left and took > seconds / 40 and now - began + left * took / size > seconds:
+                # The first part may have paid for what is prepared once, such as a filter's samples.
+                if len(answers) == len(part):
+                    continue
                 raise TooLarge(
                     f"This batch would take more than {seconds} s. Send it to classify-file instead."
                 )
