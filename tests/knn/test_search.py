@@ -183,7 +183,7 @@ def test_order_of_rows_and_the_rest_of_the_batch_change_nothing(shape):
             together.labels[number],
             together.voter_count[number],
         )
-        assert alone.shares(np.arange(5))[0] == pytest.approx(together.shares(5)[number])
+        assert alone.shares(np.arange(5))[0] == pytest.approx(together.shares(np.arange(5))[number])
 
 
 @pytest.mark.parametrize("grouped", [False, True])
