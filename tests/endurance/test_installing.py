@@ -29,7 +29,8 @@ def test_the_installed_site_works(tmp_path, source):
     """The wheel gets the locked versions, and the install from git the newest that are allowed."""
     programs = tmp_path / "venv" / "bin"
     subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
-    wanted = [f"git+{ROOT.as_uri()}"]
+    # Older releases of pip take an address after "knnsite[dask] @" only if it names a host.
+    wanted = [f"git+{ROOT.as_uri().replace('://', '://localhost', 1)}"]
     if source == "wheel":
         subprocess.run([programs / "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, ROOT], check=True)
         wanted = [*tmp_path.glob("*.whl"), "-c", ROOT / "constraints.txt"]
