@@ -82,11 +82,13 @@ def _admin(browser: Client) -> Timings:
     )[-1]
     yield "rename a label", typical(lambda turn: browser.post(label, {"label": f"renamed {turn}"}))
     for action in ("relabel", "delete"):
-        form = {"action": f"{action}_selected", "select_across": 1, "_selected_action": ids[0], "post": "yes"}
+        form = {"action": f"{action}_selected", "select_across": 1, "_selected_action": ids[0]}
+        chosen = f"{samples}&label={LABELS[0]}"
+        confirmed = form | {"shown": _hidden(browser.post(chosen, form), "shown"), "post": "yes"}
         before = browser.get("datasets/survey/").json()
         yield (
             f"{action} a twelfth of the samples",
-            once(browser.post, f"{samples}&label={LABELS[0]}", form | {"label": LABELS[1]}),
+            once(browser.post, chosen, confirmed | {"label": LABELS[1]}),
         )
         changed = browser.get("datasets/survey/").json()
         check(LABELS[0] not in changed["labels"], f"{action} left samples behind")
