@@ -14,8 +14,8 @@ from benchmarks.measure import best_time, check, duration, print_table, ratio, t
 from benchmarks.served import result_of, running
 from benchmarks.texts import read_texts
 from classifier.kinds.base import block
+from classifier.kinds.text import TEXT_WIDTH
 from classifier.knn.answers import classify
-from classifier.knn.kernels.ngrams import BLOCK
 from classifier.knn.quality.folds import TunedSettings
 from classifier.knn.quality.tuning import tune
 from classifier.knn.samples import Samples
@@ -51,12 +51,12 @@ def batch_rows(count: int) -> Iterator[list[str]]:
     def texts_of(ids: np.ndarray) -> dict[int, list[str | None]]:
         return {0: [texts[at] for at in ids]}
 
-    ids, rank, ones = np.arange(count), np.arange(labels.max() + 1), np.ones(BLOCK)
-    values = NO_SCORES.extend(np.zeros((count, BLOCK)), texts_of(ids))
-    samples = Samples.from_arrays(values, labels, ids, block(BLOCK))
+    ids, rank, ones = np.arange(count), np.arange(labels.max() + 1), np.ones(TEXT_WIDTH)
+    values = NO_SCORES.extend(np.zeros((count, TEXT_WIDTH)), texts_of(ids))
+    samples = Samples.from_arrays(values, labels, ids, block(TEXT_WIDTH))
     tuned = tune(samples, Settings(), ones, rank, texts=texts_of)
     for name, chosen in (("Untuned", TunedSettings(Settings(), ones)), ("Tuned", tuned)):
-        ours = _batch_time(rescored(samples, BLOCK, chosen.scores, texts_of), chosen, items, rank)
+        ours = _batch_time(rescored(samples, TEXT_WIDTH, chosen.scores, texts_of), chosen, items, rank)
         yield [f"{name}, k = {chosen.settings.k}", duration(theirs), duration(ours), ratio(theirs, ours)]
 
 
@@ -65,13 +65,13 @@ def _batch_time(samples: Samples, chosen: TunedSettings, items: list[str], rank:
     samples = samples.indexed(settings, weights)
 
     def encoded() -> np.ndarray:
-        return chosen.scores.extend(np.zeros((len(items), BLOCK)), {0: list(items)})
+        return chosen.scores.extend(np.zeros((len(items), TEXT_WIDTH)), {0: list(items)})
 
     seconds, answers = best_time(
         lambda: classify(samples, encoded(), settings, weights, rank, show=0), budget=10
     )
     values = samples.body.values
-    factors = weights / np.append(np.ones(BLOCK), values[:, BLOCK:].std(axis=0))
+    factors = weights / np.append(np.ones(TEXT_WIDTH), values[:, TEXT_WIDTH:].std(axis=0))
     for item, reach in zip(encoded()[:_CHECKED_ITEMS], answers.reach, strict=False):
         distances = np.sort(np.linalg.norm((values - item) * factors, axis=1))
         check(np.isclose(distances[settings.k - 1], reach), "a neighbour is not among the nearest")

@@ -63,7 +63,7 @@ class KNNClassifier(Estimator):
 
     def predict(self, X: Any, *, where: Where = None, same: Same = None) -> np.ndarray:
         codes = self._verdicts(X, where, same).answers.labels
-        return self.classes_[self._class_places[codes]]
+        return self.classes_.take(self._class_places.take(codes))
 
     def predict_proba(self, X: Any, *, where: Where = None, same: Same = None) -> np.ndarray:
         """Each label's share of the vote: [item, label], in the order of `classes_`."""

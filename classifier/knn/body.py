@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from classifier.knn.index import Index
 from classifier.knn.stats import summarise
 from classifier.knn.subsets import Subsets
 
-_ARRAYS = ("values", "labels", "ids", "by_id", "types", "moments", "label_counts")
+_ARRAYS = ("values", "labels", "ids", "by_id", "types", "moments", "label_counts", "distinct_rows")
+_DISTINCT = "distinct."
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,9 @@ class Body:
     label_counts: np.ndarray  # [label]
     index: Index | None
     intact: Callable[[], bool] | None = None  # for arrays mapped from a file
+    # Where most rows are copies, values and label alike: one of each, and which that is for every row.
+    distinct: "Body | None" = None
+    distinct_rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     _code_counts: dict[int, np.ndarray] = field(default_factory=dict)
     _subsets: dict[Filter, Subsets] = field(default_factory=dict)
 
@@ -56,10 +61,19 @@ class Body:
     def from_arrays(cls, arrays: dict[str, Any], intact: Callable[[], bool]) -> "Body":
         """The reverse of `arrays`."""
         index = Index.from_arrays(arrays) if "factors" in arrays else None
-        return cls(**{name: arrays[name] for name in _ARRAYS}, index=index, intact=intact)
+        inner = {name.removeprefix(_DISTINCT): arrays[name] for name in arrays if name.startswith(_DISTINCT)}
+        distinct = cls.from_arrays(inner, intact) if inner else None
+        return cls(**{name: arrays[name] for name in _ARRAYS}, index=index, intact=intact, distinct=distinct)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {name: getattr(self, name) for name in _ARRAYS} | (self.index.arrays() if self.index else {})
+        inner = self.distinct.arrays() if self.distinct else {}
+        arrays = {name: getattr(self, name) for name in _ARRAYS} | (self.index.arrays() if self.index else {})
+        return arrays | {_DISTINCT + name: array for name, array in inner.items()}
+
+    @cached_property
+    def copies(self) -> np.ndarray:
+        """How many rows each of `distinct` stands for."""
+        return np.bincount(self.distinct_rows)
 
     def ranks(self, ids: np.ndarray) -> np.ndarray:
         """How many stored ids are below each of these."""

@@ -42,7 +42,7 @@ class Filter:
     copies: Copies | None = None
 
     def __bool__(self) -> bool:
-        return self != NO_FILTER
+        return self is not NO_FILTER and self != NO_FILTER
 
     def allows(self, values: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Which rows can qualify for some item."""

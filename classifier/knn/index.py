@@ -81,7 +81,7 @@ class Index:
         return self.rotated if moved.min() > 0.6 * moved.mean() else self.direct
 
     def suits(self, metric: int, params: np.ndarray, stats: Stats) -> bool:
-        factors = _telling_factors(params, stats)
+        factors = telling_factors(params, stats)
         used = self.factors > 0
         if self.euclidean != (metric == EUCLIDEAN) or (used != (factors > 0)).any():
             return False
@@ -93,7 +93,7 @@ def build_index(
     values: np.ndarray, types: np.ndarray, stats: Stats, metric: int, params: np.ndarray
 ) -> tuple[Index, np.ndarray]:
     """The index, and the order in which it needs the rows stored."""
-    factors, nominal = _telling_factors(params, stats), types == CODE
+    factors, nominal = telling_factors(params, stats), types == CODE
     rows = np.random.default_rng(0).choice(len(values), min(len(values), _SURVEYED_ROWS), replace=False)
     values, survey = frozen(values, np.float64), np.where(np.isnan(values[rows]), stats.mean, values[rows])
     plain = ~nominal & (stats.count == len(values))
@@ -129,7 +129,7 @@ def _coarsened_if_worth_it(sketch: Sketch) -> Sketch:
     return steps.without_fine_leaves(both) if steps.steps_suffice(both) else sketch
 
 
-def _telling_factors(params: np.ndarray, stats: Stats) -> np.ndarray:
+def telling_factors(params: np.ndarray, stats: Stats) -> np.ndarray:
     return np.where(stats.high > stats.low, params[FACTOR, : len(stats.low)], 0)
 
 

@@ -8,9 +8,10 @@ from classifier.kinds.base import CODE, NUMBER
 from classifier.knn import columns, cosine
 from classifier.knn.arrays import aligned, frozen, round_up
 from classifier.knn.blocks import NO_BLOCKS
-from classifier.knn.index import Index, build_index
+from classifier.knn.index import Index, build_index, telling_factors
 from classifier.knn.kernels import distance
-from classifier.knn.kernels.distance import COSINE, EUCLIDEAN, FACTOR, MANHATTAN, GapRules
+from classifier.knn.kernels.distance import COSINE, EUCLIDEAN, FACTOR, IS_BLOCK, MANHATTAN, GapRules
+from classifier.knn.kernels.sketch import Sketch
 from classifier.knn.settings import METRICS, Settings, check_metric
 from classifier.knn.sketches import NO_SKETCH
 from classifier.knn.stats import Stats, merge, summarise
@@ -55,21 +56,36 @@ class Measure:
             or cosine.drift(index.cosine_params, self.params, least) < _COSTLY_DRIFT
         )
 
+    def is_tight(self, sketch: Sketch) -> bool:
+        """Whether the sketch's bounds take in every gap, and so come close to the distances."""
+        return len(sketch.leaves) > 0 and sketch.leaves.shape[1] >= self._axes_needed
+
+    @cached_property
+    def _axes_needed(self) -> float:
+        if self.metric == COSINE or len(self.blocks.spans) or self.rules.runs[:, IS_BLOCK].any():
+            return np.inf
+        return int(np.count_nonzero(telling_factors(self.params, self._stats)))
+
+    @cached_property
+    def weighted(self) -> np.ndarray:
+        """The columns of positive weight."""
+        return np.flatnonzero(self.params[distance.WEIGHT])
+
     def indexed_form(self, values: np.ndarray) -> np.ndarray:
         """The rows as the index takes them."""
         return cosine.directions(self.params, values)[0] if self.metric == COSINE else values
 
-    def build_index(self, values: np.ndarray) -> tuple[Index, np.ndarray]:
-        """The index that suits these rows, and the order in which it needs them stored."""
+    def build_index(self, values: np.ndarray, stats: Stats) -> tuple[Index, np.ndarray]:
+        """The index that suits these rows, whose stats these are, and the order in which it needs them."""
         if self.metric != COSINE:
-            return build_index(values, self._types, self._stats, self.metric, self.params)
+            return build_index(values, self._types, stats, self.metric, self.params)
         units, lengths = cosine.directions(self.params, values)
         stats = merge(summarise(units), len(self._types))
         index, order = build_index(units, self._types, stats, EUCLIDEAN, self.bounding.params)
-        return index.for_cosine(self.params, cosine.shortest(values[:, self._weighted], lengths)), order
+        return index.for_cosine(self.params, cosine.shortest(values[:, self._measured], lengths)), order
 
     @property
-    def _weighted(self) -> np.ndarray | slice:
+    def _measured(self) -> np.ndarray | slice:
         weighted = self.params[FACTOR, : len(self._types)] > 0
         return slice(None) if weighted.all() else weighted
 
@@ -103,7 +119,7 @@ def _scales(stats: Stats, types: np.ndarray, scaling: str) -> np.ndarray:
 
 def _bounding(rules: GapRules) -> GapRules:
     """Rules that take each column alone, and give no greater distance than these do."""
-    blocks = rules.runs[rules.runs[:, distance.IS_BLOCK] > 0].tolist() if rules.metric == MANHATTAN else []
+    blocks = rules.runs[rules.runs[:, IS_BLOCK] > 0].tolist() if rules.metric == MANHATTAN else []
     if rules.metric != COSINE and not blocks:
         return rules
     params = aligned(rules.params)

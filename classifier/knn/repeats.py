@@ -1,41 +1,42 @@
 """Finds rows that repeat, as a survey's do. Each ties with all its copies, which makes its search slow."""
 
+from typing import NamedTuple
+
 import numpy as np
+
+from classifier.knn.arrays import frozen
+from classifier.knn.kernels.repeats import number_rows
 
 _PROBED_ROWS = 256
 
 
-def _hashes(rows: np.ndarray) -> np.ndarray:
-    bits = rows.view(np.uint64)
-    # Whole numbers differ only in their high bits, which a product alone would not spread.
-    return (bits ^ (bits >> np.uint64(32))) @ np.cumprod(
-        np.full(rows.shape[1], 0x9E3779B97F4A7C15, np.uint64)
-    )
+class Repeats(NamedTuple):
+    firsts: np.ndarray  # [distinct row] the first of its copies
+    numbers: np.ndarray  # [row] which distinct row it is
+
+
+def find(rows: np.ndarray, labels: np.ndarray | None = None, *, share: float = 1) -> Repeats | None:
+    """Rows are copies if they are equal bit for bit. None if more than that share of them is distinct."""
+    most = int(share * len(rows))
+    labels = frozen(np.zeros(len(rows), np.int32) if labels is None else labels, np.int32)
+    table = np.full(2 << most.bit_length(), -1, np.int32)
+    firsts, numbers = np.empty(most, np.int64), np.empty(len(rows), np.int32)
+    count = number_rows(frozen(rows, np.float64).view(np.uint64), labels, table, numbers, firsts)
+    return Repeats(firsts[:count], numbers) if count >= 0 else None
 
 
 def often_repeat(values: np.ndarray, columns: np.ndarray) -> bool:
     """Whether a few rows, evenly spread, often have the same values in these columns."""
-    probed = values[:: max(1, len(values) // _PROBED_ROWS)].take(columns, axis=1)
-    return len(set(_hashes(probed).tolist())) < 0.95 * len(probed)
-
-
-def first_copies(rows: np.ndarray) -> np.ndarray:
-    """For each row, the place of one that is equal to it bit for bit: nearly always the first."""
-    rows = np.ascontiguousarray(rows, np.float64)
-    _, firsts, places = np.unique(_hashes(rows), return_index=True, return_inverse=True)
-    bits = rows.view(np.uint64)
-    return np.where((bits == bits[firsts[places]]).all(axis=1), firsts[places], np.arange(len(rows)))
+    return find(values[:: max(1, len(values) // _PROBED_ROWS)].take(columns, axis=1), share=0.95) is not None
 
 
 def spread_copies(rows: np.ndarray, numbers: np.ndarray, most: int) -> np.ndarray:
     """Marks at most that many copies of each row, evenly spread in the order of their numbers."""
-    firsts = first_copies(rows)
-    order = np.lexsort((numbers, firsts))
-    sorted_firsts = firsts[order]
-    ranks, sizes = (
-        np.arange(len(rows)) - sorted_firsts.searchsorted(sorted_firsts),
-        np.bincount(firsts)[sorted_firsts],
-    )
+    repeats = find(rows)
+    assert repeats
+    order = np.lexsort((numbers, repeats.numbers))
+    distinct = repeats.numbers[order]
+    ranks, sizes = np.arange(len(rows)) - distinct.searchsorted(distinct), np.bincount(distinct)[distinct]
     # The copies are cut into `most` equal parts, and the one in the middle of each is kept.
     kept = np.empty(len(rows), np.bool_)
     kept[order] = (ranks * most + sizes // 2) // sizes != ((ranks + 1) * most + sizes // 2) // sizes

@@ -1,11 +1,13 @@
 """A dataset's samples at one moment, as arrays."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from classifier.kinds.base import CODE, NUMBER
+from classifier.knn import repeats
 from classifier.knn.arrays import aligned_empty, frozen, remembered
 from classifier.knn.body import Body, codes_in
 from classifier.knn.filters import Filter
@@ -15,6 +17,9 @@ from classifier.knn.measure import Measure
 from classifier.knn.settings import Settings
 from classifier.knn.stats import Stats, block_rows, merge, summarise
 from classifier.knn.subsets import Subsets
+
+# With no more distinct rows than this, they get an index of their own.
+_DISTINCT_SHARE = 1 / 3
 
 
 class Samples:
@@ -28,8 +33,16 @@ class Samples:
         self.body = body
         self.types = body.types
         self.rows = rows or SampleArrays(
-            body.values, body.labels, body.ids, body.ids[:0], body.values[:0], body.labels[:0], body.ids[:0]
+            body.values,
+            body.labels,
+            body.ids,
+            body.ids[:0],
+            body.values[:0],
+            body.labels[:0],
+            body.ids[:0],
+            body.labels[:0],
         )
+        self._count = len(self.rows.ids) - len(self.rows.dead) + len(self.rows.tail_ids)
         self._moments = body.moments if moments is None else moments
         self._measures: dict[tuple[str, str, bytes], Measure] = {}
         self._code_counts: dict[int, np.ndarray] = {}
@@ -45,7 +58,7 @@ class Samples:
         return cls(Body.of(values, labels, ids, np.arange(len(ids)), types))
 
     def __len__(self) -> int:
-        return len(self.rows.ids) - len(self.rows.dead) + len(self.rows.tail_ids)
+        return self._count
 
     @property
     def nbytes(self) -> int:
@@ -149,13 +162,52 @@ class Samples:
         if len(ids) < MIN_INDEXED:
             return Samples.from_arrays(*self.take(ids), ids, self.types)
         values, labels = (self.body.values, self.body.labels) if in_order else self.take(ids)
-        index, order = self.measure(settings, weights).build_index(values)
+        measure = self.measure(settings, weights)
+        body = self._indexed_body(measure, values, labels, ids, self.stats)
+        if found := repeats.find(body.values, body.labels, share=_DISTINCT_SHARE):
+            values, labels = body.values[found.firsts], body.labels[found.firsts]
+            stats = merge(summarise(values), len(self.types))
+            distinct = self._indexed_body(measure, values, labels, np.arange(len(labels)), stats)
+            body = replace(
+                body, distinct=distinct, distinct_rows=frozen(distinct.by_id[found.numbers], np.int32)
+            )
+        return Samples(body)
+
+    def _indexed_body(
+        self, measure: Measure, values: np.ndarray, labels: np.ndarray, ids: np.ndarray, stats: Stats
+    ) -> Body:
+        if len(ids) < MIN_INDEXED:
+            return Body.of(values, labels, ids, np.arange(len(ids)), self.types)
+        index, order = measure.build_index(values, stats)
         by_id = np.empty_like(order)
         by_id[order] = np.arange(len(order))
         # Wide blocks alone need no order, and a copy of them is large.
         if len(index.direct.columns) or not len(index.blocks.spans) or self.body.intact:
             values = values.take(order, axis=0, out=aligned_empty(values.shape, np.float64), mode="clip")
-        return Samples(Body.of(values, labels[order], ids[order], by_id, self.types, index))
+        return Body.of(values, labels[order], ids[order], by_id, self.types, index)
+
+    @cached_property
+    def distinct(self) -> "Samples":
+        """One row for all its copies in the body, with the same tail, scales and sizes of labels."""
+        body, kept = self.body.distinct, self.body.copies
+        assert body
+        copies = kept - np.bincount(self.body.distinct_rows[self.rows.dead], minlength=len(kept))
+        rows = self.rows._replace(
+            values=body.values,
+            labels=body.labels,
+            ids=body.ids,
+            dead=frozen(np.flatnonzero(copies == 0), np.int64),
+            copies=frozen(copies, np.int32),
+        )
+        distinct = Samples(body, rows)
+        distinct.stats, distinct.label_counts = self.stats, self.label_counts
+        return distinct
+
+    def distinct_rows(self, rows: np.ndarray) -> np.ndarray:
+        """The rows of `distinct` that stand for these. -1 stays so."""
+        past_body = rows - len(self.body.ids)
+        in_body = np.where(rows < 0, -1, self.body.distinct_rows.take(rows, mode="clip"))
+        return frozen(np.where(past_body < 0, in_body, len(self.distinct.body.ids) + past_body), np.int64)
 
     def needs_rebuild(self, settings: Settings, weights: ArrayLike) -> bool:
         """Whether `indexed` would pay. Answers are exact either way."""

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.kinds.base import NUMBER, Texts
+from classifier.kinds.text import TEXT_WIDTH
 from classifier.knn.arrays import frozen
-from classifier.knn.kernels.ngrams import BLOCK, Known, hash_ngrams
+from classifier.knn.kernels.ngrams import Known, hash_ngrams
 from classifier.knn.kernels.sparse import Sparse, product, sparse_rows
 from classifier.knn.kernels.terms import TermArrays, add_terms
 from classifier.knn.ngrams import (
@@ -224,7 +225,7 @@ def warm_up() -> None:
     """Compile the kernels of terms and texts, or load them from the cache."""
     one = np.ones(1)
     text = Term(0, False, np.ones(1, np.uint32), np.ones((1, 1)), one, one, np.ones(2))
-    Scores((text,), one).of(np.zeros((1, BLOCK)), {0: ["a"]})
+    Scores((text,), one).of(np.zeros((1, TEXT_WIDTH)), {0: ["a"]})
     shared_spans("a", "a")
 
 

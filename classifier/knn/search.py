@@ -1,7 +1,8 @@
 """Runs the search kernel over a batch of items."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from copy import copy
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,17 +14,18 @@ from classifier.knn.blocks import item_words
 from classifier.knn.filters import NO_FILTER, Filter
 from classifier.knn.kernels import vote
 from classifier.knn.kernels.blocks import Blocks
-from classifier.knn.kernels.distance import COSINE, FACTOR, WEIGHT
-from classifier.knn.kernels.group import ItemBatch, Queue
+from classifier.knn.kernels.distance import COSINE, FACTOR
+from classifier.knn.kernels.group import ItemBatch
 from classifier.knn.kernels.nearest import Found
+from classifier.knn.kernels.queue import SORTED, TAKEN, Queue
 from classifier.knn.kernels.search import answer_items
 from classifier.knn.kernels.seats import NEIGHBOUR
+from classifier.knn.kernels.shortlist import MOST_GUESSED
 from classifier.knn.kernels.sketch import Sketch
-from classifier.knn.kernels.split import ROW_BITS
-from classifier.knn.kernels.subsets import BODY, Selection
+from classifier.knn.kernels.subsets import Selection
 from classifier.knn.samples import Samples
 from classifier.knn.settings import VOTES, Settings
-from classifier.knn.sketches import FEW_ITEMS, NO_SKETCH, place_items
+from classifier.knn.sketches import NO_SKETCH
 from classifier.knn.split import ROWS, Split
 from classifier.knn.threads import CORES, in_threads
 from classifier.knn.workspace import Sizes, workspace
@@ -39,8 +41,10 @@ _NO_SELECTION = Selection(
 )
 _ROOM_FOR_TIES = 1000
 _MANY_ITEMS, _PAIRS_WORTH_PROBING = 64, 5_000_000
-_TURNS_PER_CORE = 50
+_RARELY = 0.05
 _CELLS_WORTH_A_THREAD = 20_000_000
+# The other threads stop this much early, since waking the caller takes as long.
+_CELLS_LEFT_TO_CALLER = 2_000_000
 # A few seconds if no sample can be skipped, so that Ctrl-C is noticed.
 _CELLS_IN_A_CALL = 10_000_000_000
 
@@ -74,6 +78,7 @@ class Search:
             raise BadInput("This dataset has no samples yet, so there is nothing to compare the item with.")
         self.samples, self.relations = samples, split.relations_by_row(samples)
         self.measure, self.where = samples.measure(variants[0], weights), where
+        self._settings, self._weights = variants[0], weights
         self.wanted = max(nearest, *[variant.k for variant in variants])
         counts = samples.label_counts
         self.poll = vote.Poll(rules(tuple(variants)), counts, frozen(label_rank, np.int32))
@@ -88,28 +93,42 @@ class Search:
             raise ValueError("leave_out needs one id for each item")
         left_out = _NO_ROWS if leave_out is None else frozen(self.samples.rows_of(leave_out), np.int64)
         alike = None if len(left_out) and neighbours else self._alike(items, left_out)
-        if alike is None:
-            return self._run(items, left_out, votes, neighbours)
-        chosen, places = np.unique(alike, return_inverse=True)
-        left_out = frozen(left_out[chosen], np.int64) if len(left_out) else left_out
-        results = self._run(frozen(items[chosen], np.float64), left_out, votes, neighbours)
-        return vote.Results(*(each.take(places, axis=0) for each in results))
+        if alike:
+            items = frozen(items[alike.firsts], np.float64)
+            left_out = frozen(left_out[alike.firsts], np.int64) if len(left_out) else left_out
+        search = self if neighbours else self._among_distinct
+        if search is not self and len(left_out):
+            left_out = self.samples.distinct_rows(left_out)
+        results = search._run(items, left_out, votes, neighbours)
+        return vote.Results(*(each.take(alike.numbers, axis=0) for each in results)) if alike else results
 
-    def _alike(self, items: np.ndarray, left_out: np.ndarray) -> np.ndarray | None:
-        """For each item, the first that must get the same vote. None if too few do for that to pay."""
+    @property
+    def _among_distinct(self) -> "Search":
+        """A vote needs only how many copies of a row there are, unless something tells them apart."""
+        if not self.samples.body.distinct or len(self.relations) or self.where.copies:
+            return self
+        search = copy(self)
+        search.samples = self.samples.distinct
+        search.measure = search.samples.measure(self._settings, self._weights)
+        return search
+
+    def _alike(self, items: np.ndarray, left_out: np.ndarray) -> repeats.Repeats | None:
+        """The items that must get the same vote. None if too few do for that to pay."""
         if len(items) < _MANY_ITEMS or len(items) * len(self.samples) < _PAIRS_WORTH_PROBING:
             return None
-        columns = np.append(np.flatnonzero(self.measure.params[WEIGHT]), np.array(self.where.same, np.int64))
+        columns = self.measure.weighted
+        if self.where.same:
+            columns = np.append(columns, self.where.same)
         if not repeats.often_repeat(items, columns):
             return None
-        keys = [items[:, columns]]
-        if len(left_out):
-            if self.where or (left_out < 0).any():
-                return None
-            keys += [self.samples.at(left_out)[:, columns], self.samples.labels_at(left_out)]
-            if len(self.relations):
-                keys.append(self.relations[left_out])
-        return repeats.first_copies(np.column_stack(keys))
+        if not len(left_out):
+            return repeats.find(items.take(columns, axis=1))
+        if self.where or (left_out < 0).any():
+            return None
+        keys = [items[:, columns], self.samples.at(left_out)[:, columns]]
+        if len(self.relations):
+            keys.append(self.relations[left_out])
+        return repeats.find(np.column_stack(keys), self.samples.labels_at(left_out))
 
     def _run(self, items: np.ndarray, left_out: np.ndarray, votes: int, neighbours: int) -> vote.Results:
         count = len(items)
@@ -120,16 +139,28 @@ class Search:
         )
         measure = self.measure
         for sketch, chosen in self._routes(items):
-            places, coarse, leaves = place_items(
-                sketch, measure.indexed_form(items) if len(sketch.leaves) else items
-            )
-            words = coarse, item_words(measure.blocks, items)
             searched, selection = self._select(sketch, items)
             batch = ItemBatch(
-                measure.rules, measure.bounding, measure.drift, items, places, *words, left_out, selection
+                measure.rules,
+                measure.bounding,
+                measure.drift,
+                items,
+                measure.indexed_form(items) if len(sketch.leaves) else items,
+                np.empty((count, sketch.leaves.shape[1]), np.float32),
+                np.zeros((count, sketch.coarse.shape[1]), np.uint32),
+                item_words(measure.blocks, items),
+                left_out,
+                selection,
+                self._guessed(sketch, leaving_out=len(left_out) > 0),
             )
-            self._answer(searched, batch, _in_order(chosen, leaves, selection), results)
+            self._answer(searched, batch, chosen, results)
         return results
+
+    def _guessed(self, sketch: Sketch, *, leaving_out: bool) -> int:
+        """How many samples' bounds give a guess at the reach; 0 if it would often fall short."""
+        count, dead = self.wanted + leaving_out, len(self.samples.rows.dead)
+        unseen = len(self.relations) or count * dead > _RARELY * len(self.samples)
+        return count if count <= MOST_GUESSED and not unseen and self.measure.is_tight(sketch) else 0
 
     def qualified(self, items: np.ndarray) -> np.ndarray:
         """How many samples pass the filter for each item, counting any that it leaves out."""
@@ -158,8 +189,8 @@ class Search:
         if best is fallback or not np.isnan(items.sum()):
             return [(best, np.arange(len(items)))]
         mixed = np.flatnonzero(self.measure.params[FACTOR]) if cosine else best.columns
-        partial = np.isnan(items)[:, mixed].any(axis=1)
-        routes = [(best, np.flatnonzero(~partial)), (fallback, np.flatnonzero(partial))]
+        has_blanks = np.isnan(items)[:, mixed].any(axis=1)
+        routes = [(best, np.flatnonzero(~has_blanks)), (fallback, np.flatnonzero(has_blanks))]
         return [(sketch, chosen) for sketch, chosen in routes if len(chosen)]
 
     def _answer(self, sketch: Sketch, batch: ItemBatch, order: np.ndarray, results: vote.Results) -> None:
@@ -168,33 +199,36 @@ class Search:
         groups = round_up(-(-max(len(order), 1) // _group_size(sketch, blocks)), CORES)
         slots = -(-max(len(order), 1) // groups)
 
-        def answer(queue: Queue, slots: int, room: int) -> int:
-            sizes = Sizes(slots, room, sketch.leaves.shape[1], len(blocks.spans), len(self.poll.label_counts))
-            group, arrays, tally = workspace(sizes)
+        def answer(batch: ItemBatch, queue: Queue, slots: int, room: int, spare: int) -> int:
+            shape = len(sketch.centre), sketch.leaves.shape[1], len(blocks.spans), len(self.poll.label_counts)
+            group, arrays, tally = workspace(Sizes(slots, room, *shape))
             found, rows, unfinished = Found(self.wanted, *arrays, self.relations), self.samples.rows, 0
             try:
-                while queue.taken[0] < len(queue.order):
+                while queue.progress[TAKEN] + spare < len(queue.order):
                     unfinished += answer_items(
-                        rows, sketch, blocks, batch, queue, group, found, self.poll, tally, results
+                        rows, sketch, blocks, batch, queue, spare, group, found, self.poll, tally, results
                     )
-            finally:
+            except BaseException:
                 # After an error or Ctrl-C, leave the other threads nothing to go on with.
-                queue.taken[0] = len(queue.order)
+                queue.progress[TAKEN] = len(queue.order)
+                raise
             return unfinished
 
         cells = len(self.samples) * (len(self.samples.types) + 8)
         threads = min(CORES, groups, len(order), 1 + len(order) * cells // _CELLS_WORTH_A_THREAD)
-        queue = _queue(order, slots, cells)
-        if sum(in_threads(lambda: answer(queue, slots, self.wanted + _ROOM_FOR_TIES), threads)):
-            tied = _queue(order[results.outcomes["label"][order, 0] == vote.UNFINISHED], 1, cells)
-            in_threads(lambda: answer(tied, 1, len(self.samples)), min(threads, len(tied.order)))
+        first = partial(
+            answer, batch, _queue(order, len(batch.items), cells), slots, self.wanted + _ROOM_FOR_TIES
+        )
+        if sum(in_threads(partial(first, 0), threads, partial(first, _CELLS_LEFT_TO_CALLER // cells))):
+            again = _queue(order[results.outcomes["label"][order, 0] == vote.UNFINISHED], 0, cells)
+            again.progress[SORTED] = 1
+            second = partial(answer, batch._replace(guessed=0), again, 1, len(self.samples), 0)
+            in_threads(second, min(threads, len(again.order)))
 
 
-def _queue(order: np.ndarray, slots: int, cells: int) -> Queue:
-    """`cells` is the most that one item's search can read."""
-    most = max(1, _CELLS_IN_A_CALL // (slots * cells))
-    groups = min(max(1, len(order) // (slots * _TURNS_PER_CORE * CORES)), most)
-    return Queue(order, np.zeros(1, np.int64), groups * slots, most // groups)
+def _queue(order: np.ndarray, items: int, cells: int) -> Queue:
+    """`items` is the number to place, and `cells` the most that one item's search can read."""
+    return Queue(order, np.empty(items, np.int64), np.zeros(4, np.int64), CORES, _CELLS_IN_A_CALL // cells)
 
 
 def _group_size(sketch: Sketch, blocks: Blocks) -> int:
@@ -202,14 +236,4 @@ def _group_size(sketch: Sketch, blocks: Blocks) -> int:
     axes = sketch.leaves.shape[1]
     if len(blocks.spans) or (48 <= axes <= 2048 and not len(sketch.rotation)):
         return 128
-    return 4 if axes < 12 else 16 if axes < 48 else 96 if axes < 128 else 32
-
-
-def _in_order(chosen: np.ndarray, leaves: np.ndarray, selection: Selection) -> np.ndarray:
-    """Order the chosen items so that those that follow one another want the same subset and leaves."""
-    if len(chosen) <= FEW_ITEMS:
-        return chosen
-    order = np.sort(leaves[chosen] << 32 | chosen) & ROW_BITS
-    if not len(selection.wanted):
-        return order
-    return order[np.sort(selection.wanted[order, BODY] << 32 | np.arange(len(order))) & ROW_BITS]
+    return 16 if axes < 12 else 24 if axes < 48 else 96 if axes < 128 else 32

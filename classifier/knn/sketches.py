@@ -1,19 +1,15 @@
 """Builds sketches: see `kernels.sketch` for what they are."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from classifier.knn import steps
 from classifier.knn.arrays import aligned_empty, frozen, round_up
-from classifier.knn.kernels.search import locate_places
 from classifier.knn.kernels.sketch import (
     CLAMP,
     FAN,
     HIGHS,
     LOWS,
     NO_BLANKS,
-    ROTATED_ROWS,
+    PLACED_TOGETHER,
     ROTATION_LANES,
     Sketch,
     place_rows,
@@ -39,16 +35,7 @@ NO_SKETCH = Sketch(
     stride=0,
 )
 _CHUNK_CELLS = 1 << 19
-_PLACED_TOGETHER = 24
 _FAR = 1000 * CLAMP
-# So few items are searched in the order given.
-FEW_ITEMS = 4
-
-
-class Placed(NamedTuple):
-    places: np.ndarray  # [item, axis]
-    words: np.ndarray  # [item, word] the places as whole steps, if the sketch has coarse leaves
-    leaves: np.ndarray  # [item] one that is near it
 
 
 def outline(
@@ -80,40 +67,17 @@ def place(sketch: Sketch, values: np.ndarray) -> np.ndarray:
     places = np.empty((len(values), sketch.leaves.shape[1]), np.float32)
 
     def work(start: int, stop: int) -> None:
-        _place_part(sketch, values[start:stop], places[start:stop])
+        place_rows(sketch, values[start:stop], placing_room(len(sketch.centre)), places[start:stop])
 
-    in_chunks(work, len(values), 1 + _CHUNK_CELLS // _placing_cells(sketch))
+    if places.size:
+        cells = 1 + 8 * len(sketch.centre) + sketch.rotation.size // 8
+        in_chunks(work, len(values), 1 + _CHUNK_CELLS // cells)
     return places
 
 
-def place_items(sketch: Sketch, items: np.ndarray) -> Placed:
-    """All that a search needs first, in one pass, since waking the threads takes as long as a small one."""
-    count, axes = len(items), sketch.leaves.shape[1]
-    places, leaves = np.empty((count, axes), np.float32), np.zeros(count, np.int64)
-    words = np.empty((count, sketch.coarse.shape[1]), np.uint32)
-
-    def work(start: int, stop: int) -> None:
-        own = places[start:stop]
-        _place_part(sketch, items[start:stop], own)
-        if len(sketch.coarse):
-            words[start:stop] = steps.to_words(sketch, own, steps.ITEM)
-        if count > FEW_ITEMS:
-            locate_places(sketch, own, leaves[start:stop])
-
-    cells = _placing_cells(sketch) + 8 * sketch.dividing * len(sketch.level_starts)
-    in_chunks(work, count, 1 + _CHUNK_CELLS // cells)
-    return Placed(places, words, leaves)
-
-
-def _placing_cells(sketch: Sketch) -> int:
-    """The work of placing one row."""
-    return 1 + 8 * len(sketch.centre) + sketch.rotation.size // 8
-
-
-def _place_part(sketch: Sketch, values: np.ndarray, places: np.ndarray) -> None:
-    if places.size:
-        rows = round_up(min(len(values), _PLACED_TOGETHER), ROTATED_ROWS)
-        place_rows(sketch, values, np.zeros((2, rows, len(sketch.centre) + ROTATION_LANES)), places)
+def placing_room(padded_features: int) -> np.ndarray:
+    """What placing rows works in."""
+    return np.zeros((2, PLACED_TOGETHER, padded_features + ROTATION_LANES))
 
 
 def tree_order(places: np.ndarray, caps: np.ndarray | float = np.inf) -> np.ndarray:

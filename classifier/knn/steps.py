@@ -9,7 +9,6 @@ from classifier.knn.kernels.sketch import FINE_ENOUGH, HIGHS, LOWS, Sketch
 from classifier.knn.kernels.steps import LEAF, MAX_STEPS, round_to_steps
 from classifier.knn.threads import in_chunks
 
-SAMPLE, ITEM = 1, -2
 # A typical sample lies about half way to the clamp.
 _TYPICAL_STEPS = MAX_STEPS / 2
 # Principal axes rule most leaves out early, so their sums are checked every 32.
@@ -25,13 +24,6 @@ def _word_count(sketch: Sketch) -> int:
     return pairs + -(-pairs // (sketch.stride - 1))
 
 
-def to_words(sketch: Sketch, places: np.ndarray, multiple: int) -> np.ndarray:
-    """[row, word] from places[row, axis], for a SAMPLE or an ITEM."""
-    places, words = frozen(places, np.float32), np.zeros((len(places), _word_count(sketch)), np.uint32)
-    round_to_steps(places, sketch.steps_per_unit, sketch.stride, multiple, words, words.view(np.int16))
-    return words
-
-
 def with_coarse_leaves(sketch: Sketch) -> Sketch:
     size = float(np.median(np.linalg.norm(np.nan_to_num(sketch.leaves[:, :, 0]), axis=1)))
     sketch = sketch._replace(
@@ -43,8 +35,10 @@ def with_coarse_leaves(sketch: Sketch) -> Sketch:
     coarse = aligned_empty((count, words, LEAF), np.uint32)
 
     def work(start: int, stop: int) -> None:
-        places = sketch.leaves[start:stop].swapaxes(1, 2).reshape(-1, axes)
-        coarse[start:stop] = to_words(sketch, places, SAMPLE).reshape(-1, LEAF, words).swapaxes(1, 2)
+        places = frozen(sketch.leaves[start:stop].swapaxes(1, 2).reshape(-1, axes), np.float32)
+        by_row = np.zeros((len(places), words), np.uint32)
+        round_to_steps(places, sketch.steps_per_unit, sketch.stride, by_row)
+        coarse[start:stop] = by_row.reshape(-1, LEAF, words).swapaxes(1, 2)
 
     in_chunks(work, count, 1 + _CHUNK_WORDS // (LEAF * words))
     return sketch._replace(coarse=frozen(coarse, np.uint32))

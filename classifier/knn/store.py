@@ -19,7 +19,7 @@ from classifier.knn.body import Body
 from classifier.knn.samples import Samples
 
 # Raise the number whenever the arrays, or what the kernels take them to mean, change.
-LAYOUT = b"knnsite samples 10"
+LAYOUT = b"knnsite samples 11"
 _PREFIX = struct.Struct("<32sII")
 _EDITS = ("dead", "tail_values", "tail_labels", "tail_ids")
 

@@ -34,14 +34,17 @@ def one_blas_thread() -> AbstractContextManager[object]:
     return _libraries().limit(limits=1, user_api="blas")
 
 
-def in_threads(work: Callable[[], Result], most: int) -> list[Result]:
+def in_threads(
+    work: Callable[[], Result], most: int, helping: Callable[[], Result] | None = None
+) -> list[Result]:
     """Call `work` in this thread, and at the same time in others that are free: `most` in all, or fewer.
 
+    Those call `helping` instead, if it is given.
     The caller never waits for a thread that has not started, so a small job is not held up by a long one.
     """
     if most <= 1:
         return [work()]
-    helpers = [_pool().submit(work) for _ in range(min(CORES, most) - 1)]
+    helpers = [_pool().submit(helping or work) for _ in range(min(CORES, most) - 1)]
     return [work(), *(helper.result() for helper in helpers if not helper.cancel())]
 
 

@@ -3,8 +3,8 @@ import hashlib
 import numpy as np
 import pytest
 
+from classifier.kinds.text import TEXT_WIDTH
 from classifier.knn import words
-from classifier.knn.kernels.ngrams import BLOCK
 from classifier.knn.ngrams import ngrams_of
 from classifier.knn.samples import Samples
 from classifier.knn.scores import NO_SCORES
@@ -14,7 +14,7 @@ MIXED = ["Where is my card?", "送餐太慢，菜都凉了", "नमस्ते
 
 
 def blocks(texts):
-    return NO_SCORES.extend(np.full((len(texts), BLOCK), np.nan), {0: texts})
+    return NO_SCORES.extend(np.full((len(texts), TEXT_WIDTH), np.nan), {0: texts})
 
 
 def gap(first, second):

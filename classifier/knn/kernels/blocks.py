@@ -23,6 +23,7 @@ from classifier.knn.kernels.bounds import add_gaps
 from classifier.knn.kernels.compiler import Record, kernel, step
 from classifier.knn.kernels.distance import CHEBYSHEV, EUCLIDEAN, FACTOR, LANES, typical_difference
 from classifier.knn.kernels.group import Group
+from classifier.knn.kernels.machine import prefetch
 from classifier.knn.kernels.sketch import EVEN
 from classifier.knn.kernels.steps import ANY_SUM, LEAF, StepSums
 from classifier.knn.kernels.subsets import EVERY_LANE
@@ -37,7 +38,6 @@ from classifier.knn.kernels.vectors import (
     load,
     load_first,
     only,
-    prefetch,
     root,
     smallest,
     store,

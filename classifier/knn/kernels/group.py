@@ -17,20 +17,23 @@ class ItemBatch(NamedTuple):
     bounding: GapRules  # under which the sketch bounds distances
     drift: float  # how far a direction may be from that in the sketch, under cosine
     items: np.ndarray  # [item, feature]
-    places: np.ndarray  # [item, axis]
-    coarse: np.ndarray  # [item, word] the places as whole steps, or empty
+    indexed: np.ndarray  # [item, feature] as the index takes them
+    places: np.ndarray  # [item, axis], filled in by the search
+    coarse: np.ndarray  # [item, word] the places as whole steps, likewise; or empty
     blocks: np.ndarray  # [item, word] the wide blocks as whole steps, or empty
     left_out: np.ndarray  # [item] rows to ignore, or empty
     selection: Selection
+    guessed: int  # the reach is guessed from the bounds of this many samples; 0 for no guessing
 
 
-class Queue(NamedTuple):
-    """The items to answer, which threads share."""
+class Shortlist(NamedTuple):
+    """The samples that each slot has yet to measure."""
 
-    order: np.ndarray
-    taken: np.ndarray  # [1] how many of those have been taken
-    at_once: int  # how many a thread takes
-    turns: int  # how often it does so in one call, which nothing can interrupt
+    least: np.ndarray  # [slot, column] the least bound seen
+    counts: np.ndarray  # [slot]
+    bounds: np.ndarray  # [slot, entry]
+    places: np.ndarray  # [slot, entry] in the sketch
+    chosen: np.ndarray  # CHOSEN[any], those that are measured in the end
 
 
 class Group(NamedTuple):
@@ -47,3 +50,6 @@ class Group(NamedTuple):
     path: np.ndarray  # [level, NODE or FLOOR or ENTRY]
     interested: np.ndarray  # the slots for which the child being visited is within the limit
     work: StepSums
+    shortlist: Shortlist
+    placing: np.ndarray  # for `fill_places`
+    digit_starts: np.ndarray  # for sorting the queue

@@ -9,8 +9,10 @@ from classifier.knn.kernels.bounds import leaf_bounds
 from classifier.knn.kernels.compiler import Record, step
 from classifier.knn.kernels.distance import COSINE, distance_to
 from classifier.knn.kernels.group import Group, ItemBatch
-from classifier.knn.kernels.nearest import Found, SampleArrays, offer
-from classifier.knn.kernels.sketch import Sketch, set_limit
+from classifier.knn.kernels.machine import bit_count, prefetch
+from classifier.knn.kernels.nearest import CACHED_CELLS, Found, SampleArrays, offer, prefetch_row
+from classifier.knn.kernels.shortlist import list_leaf
+from classifier.knn.kernels.sketch import Sketch, goes_by_steps, set_limit
 from classifier.knn.kernels.steps import LEAF, least_steps, sum_steps
 from classifier.knn.kernels.subsets import (
     EVERY_LANE,
@@ -21,21 +23,17 @@ from classifier.knn.kernels.vectors import (
     LANE_BITS,
     any_within,
     as_keys,
-    bit_count,
     filled,
     last_key,
     load,
     next_key,
     only,
-    prefetch,
     store,
 )
 
 _NARROW = 6
-# The processor fetches the rest of a longer row or leaf unasked.
-_PREFETCHED_COLUMNS, _PREFETCHED_AXES = 96, 12
-# Values as few as this stay in the cache.
-_CACHED_CELLS = 1 << 16
+# The processor fetches the rest of a longer leaf unasked.
+_PREFETCHED_AXES = 12
 # If no more of a leaf's samples qualify, measuring them is quicker than bounding them all.
 _FEW_LANES = 2
 
@@ -55,7 +53,7 @@ def prefetch_bounds(sketch: Sketch, leaf: int) -> None:
 def _prefetch_values(samples: SampleArrays, leaf: int) -> None:
     """On a narrow table, waiting for rows one at a time took as long as all the arithmetic."""
     width = samples.values.shape[1]
-    if width <= _NARROW and samples.values.size > _CACHED_CELLS:
+    if width <= _NARROW and samples.values.size > CACHED_CELLS:
         for ahead in range(0, LEAF * width, 8):
             prefetch(samples.values, (leaf * LEAF, ahead))
         for ahead in range(0, LEAF + 1, 16):
@@ -64,11 +62,8 @@ def _prefetch_values(samples: SampleArrays, leaf: int) -> None:
 
 @step
 def _prefetch_row(samples: SampleArrays, selection: Selection, leaf: int, key: int) -> None:
-    width = samples.values.shape[1]
-    if (width > _NARROW or len(selection.rows)) and samples.values.size > _CACHED_CELLS:
-        row = row_at(selection, leaf, key & LANE_BITS)
-        for ahead in range(0, min(width + 7, _PREFETCHED_COLUMNS), 8):
-            prefetch(samples.values, (row, ahead))
+    if samples.values.shape[1] > _NARROW or len(selection.rows):
+        prefetch_row(samples, row_at(selection, leaf, key & LANE_BITS))
 
 
 @step
@@ -87,7 +82,7 @@ def _bound_axes(
     for turn in range(np.uint64(count)):
         slot = group.interested[turn]
         cutoff = group.cutoffs[slot]
-        if cutoff.coarse_limit and not sketch.has_blanks[leaf]:
+        if goes_by_steps(sketch, cutoff, leaf):
             work.slots[waiting], work.most[slot] = slot, cutoff.coarse_limit
             waiting += np.uint64(1)
         else:
@@ -118,7 +113,7 @@ def _bound_leaf(
     leaf: int,
     mask: np.uint64,
 ) -> int:
-    if bit_count(mask) <= _FEW_LANES:
+    if bit_count(mask) <= _FEW_LANES and not batch.guessed:
         for turn in range(count):
             store(group.lanes, (group.interested[turn], 0), filled(np.float32(0), LEAF))
         return count
@@ -198,6 +193,8 @@ def search_leaf(
     The slots take turns, so that the processor has other distances to work on while it waits for one.
     """
     count = _bound_leaf(sketch, blocks, batch, members, group, count, leaf, mask)
+    if count and batch.guessed:
+        count = list_leaf(sketch, batch, group, found, count, leaf, mask)
     if count:
         count = _choose_first(samples, batch.selection, group, count, leaf, mask)
     while count:

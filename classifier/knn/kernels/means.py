@@ -34,7 +34,7 @@ def average(
             if count == 0:
                 mean.value, mean.spread, mean.reach, mean.geometric = np.nan, np.nan, np.nan, False
                 continue
-            ballot = ballot_of(poll.rules[rule], distances[first:], count, ordered, np.int64(-1))
+            ballot = ballot_of(poll.rules[rule], distances[first:], starts[:0], count, ordered, np.int64(-1))
             all_votes = total = log_total = deviation = 0.0
             least, most = np.inf, -np.inf
             for voter in range(first, first + ballot.seating.end):

@@ -5,11 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.knn.kernels.compiler import step
+from classifier.knn.kernels.machine import prefetch
 
 LEVEL = 1e-9
 # A little more than LEVEL, so that rounding cannot lose a sample that is level with the last one wanted.
 _REACH = 1 + 2 * LEVEL
-OUT_OF_ROOM = -1
+# In `Found.entries`: there was no room for an item's ties, or the guess at its reach fell short.
+SEARCH_AGAIN = -1
+# Values as few as this stay in the cache.
+CACHED_CELLS = 1 << 16
+# The processor fetches the rest of a longer row unasked.
+_PREFETCHED_COLUMNS = 96
 # The fields of `Found.relations`. Leaving a row out leaves out its group too, and the times in its range.
 GROUP, TIME, FROM_TIME, UNTIL_TIME = range(4)
 
@@ -24,6 +30,7 @@ class SampleArrays(NamedTuple):
     tail_values: np.ndarray
     tail_labels: np.ndarray
     tail_ids: np.ndarray
+    copies: np.ndarray  # [row of the body] how many samples each stands for; empty if each is one
 
 
 class Found(NamedTuple):
@@ -32,6 +39,7 @@ class Found(NamedTuple):
     wanted: int
     distances: np.ndarray  # [slot, room]
     rows: np.ndarray  # [slot, room]
+    copies: np.ndarray  # [slot, room] how many samples each stands for, once the search is over
     entries: np.ndarray  # [slot] how many there are
     reach: np.ndarray  # [slot] nothing farther can matter; negative once the search is over
     left_out: np.ndarray  # [slot] the row to ignore, or -1
@@ -51,7 +59,27 @@ def label_of(samples: SampleArrays, row: int) -> int:
 
 
 @step
+def copies_of(samples: SampleArrays, found: Found, slot: int, row: int) -> int:
+    """How many samples a row stands for, apart from the one that is left out."""
+    return (samples.copies[np.uint64(row)] if row < len(samples.copies) else 1) - (
+        row == found.left_out[slot]
+    )
+
+
+@step
+def prefetch_row(samples: SampleArrays, row: int) -> None:
+    if samples.values.size > CACHED_CELLS:
+        width = samples.values.shape[1]
+        for ahead in range(0, min(width, _PREFETCHED_COLUMNS), 8):
+            prefetch(samples.values, (row, ahead))
+        prefetch(samples.values, (row, min(width, _PREFETCHED_COLUMNS) - 1))
+        prefetch(samples.labels, (row,))
+
+
+@step
 def _is_dead(dead: np.ndarray, row: int) -> bool:
+    if not len(dead):
+        return False
     low, high = 0, len(dead)
     while low < high:
         middle = (low + high) >> 1
@@ -91,7 +119,9 @@ def insert(
 
 @step
 def offer(samples: SampleArrays, found: Found, slot: int, distance: float, row: int) -> None:
-    if distance > found.reach[slot] or row == found.left_out[slot] or _is_dead(samples.dead, row):
+    if distance > found.reach[slot] or _is_dead(samples.dead, row):
+        return
+    if row == found.left_out[slot] and not copies_of(samples, found, slot, row):
         return
     if (
         len(found.relations)
@@ -101,15 +131,26 @@ def offer(samples: SampleArrays, found: Found, slot: int, distance: float, row: 
         return
     count, wanted = found.entries[slot], found.wanted
     if count == found.rows.shape[1]:
-        found.entries[slot], found.reach[slot] = OUT_OF_ROOM, -1.0
+        found.entries[slot], found.reach[slot] = SEARCH_AGAIN, -1.0
         return
     insert(samples, found, slot, wanted, count, distance, row)
     found.entries[slot] = count + 1
     if count + 1 >= wanted:
-        found.reach[slot] = found.distances[slot, np.uint64(wanted - 1)] * _REACH
+        reach = found.distances[slot, np.uint64(wanted - 1)] * _REACH
+        # A guess may have been nearer still.
+        found.reach[slot] = reach if reach < found.reach[slot] else found.reach[slot]
         # The entry just pushed out is the nearest of the extras: if it is out of reach, they all are.
         if count >= wanted and found.distances[slot, np.uint64(count)] > found.reach[slot]:
             found.entries[slot] = wanted
+
+
+@step
+def check_guess(found: Found, slot: int) -> None:
+    """All within reach have been offered, so all is well if the reach is that of the last one wanted."""
+    enough = found.entries[slot] >= found.wanted
+    needed = found.distances[slot, np.uint64(found.wanted - 1)] * _REACH if enough else np.inf
+    if 0 <= found.reach[slot] < needed:
+        found.entries[slot] = SEARCH_AGAIN
 
 
 @step
@@ -121,3 +162,16 @@ def drop_out_of_reach(found: Found, slot: int) -> None:
         found.distances[slot, count], found.rows[slot, count] = distance, row
         count += distance <= found.reach[slot]
     found.entries[slot] = count
+
+
+@step
+def count_copies(samples: SampleArrays, found: Found, slot: int) -> int:
+    """Fill `found.copies`. Gives how many samples a search among all of them would have kept."""
+    count, reach = 0, np.inf
+    for place in range(found.entries[slot]):
+        distance = found.distances[slot, place]
+        found.copies[slot, place] = copies = copies_of(samples, found, slot, found.rows[slot, place])
+        if count < found.wanted <= count + copies:
+            reach = distance * _REACH
+        count += copies if distance <= reach else 0
+    return count

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from classifier.kinds.text import TEXT_WIDTH
 from classifier.knn.kernels.compiler import kernel, step
 from classifier.knn.kernels.sparse import Sparse
 
@@ -15,7 +16,6 @@ from classifier.knn.kernels.sparse import Sparse
 SPACE, LETTER, DIGIT, MARK, SINGLE, PUNCTUATION = range(1, 7)
 # A key's lowest bit says whether it is made of whole words, the next gives its sign, and the next its column.
 OF_WORDS, NEGATIVE, COLUMN_SHIFT = 1, 2, 2
-BLOCK = 512
 LONGEST_RUN = 4
 # A text of n characters has at most this many times n + 1 n-grams.
 MOST_A_CHARACTER = 5
@@ -138,16 +138,16 @@ def weigh_ngrams(known: Known, grams: Sparse, places: np.ndarray) -> None:
 def hash_ngrams(grams: Sparse, values: np.ndarray, column: int) -> None:
     """Fill the block that starts at this column, so that right angles are 1 apart. No n-gram is a blank."""
     for row in range(len(values)):
-        block, squares = values[row, column : column + BLOCK], 0.0
-        for at in range(BLOCK):
+        block, squares = values[row, column : column + TEXT_WIDTH], 0.0
+        for at in range(TEXT_WIDTH):
             block[at] = 0
         for entry in range(grams.starts[row], grams.starts[row + 1]):
             key = np.int64(grams.keys[entry])
-            block[(key >> COLUMN_SHIFT) % BLOCK] += grams.values[entry] * (1 - (key & NEGATIVE))
-        for at in range(BLOCK):
+            block[(key >> COLUMN_SHIFT) % TEXT_WIDTH] += grams.values[entry] * (1 - (key & NEGATIVE))
+        for at in range(TEXT_WIDTH):
             squares += block[at] * block[at]
         factor = 1 / math.sqrt(2 * squares) if squares > 0 else np.nan
-        for at in range(BLOCK):
+        for at in range(TEXT_WIDTH):
             block[at] *= factor
 
 

@@ -3,13 +3,16 @@
 import numpy as np
 
 from classifier.knn.kernels.blocks import Blocks, prepare_blocks, step_worth
-from classifier.knn.kernels.bounds import box_bounds, outside
+from classifier.knn.kernels.bounds import box_bounds
 from classifier.knn.kernels.compiler import kernel, step
 from classifier.knn.kernels.distance import distance_to, gives_a_value
-from classifier.knn.kernels.group import ENTRY, FLOOR, NODE, Group, ItemBatch, Queue
+from classifier.knn.kernels.group import ENTRY, FLOOR, NODE, Group, ItemBatch
 from classifier.knn.kernels.leaves import limit_to_reach, prefetch_bounds, search_leaf
-from classifier.knn.kernels.nearest import Found, SampleArrays, drop_out_of_reach, offer
-from classifier.knn.kernels.sketch import FAN, NO_LIMIT, Sketch, prepare_query
+from classifier.knn.kernels.machine import prefetch, prefetch_to_write
+from classifier.knn.kernels.nearest import Found, SampleArrays, check_guess, drop_out_of_reach, offer
+from classifier.knn.kernels.queue import Queue, arrange, take, waiting
+from classifier.knn.kernels.shortlist import measure_lists, start_list
+from classifier.knn.kernels.sketch import FAN, NO_LIMIT, Sketch, children_below, prepare_query
 from classifier.knn.kernels.steps import LEAF, MAX_STEPS
 from classifier.knn.kernels.subsets import (
     BODY,
@@ -24,28 +27,18 @@ from classifier.knn.kernels.vectors import (
     LANE_BITS,
     as_keys,
     beyond,
-    fetch_add,
     filled,
-    if_blank,
     last_key,
     lesser,
     load,
     next_key,
     only,
-    prefetch,
     store,
 )
 from classifier.knn.kernels.vote import Poll, Results, decide
 
-_LOCATING_AXES = 32
 # Leaves as few as this stay in the cache.
 _CACHED_LEAVES = 2048
-
-
-@step
-def _children(sketch: Sketch, level: int) -> int:
-    """How many nodes or leaves there are on the level below."""
-    return len(sketch.leaves) if level == 0 else sketch.level_starts[level] - sketch.level_starts[level - 1]
 
 
 @step
@@ -118,7 +111,9 @@ def _search_tree(
         lane = key & LANE_BITS
         child = group.path[level, NODE] * FAN + lane
         entry = child_entry(batch.selection, group.path[level, ENTRY], lane)
-        interested = _list_interested(group, slots, level, lane) if child < _children(sketch, level) else 0
+        interested = (
+            _list_interested(group, slots, level, lane) if child < children_below(sketch, level) else 0
+        )
 
 
 @step
@@ -157,26 +152,30 @@ def _start_item(
     found.reach[slot] = np.inf if gives_a_value(batch.rules.params, batch.items[item]) else -1.0
     found.left_out[slot] = batch.left_out[item] if len(batch.left_out) else -1
     limit_to_reach(sketch, batch, cutoff, found.reach[slot])
+    start_list(group, slot)
     group.interested[slot] = slot
 
 
 @step
-def _count_alike(selection: Selection, waiting: np.ndarray) -> int:
+def _count_alike(selection: Selection, items: np.ndarray) -> int:
     """Items go down the tree together only if the same samples qualify for them."""
-    count, subset = 1, subset_of(selection, waiting[0], BODY)
-    while count < len(waiting) and subset_of(selection, waiting[count], BODY) == subset:
+    count, subset = 1, subset_of(selection, items[0], BODY)
+    while count < len(items) and subset_of(selection, items[count], BODY) == subset:
         count += 1
     return count
 
 
 @step
 def _prefetch_item(batch: ItemBatch, results: Results, item: int) -> None:
+    """Start fetching both ends of what is read and written for an item."""
     prefetch(batch.items, (item, 0))
     prefetch(batch.items, (item, min(batch.items.shape[1] - 1, 8)))
     prefetch(batch.places, (item, 0))
-    prefetch(results.outcomes, (item, 0))
-    prefetch(results.outcomes, (item + 1, 0))
-    prefetch(results.votes, (item, 0))
+    prefetch(batch.places, (item, min(batch.places.shape[1] - 1, 16)))
+    prefetch(batch.coarse, (item, 0))
+    prefetch_to_write(results.outcomes, (item, 0))
+    prefetch_to_write(results.outcomes, (item + 1, 0))
+    prefetch_to_write(results.votes, (item, 0))
 
 
 @kernel
@@ -186,48 +185,36 @@ def answer_items(
     blocks: Blocks,
     batch: ItemBatch,
     queue: Queue,
+    spare: int,
     group: Group,
     found: Found,
     poll: Poll,
     tally: np.ndarray,
     results: Results,
 ) -> int:
-    """Answer some of the queue's items. Gives how many ran out of room for ties, and are unfinished."""
-    order, unfinished = queue.order, 0
-    for _ in range(queue.turns):
-        start = fetch_add(queue.taken, (0,), queue.at_once)
-        if start >= len(order):
-            break
-        stop = min(start + queue.at_once, len(order))
-        while start < stop:
-            waiting = order[start : min(start + len(found.entries), stop)]
-            members = waiting[: _count_alike(batch.selection, waiting)]
-            for slot in range(np.uint32(len(members))):
-                _prefetch_item(batch, results, order[np.uint64(min(start + slot + 8, len(order) - 1))])
-                _start_item(sketch, blocks, batch, group, found, slot, members[slot])
-            if len(sketch.leaves):
-                _search_tree(samples, sketch, blocks, batch, members, group, found)
-            for slot in range(np.uint32(len(members))):
-                for part in range(TAIL if len(sketch.leaves) else BODY, TAIL + 1):
-                    _scan(samples, batch, members[slot], found, slot, part)
-                unfinished += found.entries[slot] < 0
-                drop_out_of_reach(found, slot)
-                decide(samples, found, slot, poll, tally, results, members[slot])
-            start += len(members)
+    """Answer some of the queue's items, leaving about `spare` to others. Gives how many are unfinished."""
+    arrange(sketch, batch, queue, group)
+    slots, answered, unfinished = len(found.entries), 0, 0
+    start, stop = take(queue, slots)
+    while start < stop:
+        members = queue.order[start : min(start + slots, stop)]
+        members = members[: _count_alike(batch.selection, members)]
+        start, answered = start + len(members), answered + len(members)
+        for slot in range(np.uint32(len(members))):
+            if start + slot < stop:
+                _prefetch_item(batch, results, queue.order[np.uint64(start + slot)])
+            _start_item(sketch, blocks, batch, group, found, slot, members[slot])
+        if len(sketch.leaves):
+            _search_tree(samples, sketch, blocks, batch, members, group, found)
+        if batch.guessed:
+            measure_lists(samples, batch, members, group, found)
+        for slot in range(np.uint32(len(members))):
+            for part in range(TAIL if len(sketch.leaves) else BODY, TAIL + 1):
+                _scan(samples, batch, members[slot], found, slot, part)
+            check_guess(found, slot)
+            unfinished += found.entries[slot] < 0
+            drop_out_of_reach(found, slot)
+            decide(samples, found, slot, poll, tally, results, members[slot])
+        if start == stop and answered < queue.most and waiting(queue) > spare:
+            start, stop = take(queue, slots)
     return unfinished
-
-
-@kernel
-def locate_places(sketch: Sketch, places: np.ndarray, leaves: np.ndarray) -> None:
-    """Fill `leaves` with one that is near each place, by always taking the nearest child."""
-    for number in range(len(places)):
-        leaves[number] = 0
-    # A level at a time, so that the processor can work on several places at once.
-    for level in range(len(sketch.level_starts) - 1, -1, -1):
-        first, last_child = sketch.level_starts[level], _children(sketch, level) - 1
-        for number in range(len(places)):
-            node, sums = leaves[number], filled(np.float32(0), FAN)
-            for axis in range(min(sketch.dividing, _LOCATING_AXES)):
-                apart = outside(sketch, first + node, axis, places[number, axis])
-                sums = sums + if_blank(apart, 0.0, apart * apart)
-            leaves[number] = min(node * FAN + (next_key(as_keys(sums), 0) & LANE_BITS), last_child)

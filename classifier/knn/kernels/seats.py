@@ -18,6 +18,7 @@ NEIGHBOUR = np.dtype(
 
 class Seating(NamedTuple):
     reach: float  # the k-th distance
+    level_from: float  # the least distance that is level with it
     level_share: float  # the part of a seat that each sample level with it holds
     end: int  # no entry from here on has a seat
 
@@ -28,29 +29,35 @@ def are_level(a: float, b: float) -> bool:
 
 
 @step
-def assign_seats(distances: np.ndarray, count: int, ordered: int, seats: int) -> Seating:
-    """Among `count` distances, as `Found` keeps them: the first `ordered` ascend."""
-    k = min(np.int64(seats).item(), count)
-    reach = distances[k - 1]
-    nearer = level = end = 0
+def assign_seats(distances: np.ndarray, copies: np.ndarray, count: int, ordered: int, seats: int) -> Seating:
+    """Among `count` entries, as `Found` keeps them: the first `ordered` ascend.
+
+    `copies` says how many samples each entry stands for, or is empty.
+    """
+    last = nearer = min(np.int64(seats).item(), count) - 1
+    if len(copies):
+        last = nearer = 0
+        while nearer + copies[last] < seats and last + 1 < count:
+            last, nearer = last + 1, nearer + copies[last]
+    reach, end, level = distances[np.uint64(last)], last, 0
     while end < count:
-        distance = distances[np.uint64(end)]
-        if are_level(distance, reach):
-            level += 1
-        elif distance < reach:
-            nearer += 1
+        if are_level(distances[np.uint64(end)], reach):
+            level += copies[end] if len(copies) else 1
         elif end < ordered:
             break
         end += 1
-    return Seating(reach, (k - nearer) / level, end)
+    while last and are_level(distances[np.uint64(last - 1)], reach):
+        last -= 1
+        more = copies[last] if len(copies) else 1
+        level, nearer = level + more, nearer - more
+    return Seating(reach, distances[np.uint64(last)], min(seats - nearer, level) / level, end)
 
 
 @step
 def seat_at(seating: Seating, distance: float) -> float:
     """The part of a seat that a sample at this distance holds."""
-    if are_level(distance, seating.reach):
-        return seating.level_share
-    return 1.0 if distance < seating.reach else 0.0
+    share = seating.level_share if distance - seating.reach <= LEVEL * distance else 0.0
+    return 1.0 if distance < seating.level_from else share
 
 
 @step

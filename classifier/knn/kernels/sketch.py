@@ -26,7 +26,7 @@ import numpy as np
 
 from classifier.knn.kernels.compiler import Record, kernel, step
 from classifier.knn.kernels.distance import CAP, COUNTS_AS_ZERO, EUCLIDEAN, FACTOR, LANES, typical_difference
-from classifier.knn.kernels.steps import squared_steps, step_slack
+from classifier.knn.kernels.steps import MAX_STEPS, squared_steps, step_slack
 from classifier.knn.kernels.vectors import (
     filled,
     greater,
@@ -43,6 +43,7 @@ from classifier.knn.kernels.vectors import (
 
 FAN = 16
 ROTATION_LANES, ROTATED_ROWS = 16, 3
+PLACED_TOGETHER = 8 * ROTATED_ROWS
 CLAMP = 1e13
 LOWS, HIGHS, NO_BLANKS = range(3)
 
@@ -54,7 +55,16 @@ EVEN = 4
 _NEARLY_EVEN = 1.02
 
 CUTOFF = np.dtype(
-    [("gain", "f8"), ("slack", "f8"), ("limit", "f4"), ("coarse_limit", "u4"), ("form", "i4")], align=True
+    [
+        ("gain", "f8"),
+        ("slack", "f8"),
+        ("worth", "f8"),
+        ("limit", "f4"),
+        ("coarse_limit", "u4"),
+        ("form", "i4"),
+        ("coarse", "?"),
+    ],
+    align=True,
 )
 _UNDERFLOW = 1e-18
 NO_LIMIT = 1e38
@@ -62,6 +72,9 @@ NO_LIMIT = 1e38
 FINE_ENOUGH = 30
 # A little more, for the rounding of the float32 sums that it is part of.
 _HALF_STEP = 0.51
+# Well above the rounding of any sum.
+_GUESS_MARGIN = 1.0001
+_WELL_INSIDE = 0.95
 
 
 class Sketch(NamedTuple):
@@ -83,8 +96,19 @@ class Sketch(NamedTuple):
     stride: int  # of the words
 
 
+@step
+def children_below(sketch: Sketch, level: int) -> int:
+    """How many nodes or leaves there are on the level below."""
+    return len(sketch.leaves) if level == 0 else sketch.level_starts[level] - sketch.level_starts[level - 1]
+
+
 @kernel
 def place_rows(sketch: Sketch, values: np.ndarray, work: np.ndarray, places: np.ndarray) -> None:
+    fill_places(sketch, values, work, places)
+
+
+@step
+def fill_places(sketch: Sketch, values: np.ndarray, work: np.ndarray, places: np.ndarray) -> None:
     """Fill `places[row, axis]`. A blank stays one, unless rotated.
 
     `work[2, row, padded feature]` starts as 0, and has room for a multiple of ROTATED_ROWS.
@@ -187,13 +211,14 @@ def prepare_query(
     axes, rotated = len(place), len(sketch.rotation) > 0
     even = rotated or (metric == EUCLIDEAN and sketch.numeric == axes and 0 < most <= _NEARLY_EVEN * least)
     gain = 1 / least if even else 1 / (most if most > 0 else block_worth)
-    size = 0.0
+    size, farthest = 0.0, np.float32(0)
     for axis in range(axes):
         column = np.uint32(sketch.columns[axis])
         factor = 1.0 if even else _worth(sketch, params, item, column) * gain
         query[FACTOR, axis] = min(factor, 1.0) if factor > _UNDERFLOW else 0.0
         query[PLACE, axis] = 0.0 if math.isnan(place[axis]) else place[axis]
         size += abs(query[PLACE, axis]) * np.float64(query[FACTOR, axis])
+        farthest = max(farthest, abs(query[PLACE, axis]))
         if axis >= sketch.plain:
             cap = params[CAP, column] * gain
             typical = (
@@ -206,8 +231,11 @@ def prepare_query(
     cutoff.slack = size * blur + 2 * COUNTS_AS_ZERO * gain + _UNDERFLOW
     if only_coarse(sketch) and not even:
         cutoff.slack += _HALF_STEP * axes / sketch.steps_per_unit
+    cutoff.worth = most * _GUESS_MARGIN
     cutoff.form = EVEN if even else metric
-    cutoff.coarse_limit = 0
+    # Near the clamp, steps tell little apart.
+    inside = only_coarse(sketch) or farthest * sketch.steps_per_unit < _WELL_INSIDE * MAX_STEPS
+    cutoff.coarse, cutoff.coarse_limit = len(sketch.coarse) > 0 and even and inside, 0
     return gain
 
 
@@ -215,10 +243,23 @@ def prepare_query(
 def set_limit(sketch: Sketch, cutoff: Record, reach: float) -> None:
     """Set the largest sum that a sample within reach can have, in the leaves and in the coarse leaves."""
     limit = reach * cutoff.gain + cutoff.slack
-    if len(sketch.coarse):
+    if cutoff.coarse:
         steps = limit * sketch.steps_per_unit + step_slack(sketch.numeric)
         too_close = steps < FINE_ENOUGH * step_slack(sketch.numeric) and not only_coarse(sketch)
-        cutoff.coarse_limit = 0 if too_close or cutoff.form != EVEN else squared_steps(steps)
+        cutoff.coarse_limit = 0 if too_close else squared_steps(steps)
     if cutoff.form == EVEN or cutoff.form == EUCLIDEAN:
         limit *= limit
     cutoff.limit = -1.0 if reach < 0 else limit if limit < NO_LIMIT else NO_LIMIT
+
+
+@step
+def goes_by_steps(sketch: Sketch, cutoff: Record, leaf: int) -> bool:
+    """Whether an item's bounds in this leaf are sums of whole steps."""
+    return cutoff.coarse_limit > 0 and not sketch.has_blanks[leaf]
+
+
+@step
+def likely_distance(cutoff: Record, bound: float) -> float:
+    """The most that a sample's distance can be, unless it was clamped or the sketch leaves out a gap."""
+    apart = math.sqrt(np.float32(bound)) if cutoff.form == EVEN or cutoff.form == EUCLIDEAN else bound
+    return (apart + cutoff.slack) * cutoff.worth

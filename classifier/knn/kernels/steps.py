@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from classifier.knn.kernels.compiler import kernel, step
+from classifier.knn.kernels.machine import prefetch
 from classifier.knn.kernels.vectors import (
     TWO_SUMS,
     add_products,
@@ -19,7 +20,6 @@ from classifier.knn.kernels.vectors import (
     filled,
     greater,
     load,
-    prefetch,
     root,
     store,
 )
@@ -27,6 +27,8 @@ from classifier.knn.kernels.vectors import (
 LEAF = 64
 # Half the range of 16 bits, so that an item's multiple fits as well.
 MAX_STEPS = 2**14 - 1
+# What the axes are multiplied by.
+SAMPLE, ITEM = 1, -2
 ANY_SUM = 0xFFFFFFFF
 _WORTH_PREFETCHING = 16
 
@@ -39,17 +41,12 @@ class StepSums(NamedTuple):
     sums: np.ndarray  # [slot, lane]
 
 
-@kernel
-def round_to_steps(
-    places: np.ndarray,
-    steps_per_unit: float,
-    stride: int,
-    multiple: int,
-    words: np.ndarray,
-    halves: np.ndarray,
+@step
+def fill_words(
+    places: np.ndarray, steps_per_unit: float, stride: int, multiple: int, words: np.ndarray
 ) -> None:
-    """Fill `words[row, word]`, which start as 0 and which `halves` shows as int16. A blank is any step."""
-    most, axes = np.float32(MAX_STEPS), 2 * (stride - 1)
+    """Fill `words[row, word]`, which start as 0, for a SAMPLE or an ITEM. A blank is any step."""
+    most, axes, halves = np.float32(MAX_STEPS), 2 * (stride - 1), words.view(np.int16)
     for row in range(len(places)):
         for segment in range(-(-places.shape[1] // axes)):
             given, out = (
@@ -64,6 +61,11 @@ def round_to_steps(
                 out[axis] = steps * multiple
                 squares = np.uint32(squares + np.uint32(steps * steps))
             words[row, segment * stride] = squares
+
+
+@kernel
+def round_to_steps(places: np.ndarray, steps_per_unit: float, stride: int, words: np.ndarray) -> None:
+    fill_words(places, steps_per_unit, stride, SAMPLE, words)
 
 
 @step

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.knn.kernels.compiler import step
+from classifier.knn.kernels.machine import bit_count
 from classifier.knn.kernels.steps import LEAF
-from classifier.knn.kernels.vectors import bit_count
 
 UNQUALIFIED, NO_SUBSET = -1, -2
 BODY, TAIL = range(2)

@@ -18,7 +18,7 @@ LANE_BITS = 63
 # A leaf's running sums fill 4 of AVX-512's 32 registers, too few to keep its adders busy, so it takes a
 # second set. They fill 8 of AVX2's 16, where a second set would spill to memory.
 TWO_SUMS = "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2]
-_INT32 = ir.IntType(32)
+INT32 = ir.IntType(32)
 
 
 def intrinsic(define: Callable[..., Any]) -> Any:
@@ -41,8 +41,8 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def _splat(builder: Any, scalar: Any, lanes: int) -> Any:
-    first = builder.insert_element(ir.VectorType(scalar.type, lanes)(ir.Undefined), scalar, _INT32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, lanes)([0] * lanes))
+    first = builder.insert_element(ir.VectorType(scalar.type, lanes)(ir.Undefined), scalar, INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(INT32, lanes)([0] * lanes))
 
 
 def _is_whole(vector: Any) -> bool:
@@ -54,7 +54,7 @@ def _compare(builder: Any, relation: str, a: Any, b: Any) -> Any:
 
 
 def _lane_numbers(lanes: int) -> Any:
-    return ir.VectorType(_INT32, lanes)(list(range(lanes)))
+    return ir.VectorType(INT32, lanes)(list(range(lanes)))
 
 
 def _call(builder: Any, name: str, vector: Any, result: Any, arguments: list[Any]) -> Any:
@@ -117,6 +117,17 @@ def lesser(builder: Any, a: Any, b: Any) -> Any:
 
 
 @_operation(2)
+def least_of(builder: Any, a: Any, b: Any) -> Any:
+    """As `lesser`, for float32 lanes that are not negative.
+
+    Where the result is stored over b, LLVM would make `lesser` a masked store, which AMD's cores do slowly.
+    """
+    whole = ir.VectorType(INT32, a.type.count)
+    bits = [builder.bitcast(each, whole) for each in (a, b)]
+    return builder.bitcast(_call(builder, "umin", whole, whole, bits), a.type)
+
+
+@_operation(2)
 def greater(builder: Any, a: Any, b: Any) -> Any:
     """The larger of each pair; b where a is NaN."""
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
@@ -150,7 +161,7 @@ def if_unequal(builder: Any, a: Any, b: Any, then: Any) -> Any:
 def add_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
     """Each 32-bit lane of a and b is two 16-bit integers: adds the products of both pairs to it."""
     lanes = sums.type.count
-    halves, wide = ir.VectorType(ir.IntType(16), 2 * lanes), ir.VectorType(_INT32, 2 * lanes)
+    halves, wide = ir.VectorType(ir.IntType(16), 2 * lanes), ir.VectorType(INT32, 2 * lanes)
     products = builder.mul(*(builder.sext(builder.bitcast(each, halves), wide) for each in (a, b)))
     even, odd = (
         builder.shuffle_vector(products, products, sums.type(list(range(n, 2 * lanes, 2)))) for n in (0, 1)
@@ -162,7 +173,7 @@ def add_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
 def add_byte_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
     """Each 16-bit lane is two bytes, unsigned in a and signed in b: adds the products of both pairs to it."""
     lanes = sums.type.count
-    floats, wide = ir.VectorType(ir.FloatType(), lanes // 2), ir.VectorType(_INT32, lanes)
+    floats, wide = ir.VectorType(ir.FloatType(), lanes // 2), ir.VectorType(INT32, lanes)
     # The fence costs nothing. If LLVM saw that b's lanes are alike, it would miss x86's one instruction.
     b = _call(builder, "arithmetic.fence", floats, floats, [builder.bitcast(b, floats)])
 
@@ -180,7 +191,7 @@ def add_byte_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
     )
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
+def address_of(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
     """Where `array[index]` is, these being the first two arguments."""
     array_type, index_type = signature.args[:2]
     array = context.make_array(array_type)(context, builder, arguments[0])
@@ -197,7 +208,7 @@ def load(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = context.get_value_type(result)
-        return builder.load(_address(context, builder, signature, arguments, vector), typ=vector, align=4)
+        return builder.load(address_of(context, builder, signature, arguments, vector), typ=vector, align=4)
 
     return result(array, index, lanes), emit
 
@@ -209,10 +220,10 @@ def load_first(typing: Any, array: Any, index: Any, lanes: Any, count: Any) -> A
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = context.get_value_type(result)
-        limit = _splat(builder, builder.trunc(arguments[3], _INT32), result.lanes)
+        limit = _splat(builder, builder.trunc(arguments[3], INT32), result.lanes)
         mask = builder.icmp_signed("<", _lane_numbers(result.lanes), limit)
-        address = _address(context, builder, signature, arguments, vector)
-        return _call(builder, "masked.load", vector, vector, [address, _INT32(4), mask, vector(None)])
+        address = address_of(context, builder, signature, arguments, vector)
+        return _call(builder, "masked.load", vector, vector, [address, INT32(4), mask, vector(None)])
 
     return result(array, index, lanes, types.int64), emit
 
@@ -220,7 +231,7 @@ def load_first(typing: Any, array: Any, index: Any, lanes: Any, count: Any) -> A
 @intrinsic
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, arguments[2].type)
+        address = address_of(context, builder, signature, arguments, arguments[2].type)
         builder.store(arguments[2], address, align=4)
 
     return types.void(array, index, vector), emit
@@ -235,7 +246,7 @@ def filled(typing: Any, value: Any, lanes: Any) -> Any:
 @intrinsic
 def widened(typing: Any, vector: Any) -> Any:
     """Unsigned whole numbers as uint32."""
-    wide = ir.VectorType(_INT32, vector.lanes)
+    wide = ir.VectorType(INT32, vector.lanes)
     return Vector(types.uint32, vector.lanes)(vector), lambda _, builder, __, given: builder.zext(
         given[0], wide
     )
@@ -257,7 +268,7 @@ def half_as_floats(typing: Any, vector: Any, half: Any) -> Any:
     """Each 32-bit lane is two 16-bit integers: the first (0) or the second (1), as float32."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        unwanted = builder.shl(builder.sub(_INT32(1), arguments[1]), _INT32(4))
+        unwanted = builder.shl(builder.sub(INT32(1), arguments[1]), INT32(4))
         on_top = builder.shl(arguments[0], _splat(builder, unwanted, vector.lanes))
         halves = builder.ashr(on_top, on_top.type(16))
         return builder.sitofp(halves, ir.VectorType(ir.FloatType(), vector.lanes))
@@ -271,8 +282,8 @@ def only(typing: Any, vector: Any, mask: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         # Tested as whole vectors: without AVX-512, LLVM would take a vector of bits apart one at a time.
-        halves, lanes = builder.bitcast(arguments[1], ir.VectorType(_INT32, 2)), range(vector.lanes)
-        whole = ir.VectorType(_INT32, vector.lanes)
+        halves, lanes = builder.bitcast(arguments[1], ir.VectorType(INT32, 2)), range(vector.lanes)
+        whole = ir.VectorType(INT32, vector.lanes)
         words = builder.shuffle_vector(halves, halves, whole([lane // 32 for lane in lanes]))
         kept = builder.icmp_signed(
             "<", builder.shl(words, whole([31 - lane % 32 for lane in lanes])), whole(None)
@@ -282,14 +293,9 @@ def only(typing: Any, vector: Any, mask: Any) -> Any:
     return vector(vector, types.uint64), emit
 
 
-@intrinsic
-def bit_count(typing: Any, mask: Any) -> Any:
-    return types.int64(types.uint64), lambda _, builder, __, given: builder.ctpop(given[0])
-
-
 def _halves(builder: Any, vector: Any) -> list[Any]:
     half = vector.type.count // 2
-    picks = [ir.VectorType(_INT32, half)(list(range(start, start + half))) for start in (0, half)]
+    picks = [ir.VectorType(INT32, half)(list(range(start, start + half))) for start in (0, half)]
     return [builder.shuffle_vector(vector, vector, pick) for pick in picks]
 
 
@@ -300,7 +306,7 @@ def _across_lanes(combine: Callable[..., Any]) -> Any:
         vector = arguments[0]
         while vector.type.count > 1:
             vector = combine(builder, *_halves(builder, vector))
-        return builder.extract_element(vector, _INT32(0))
+        return builder.extract_element(vector, INT32(0))
 
     return intrinsic(lambda typing, vector: (vector.dtype(vector), emit))
 
@@ -330,11 +336,11 @@ def next_key(typing: Any, keys: Any, floor: Any) -> Any:
     """The least of the keys that is at least `floor`. When none is left, the result is above every key."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        whole = ir.VectorType(_INT32, keys.lanes)
-        floors = _splat(builder, builder.trunc(arguments[1], _INT32), keys.lanes)
+        whole = ir.VectorType(INT32, keys.lanes)
+        floors = _splat(builder, builder.trunc(arguments[1], INT32), keys.lanes)
         # Keys below the floor wrap round to the top.
         above = builder.sub(builder.bitcast(arguments[0], whole), floors)
-        least = _call(builder, "vector.reduce.umin", whole, _INT32, [above])
+        least = _call(builder, "vector.reduce.umin", whole, INT32, [above])
         return builder.add(builder.zext(least, arguments[1].type), arguments[1])
 
     return types.int64(keys, types.int64), emit
@@ -346,7 +352,7 @@ def last_key(typing: Any, limit: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.sext(
-            builder.or_(builder.bitcast(arguments[0], _INT32), _INT32(LANE_BITS)), ir.IntType(64)
+            builder.or_(builder.bitcast(arguments[0], INT32), INT32(LANE_BITS)), ir.IntType(64)
         )
 
     return types.int64(types.float32), emit
@@ -378,25 +384,37 @@ def _any(builder: Any, truths: Any) -> Any:
 
 
 @intrinsic
-def fetch_add(typing: Any, array: Any, index: Any, amount: Any) -> Any:
-    """Add to the int64 at `array[index]`, which threads share. Gives what it was before."""
+def lanes_within(typing: Any, vector: Any, limit: Any) -> Any:
+    """A bit for each of 64 lanes, set where it is no greater than the limit."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments, arguments[2].type)
-        return builder.atomic_rmw("add", address, arguments[2], "monotonic")
+        within = _compare(builder, "<=", arguments[0], _splat(builder, arguments[1], vector.lanes))
+        return builder.bitcast(within, ir.IntType(64))
 
-    return types.int64(array, index, types.int64), emit
+    return types.uint64(vector, vector.dtype), emit
 
 
 @intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start fetching `array[index]` into the cache. It is only a hint, so the index may be out of range."""
+def lesser_half(typing: Any, vector: Any) -> Any:
+    """Half as many lanes: the smaller of each in the first half and its like in the second."""
+    result = Vector(vector.dtype, vector.lanes // 2)
+    return result(vector), lambda _, builder, __, given: lesser(builder, *_halves(builder, given[0]))
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, ir.IntType(8))
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        read, keep, data = _INT32(0), _INT32(3), _INT32(1)
-        builder.call(function, [address, read, keep, data])
 
-    return types.void(array, index), emit
+@intrinsic
+def nth_least(typing: Any, array: Any, index: Any, lanes: Any, n: Any) -> Any:
+    """Of the float32 values that `load` gives, none negative: the greatest that fewer than n are below."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole = ir.VectorType(INT32, lanes.literal_value)
+        address = address_of(context, builder, signature, arguments, whole)
+        bits, first = builder.load(address, typ=whole, align=4), builder.bitcast(address, INT32.as_pointer())
+        room = _splat(builder, builder.trunc(arguments[3], INT32), whole.count)
+        for lane in range(whole.count):
+            # Filling a vector from memory is quicker than from a lane of another.
+            other = _splat(builder, builder.load(builder.gep(first, [INT32(lane)]), typ=INT32), whole.count)
+            room = builder.add(room, builder.sext(builder.icmp_signed("<", other, bits), whole))
+        early = builder.select(builder.icmp_signed(">", room, whole(None)), bits, whole(None))
+        return builder.bitcast(_call(builder, "vector.reduce.smax", whole, INT32, [early]), ir.FloatType())
+
+    return types.float32(array, index, lanes, types.int64), emit

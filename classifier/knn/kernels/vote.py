@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.knn.kernels.compiler import Record, step
-from classifier.knn.kernels.nearest import Found, SampleArrays, label_of
+from classifier.knn.kernels.nearest import Found, SampleArrays, count_copies, label_of
 from classifier.knn.kernels.seats import Seating, are_level, assign_seats, list_neighbours, seat_at
 
 NO_TIE, BY_NEAREST, BY_COMMONEST, BY_ALPHABET = range(4)
@@ -54,8 +54,10 @@ class Ballot(NamedTuple):
 
 
 @step
-def ballot_of(rule: Record, distances: np.ndarray, count: int, ordered: int, own_label: np.int64) -> Ballot:
-    seating = assign_seats(distances, count, ordered, rule.k)
+def ballot_of(
+    rule: Record, distances: np.ndarray, copies: np.ndarray, count: int, ordered: int, own_label: np.int64
+) -> Ballot:
+    seating = assign_seats(distances, copies, count, ordered, rule.k)
     return Ballot(seating, distances[0], rule.vote, rule.balanced, own_label)
 
 
@@ -93,34 +95,47 @@ def _count(
         vote = vote_of(poll, ballot, distance, label)
         if vote > 0:
             entry = tally[np.uint32(label)]
-            if entry.total == 0:
-                tally[labels].voted = label
-                labels += 1
-                entry.nearest = distance
-            elif distance < entry.nearest:
-                entry.nearest = distance
-            entry.total += vote
+            tally[np.uint32(labels)].voted = label
+            labels += entry.total == 0
+            total, copies = entry.total + vote, found.copies[slot, place] if len(samples.copies) else 1
             all_votes += vote
-            voters += 1
+            # One by one, so that the rounding is that of a search among all the samples.
+            for _ in range(copies - 1):
+                total, all_votes = total + vote, all_votes + vote
+            entry.total, voters = total, voters + copies
     return labels, voters, all_votes
 
 
 @step
-def _winner(poll: Poll, ballot: Ballot, tally: np.ndarray, labels: int) -> tuple[int, int]:
+def _winner(
+    samples: SampleArrays, found: Found, slot: int, poll: Poll, ballot: Ballot, tally: np.ndarray, labels: int
+) -> tuple[int, int]:
     """The label, and the last rule that it took to single it out."""
-    if labels == 1:
-        return tally[0].voted, NO_TIE
-    highest, nearest = 0.0, np.inf
+    winner, highest, second = tally[0].voted, 0.0, 0.0
+    for place in range(np.uint64(labels)):
+        label = tally[place].voted
+        total = tally[np.uint32(label)].total
+        lower = total if total < highest else highest
+        winner, highest = (label, total) if total > highest else (winner, highest)
+        second = lower if lower > second else second
+    if not are_level(highest, second):
+        return winner, NO_TIE
     for place in range(labels):
-        entry = tally[tally[place].voted]
-        highest = entry.total if entry.total > highest else highest
-    leaders = 0
-    for place in range(labels):
-        entry = tally[tally[place].voted]
-        if are_level(entry.total, highest):
-            leaders += 1
-            nearest = entry.nearest if entry.nearest < nearest else nearest
-    winner, most, rule = NO_LABEL, 0, NO_TIE if leaders == 1 else BY_NEAREST
+        tally[tally[place].voted].nearest = np.inf
+    nearest = np.inf
+    for place in range(np.uint64(ballot.seating.end)):
+        distance, label = found.distances[slot, place], label_of(samples, found.rows[slot, place])
+        if are_level(tally[label].total, highest) and vote_of(poll, ballot, distance, label) > 0:
+            tally[label].nearest, nearest = min(tally[label].nearest, distance), min(nearest, distance)
+    return _break_tie(poll, ballot, tally, labels, highest, nearest)
+
+
+@step
+def _break_tie(
+    poll: Poll, ballot: Ballot, tally: np.ndarray, labels: int, highest: float, nearest: float
+) -> tuple[int, int]:
+    """Among the labels that are level with the `highest` total, of whose voters this is the `nearest`."""
+    winner, most, rule = NO_LABEL, 0, BY_NEAREST
     for place in range(labels):
         label = tally[place].voted
         if are_level(tally[label].total, highest) and are_level(tally[label].nearest, nearest):
@@ -146,9 +161,13 @@ def _same_vote(rules: np.ndarray, number: int, found: Found, slot: int) -> bool:
 def decide(
     samples: SampleArrays, found: Found, slot: int, poll: Poll, tally: np.ndarray, results: Results, item: int
 ) -> None:
-    """Hold the vote under each rule. `tally` is all zero before and after."""
+    """Hold the vote under each rule. The totals of `tally` are all zero before and after."""
     left_out = found.left_out[slot]
     own_label = np.int64(label_of(samples, left_out) if left_out >= 0 else NO_LABEL)
+    copies, found_count = found.copies[slot, :0], found.entries[slot]
+    if len(samples.copies) and found_count > 0:
+        found_count = count_copies(samples, found, slot)
+        copies = found.copies[slot]
     for number in range(len(poll.rules)):
         outcome = results.outcomes[item, number]
         if found.entries[slot] <= 0:
@@ -159,22 +178,22 @@ def decide(
             results.outcomes[item, number] = results.outcomes[item, number - 1]
             continue
         ballot = ballot_of(
-            poll.rules[number], found.distances[slot], found.entries[slot], found.wanted, own_label
+            poll.rules[number], found.distances[slot], copies, found.entries[slot], found.wanted, own_label
         )
         seating = ballot.seating
         labels, voters, all_votes = _count(samples, found, slot, poll, ballot, tally)
-        outcome.label, outcome.tie_rule = _winner(poll, ballot, tally, labels)
+        outcome.label, outcome.tie_rule = _winner(samples, found, slot, poll, ballot, tally, labels)
         outcome.voter_count, outcome.label_count, outcome.reach = voters, labels, seating.reach
-        outcome.found_count = found.entries[slot]
+        outcome.found_count = found_count
         squared_shares = 0.0
-        for place in range(labels):
+        for place in range(np.uint64(labels)):
             label = tally[place].voted
-            share = tally[label].total / all_votes
-            tally[label].total = 0.0
+            share = tally[np.uint32(label)].total / all_votes
+            tally[np.uint32(label)].total = 0.0
             squared_shares += share * share
             if label == own_label:
                 outcome.own_share = share
-            if place < results.votes.shape[1]:
+            if np.int64(place) < results.votes.shape[1]:
                 results.votes[item, place].label, results.votes[item, place].share = label, share
         outcome.squared_shares = squared_shares
         if results.neighbours.shape[1] > 0:
