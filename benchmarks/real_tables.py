@@ -17,9 +17,9 @@ from tests.server import Client
 ITEMS = 2500
 # Each table's R package, and expressions for its features and its label, where `d` is the table.
 TABLES = {
-    "flchain": ("survival", "d[1:8]", "d$death"),
-    "Chem97": ("mlmRev", "d[c('lea', 'gender', 'age', 'gcsescore')]", "d$score"),
-    "Fertility": ("AER", "d[-1]", "d$morekids"),
+    "CPS1988": ("AER", "d[names(d) != 'parttime']", "d$parttime"),
+    "nafld1": ("survival", "d[c('age', 'male', 'weight', 'height', 'bmi', 'futime')]", "d$status"),
+    "ticdata": ("kernlab", "d[names(d) != 'CARAVAN']", "d$CARAVAN"),
 }
 
 

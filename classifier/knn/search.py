@@ -20,7 +20,7 @@ from classifier.knn.kernels.nearest import Found
 from classifier.knn.kernels.queue import SORTED, TAKEN, Queue
 from classifier.knn.kernels.search import answer_items
 from classifier.knn.kernels.seats import NEIGHBOUR
-from classifier.knn.kernels.shortlist import MOST_GUESSED
+from classifier.knn.kernels.shortlist import WORTH_GUESSING
 from classifier.knn.kernels.sketch import Sketch
 from classifier.knn.kernels.subsets import Selection
 from classifier.knn.samples import Samples
@@ -160,7 +160,7 @@ class Search:
         """How many samples' bounds give a guess at the reach; 0 if it would often fall short."""
         count, dead = self.wanted + leaving_out, len(self.samples.rows.dead)
         unseen = len(self.relations) or count * dead > _RARELY * len(self.samples)
-        return count if count <= MOST_GUESSED and not unseen and self.measure.is_tight(sketch) else 0
+        return count if count in WORTH_GUESSING and not unseen and self.measure.is_tight(sketch) else 0
 
     def qualified(self, items: np.ndarray) -> np.ndarray:
         """How many samples pass the filter for each item, counting any that it leaves out."""

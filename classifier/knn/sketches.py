@@ -88,7 +88,10 @@ def tree_order(places: np.ndarray, caps: np.ndarray | float = np.inf) -> np.ndar
         limits = frozen(np.minimum([caps, np.where(np.isinf(caps), 1, caps)], _FAR), np.float32)
         scores = np.empty(round_up(places.shape[1], SCORE_LANES), np.float32)
         split_rows(places, places.view(np.int32), limits, entries, scores, np.empty(64, np.int64))
-    return entries & ROW_BITS
+    order = entries & ROW_BITS
+    # Samples that tie in a leaf then come by id, which is how they are kept.
+    order[: len(order) // LEAF * LEAF].reshape(-1, LEAF).sort()
+    return order
 
 
 def rows_by_leaf(order: np.ndarray) -> np.ndarray:

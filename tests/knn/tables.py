@@ -190,7 +190,7 @@ def edit_at_random(random, samples, table):
 
 def assert_as_scan(samples, table, items, settings, where=NO_FILTER):
     """To the last bit, and quick enough to try hundreds of items."""
-    unindexed = Samples(replace(samples.body, index=None), samples.rows, samples._moments)
+    unindexed = Samples(replace(samples.body, index=None, distinct=None), samples.rows, samples._moments)
     found, scanned = (
         classify(s, items, settings, table.weights, LABEL_RANK, show=0, where=where)
         for s in (samples, unindexed)

@@ -1,5 +1,6 @@
 """Every way of searching gives the reference's voters and label."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from classifier.knn import index, search, steps
 from classifier.knn.answers import classify, classify_variants
+from classifier.knn.samples import Samples
 from classifier.knn.settings import SCALINGS, VOTES, Settings
 from classifier.knn.split import ROWS, Split
 from tests.knn.tables import (
@@ -207,3 +209,21 @@ def test_repeated_rows_are_searched_for_once_and_get_their_own_answers(grouped, 
         alone = outcomes(some, [variant])[0]
         for name in ("label", "tie_rule", "voter_count", "reach", "own_share", "squared_shares"):
             assert together[name][number, some] == pytest.approx(alone[name]), name
+
+
+def test_many_callers_share_the_threads_and_each_gets_its_own_answers(monkeypatch):
+    monkeypatch.setattr(search, "_CELLS_WORTH_A_THREAD", 1)
+    monkeypatch.setattr(search, "_CELLS_LEFT_TO_CALLER", 1_000_000)
+    random = np.random.default_rng(0)
+    table = Table.of(random, correlated(random, 20_000, 3))
+    samples, items = table.samples().indexed(Settings(), table.weights), random_items(random, table, 1000)
+
+    def reaches(among, start, stop):
+        return classify(among, items[start:stop], Settings(), table.weights, LABEL_RANK, show=0).reach
+
+    expected = reaches(Samples(replace(samples.body, index=None)), 0, 1000)
+    ranges = np.sort(random.integers(1000, size=(300, 2)))
+    with ThreadPoolExecutor(6) as callers:
+        found = callers.map(lambda ends: reaches(samples, *ends), ranges)
+        for (start, stop), each in zip(ranges, found, strict=True):
+            np.testing.assert_array_equal(each, expected[start:stop])

@@ -1,10 +1,13 @@
 """Items that lie close together are searched as a group, so that a leaf is fetched once for them all."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from classifier.knn.kernels.distance import GapRules
+from classifier.knn.kernels.compiler import Record, step
+from classifier.knn.kernels.distance import COSINE, GapRules
+from classifier.knn.kernels.sketch import Sketch, set_limit
 from classifier.knn.kernels.steps import StepSums
 from classifier.knn.kernels.subsets import Selection
 
@@ -53,3 +56,10 @@ class Group(NamedTuple):
     shortlist: Shortlist
     placing: np.ndarray  # for `fill_places`
     digit_starts: np.ndarray  # for sorting the queue
+
+
+@step
+def limit_to_reach(sketch: Sketch, batch: ItemBatch, cutoff: Record, reach: float) -> None:
+    if batch.rules.metric == COSINE and reach >= 0:
+        reach = math.sqrt(2 * reach) + batch.drift
+    set_limit(sketch, cutoff, reach)

@@ -1,18 +1,17 @@
 """Searches one leaf for a group of items: bounds all its samples, and measures those that pass."""
 
-import math
 
 import numpy as np
 
 from classifier.knn.kernels.blocks import Blocks, add_block
 from classifier.knn.kernels.bounds import leaf_bounds
-from classifier.knn.kernels.compiler import Record, step
-from classifier.knn.kernels.distance import COSINE, distance_to
-from classifier.knn.kernels.group import Group, ItemBatch
+from classifier.knn.kernels.compiler import step
+from classifier.knn.kernels.distance import distance_to
+from classifier.knn.kernels.group import Group, ItemBatch, limit_to_reach
 from classifier.knn.kernels.machine import bit_count, prefetch
 from classifier.knn.kernels.nearest import CACHED_CELLS, Found, SampleArrays, offer, prefetch_row
 from classifier.knn.kernels.shortlist import list_leaf
-from classifier.knn.kernels.sketch import Sketch, goes_by_steps, set_limit
+from classifier.knn.kernels.sketch import Sketch, goes_by_steps
 from classifier.knn.kernels.steps import LEAF, least_steps, sum_steps
 from classifier.knn.kernels.subsets import (
     EVERY_LANE,
@@ -64,13 +63,6 @@ def _prefetch_values(samples: SampleArrays, leaf: int) -> None:
 def _prefetch_row(samples: SampleArrays, selection: Selection, leaf: int, key: int) -> None:
     if samples.values.shape[1] > _NARROW or len(selection.rows):
         prefetch_row(samples, row_at(selection, leaf, key & LANE_BITS))
-
-
-@step
-def limit_to_reach(sketch: Sketch, batch: ItemBatch, cutoff: Record, reach: float) -> None:
-    if batch.rules.metric == COSINE and reach >= 0:
-        reach = math.sqrt(2 * reach) + batch.drift
-    set_limit(sketch, cutoff, reach)
 
 
 @step

@@ -6,8 +6,8 @@ from classifier.knn.kernels.blocks import Blocks, prepare_blocks, step_worth
 from classifier.knn.kernels.bounds import box_bounds
 from classifier.knn.kernels.compiler import kernel, step
 from classifier.knn.kernels.distance import distance_to, gives_a_value
-from classifier.knn.kernels.group import ENTRY, FLOOR, NODE, Group, ItemBatch
-from classifier.knn.kernels.leaves import limit_to_reach, prefetch_bounds, search_leaf
+from classifier.knn.kernels.group import ENTRY, FLOOR, NODE, Group, ItemBatch, limit_to_reach
+from classifier.knn.kernels.leaves import prefetch_bounds, search_leaf
 from classifier.knn.kernels.machine import prefetch, prefetch_to_write
 from classifier.knn.kernels.nearest import Found, SampleArrays, check_guess, drop_out_of_reach, offer
 from classifier.knn.kernels.queue import Queue, arrange, take, waiting

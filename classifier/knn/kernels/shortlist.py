@@ -9,10 +9,10 @@ import numpy as np
 
 from classifier.knn.kernels.compiler import step
 from classifier.knn.kernels.distance import distance_to
-from classifier.knn.kernels.group import Group, ItemBatch
+from classifier.knn.kernels.group import Group, ItemBatch, limit_to_reach
 from classifier.knn.kernels.machine import bit_count, lowest_bit
 from classifier.knn.kernels.nearest import Found, SampleArrays, offer, prefetch_row
-from classifier.knn.kernels.sketch import Sketch, goes_by_steps, likely_distance, set_limit
+from classifier.knn.kernels.sketch import Sketch, goes_by_steps, likely_distance
 from classifier.knn.kernels.steps import LEAF, step_slack
 from classifier.knn.kernels.subsets import EVERY_LANE, row_at
 from classifier.knn.kernels.vectors import (
@@ -33,7 +33,8 @@ from classifier.knn.kernels.vectors import (
 
 # Each column keeps the least bound seen in its lanes, so n samples lie within the n-th least of them.
 COLUMNS = LEAF // 4
-MOST_GUESSED = 12
+# With fewer or more samples wanted, guessing took longer on real tables than it saved.
+WORTH_GUESSING = range(2, 11)
 LISTED = 32
 # Written whether or not there are so many, which spares the processor a branch that it cannot predict.
 LISTED_AT_ONCE = 4
@@ -67,7 +68,7 @@ def _guess(
         slot = group.interested[turn]
         reach = likely_distance(group.cutoffs[slot], group.distances[slot])
         found.reach[slot] = reach = reach if reach < found.reach[slot] else found.reach[slot]
-        set_limit(sketch, group.cutoffs[slot], reach)
+        limit_to_reach(sketch, batch, group.cutoffs[slot], reach)
 
 
 @step

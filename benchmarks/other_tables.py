@@ -1,4 +1,4 @@
-"""The engine benchmark again, on small real tables outside the seven workloads."""
+"""The engine benchmark again, on more real tables that the search was profiled on."""
 
 from functools import partial
 
@@ -6,6 +6,8 @@ import pandas as pd
 
 from benchmarks.engine import compare
 from benchmarks.measure import corpus_file
+from benchmarks.r_tables import shuffled_from_r
+from benchmarks.real_tables import as_numbers
 from benchmarks.workloads import Workload, mlbench
 
 
@@ -15,6 +17,10 @@ def from_corpus(name: str, samples: int) -> Workload:
     return Workload.split(frame.select_dtypes("number").to_numpy(float), labels, samples)
 
 
+def from_r(*source: str) -> Workload:
+    return as_numbers(shuffled_from_r(*source))
+
+
 def main() -> None:
     compare(
         {
@@ -22,5 +28,10 @@ def main() -> None:
             "Churn, numeric features": partial(from_corpus, "churn", 3000),
             "DNA": partial(mlbench, "DNA", "Class", 2000),
             "Dry beans": partial(from_corpus, "bean", 3000),
+            "flchain": partial(from_r, "flchain", "survival", "d[1:8]", "d$death"),
+            "Chem97": partial(
+                from_r, "Chem97", "mlmRev", "d[c('lea', 'gender', 'age', 'gcsescore')]", "d$score"
+            ),
+            "Fertility": partial(from_r, "Fertility", "AER", "d[-1]", "d$morekids"),
         }
     )
