@@ -17,7 +17,7 @@ from classifier.knn.kernels.blocks import Blocks
 from classifier.knn.kernels.distance import COSINE, FACTOR
 from classifier.knn.kernels.group import ItemBatch
 from classifier.knn.kernels.nearest import Found
-from classifier.knn.kernels.queue import SORTED, TAKEN, Queue
+from classifier.knn.kernels.queue import FEW_ITEMS, SORTED, TAKEN, Queue
 from classifier.knn.kernels.search import answer_items
 from classifier.knn.kernels.seats import NEIGHBOUR
 from classifier.knn.kernels.shortlist import WORTH_GUESSING
@@ -228,7 +228,13 @@ class Search:
 
 def _queue(order: np.ndarray, items: int, cells: int) -> Queue:
     """`items` is the number to place, and `cells` the most that one item's search can read."""
-    return Queue(order, np.empty(items, np.int64), np.zeros(4, np.int64), CORES, _CELLS_IN_A_CALL // cells)
+    return Queue(
+        order,
+        np.empty(items if len(order) > FEW_ITEMS else 0, np.int64),
+        np.zeros(4, np.int64),
+        CORES,
+        _CELLS_IN_A_CALL // cells,
+    )
 
 
 def _group_size(sketch: Sketch, blocks: Blocks) -> int:
@@ -236,4 +242,4 @@ def _group_size(sketch: Sketch, blocks: Blocks) -> int:
     axes = sketch.leaves.shape[1]
     if len(blocks.spans) or (48 <= axes <= 2048 and not len(sketch.rotation)):
         return 128
-    return 16 if axes < 12 else 24 if axes < 48 else 96 if axes < 128 else 32
+    return 24 if axes < 48 else 96 if axes < 128 else 32

@@ -64,6 +64,7 @@ def _group(sizes: Sizes) -> Group:
         keys=np.empty(slots, np.int64),
         rows=np.empty(slots, np.int64),
         distances=np.empty(slots),
+        homes=np.empty(slots, np.int64),
         path=np.empty((MAX_LEVELS, 3), np.int64),
         interested=np.empty(slots, np.uint32),
         work=StepSums(

@@ -12,6 +12,7 @@ from classifier.knn.kernels.steps import StepSums
 from classifier.knn.kernels.subsets import Selection
 
 MAX_LEVELS = 8
+NO_HOME = -1
 NODE, FLOOR, ENTRY = range(3)
 
 
@@ -50,6 +51,7 @@ class Group(NamedTuple):
     keys: np.ndarray  # [slot] that of the lane to measure next
     rows: np.ndarray  # [slot] the sample just measured
     distances: np.ndarray  # [slot] to that sample
+    homes: np.ndarray  # [slot] a leaf near the item; or NO_HOME, in every slot
     path: np.ndarray  # [level, NODE or FLOOR or ENTRY]
     interested: np.ndarray  # the slots for which the child being visited is within the limit
     work: StepSums

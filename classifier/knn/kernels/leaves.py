@@ -1,6 +1,5 @@
 """Searches one leaf for a group of items: bounds all its samples, and measures those that pass."""
 
-
 import numpy as np
 
 from classifier.knn.kernels.blocks import Blocks, add_block

@@ -9,19 +9,19 @@ import numpy as np
 
 from classifier.knn.kernels.bounds import outside
 from classifier.knn.kernels.compiler import step
-from classifier.knn.kernels.group import Group, ItemBatch
+from classifier.knn.kernels.group import NO_HOME, Group, ItemBatch
 from classifier.knn.kernels.machine import fetch_add, yield_core
 from classifier.knn.kernels.sketch import FAN, PLACED_TOGETHER, Sketch, children_below, fill_places
 from classifier.knn.kernels.split import ROW_BITS
 from classifier.knn.kernels.steps import ITEM, fill_words
-from classifier.knn.kernels.subsets import BODY, NO_SUBSET, subset_of
+from classifier.knn.kernels.subsets import BODY, subset_of
 from classifier.knn.kernels.vectors import LANE_BITS, as_keys, filled, if_blank, next_key
 
 # The fields of `Queue.progress`. All but SORTED count items.
 TO_PLACE, PLACED, SORTED, TAKEN = range(4)
 DIGIT_BITS = 8
 # So few items are searched in the order given.
-_FEW_ITEMS = 4
+FEW_ITEMS = 4
 _LOCATING_AXES = 32
 _TURNS = 4
 _PLACED_AT_ONCE = 4 * PLACED_TOGETHER
@@ -31,7 +31,7 @@ class Queue(NamedTuple):
     """The items to answer, which threads share."""
 
     order: np.ndarray
-    leaves: np.ndarray  # [item of the batch] one that is near it; then room to sort in
+    leaves: np.ndarray  # one near each item of the batch, or empty. Once sorted, they go as `order` does
     progress: np.ndarray  # starts as 0
     threads: int
     most: int  # about how many a thread answers in one call, which nothing can interrupt
@@ -73,7 +73,7 @@ def _sort(sketch: Sketch, batch: ItemBatch, queue: Queue, starts: np.ndarray) ->
     entries, spare, used = queue.order, queue.leaves[: len(queue.order)], 0
     for place in range(len(entries)):
         item = np.uint32(entries[place])
-        key = (subset_of(batch.selection, item, BODY) - NO_SUBSET) * max(len(sketch.leaves), 1)
+        key = subset_of(batch.selection, item, BODY) * max(len(sketch.leaves), 1)
         key = (key + queue.leaves[item]) & ROW_BITS
         entries[place], used = key << 32 | item, used | key
     shift = 32
@@ -81,13 +81,14 @@ def _sort(sketch: Sketch, batch: ItemBatch, queue: Queue, starts: np.ndarray) ->
         _sort_by_digit(entries, shift, starts, spare)
         entries, spare, shift, used = spare, entries, shift + DIGIT_BITS, used >> DIGIT_BITS
     for place in range(len(entries)):
-        queue.order[place] = entries[place] & ROW_BITS
+        entry = entries[place]
+        queue.order[place], queue.leaves[place] = entry & ROW_BITS, entry >> 32
 
 
 @step
 def arrange(sketch: Sketch, batch: ItemBatch, queue: Queue, group: Group) -> None:
     """Returns once the queue is ready. The thread that places the last item sorts them."""
-    count, sorting = len(batch.items), len(queue.order) > _FEW_ITEMS
+    count, sorting = len(batch.items), len(queue.leaves) > 0
     while not fetch_add(queue.progress, (SORTED,), 0):
         start = fetch_add(queue.progress, (TO_PLACE,), _PLACED_AT_ONCE)
         if start >= count:
@@ -105,6 +106,12 @@ def arrange(sketch: Sketch, batch: ItemBatch, queue: Queue, group: Group) -> Non
             if sorting:
                 _sort(sketch, batch, queue, group.digit_starts)
             fetch_add(queue.progress, (SORTED,), 1)
+
+
+@step
+def home_of(batch: ItemBatch, queue: Queue, place: int) -> int:
+    """A leaf near the item at this place in the order. Under a filter it may hold nothing that qualifies."""
+    return queue.leaves[place] if len(queue.leaves) and not len(batch.selection.wanted) else NO_HOME
 
 
 @step

@@ -3,125 +3,23 @@
 import numpy as np
 
 from classifier.knn.kernels.blocks import Blocks, prepare_blocks, step_worth
-from classifier.knn.kernels.bounds import box_bounds
 from classifier.knn.kernels.compiler import kernel, step
 from classifier.knn.kernels.distance import distance_to, gives_a_value
-from classifier.knn.kernels.group import ENTRY, FLOOR, NODE, Group, ItemBatch, limit_to_reach
-from classifier.knn.kernels.leaves import prefetch_bounds, search_leaf
+from classifier.knn.kernels.group import Group, ItemBatch, limit_to_reach
 from classifier.knn.kernels.machine import prefetch, prefetch_to_write
 from classifier.knn.kernels.nearest import Found, SampleArrays, check_guess, drop_out_of_reach, offer
-from classifier.knn.kernels.queue import Queue, arrange, take, waiting
+from classifier.knn.kernels.queue import Queue, arrange, home_of, take, waiting
 from classifier.knn.kernels.shortlist import measure_lists, start_list
-from classifier.knn.kernels.sketch import FAN, NO_LIMIT, Sketch, children_below, prepare_query
-from classifier.knn.kernels.steps import LEAF, MAX_STEPS
+from classifier.knn.kernels.sketch import Sketch, prepare_query
+from classifier.knn.kernels.steps import MAX_STEPS
 from classifier.knn.kernels.subsets import (
     BODY,
-    EVERY_LANE,
     TAIL,
     Selection,
-    child_entry,
-    mask_of,
     subset_of,
 )
-from classifier.knn.kernels.vectors import (
-    LANE_BITS,
-    as_keys,
-    beyond,
-    filled,
-    last_key,
-    lesser,
-    load,
-    next_key,
-    only,
-    store,
-)
+from classifier.knn.kernels.tree import search_tree
 from classifier.knn.kernels.vote import Poll, Results, decide
-
-# Leaves as few as this stay in the cache.
-_CACHED_LEAVES = 2048
-
-
-@step
-def _open_node(
-    sketch: Sketch, group: Group, slots: int, interested: int, level: int, node: int, mask: np.uint64
-) -> None:
-    least = filled(np.float32(np.inf), FAN)
-    for slot in range(slots):
-        store(group.bounds, (level, slot, 0), least)
-    for turn in range(interested):
-        slot = group.interested[turn]
-        cutoff = group.cutoffs[slot]
-        bounds = box_bounds(cutoff.form, sketch, sketch.level_starts[level] + node, group.queries[slot])
-        store(group.bounds, (level, slot, 0), bounds)
-        least = lesser(beyond(bounds, cutoff.limit), least)
-    store(group.bounds, (level, slots, 0), as_keys(least if mask == EVERY_LANE else only(least, mask)))
-    group.path[level, NODE], group.path[level, FLOOR] = node, 0
-
-
-@step
-def _list_interested(group: Group, slots: int, level: int, lane: int) -> int:
-    count, bounds = np.uint64(0), group.bounds[np.uint64(level)]
-    for slot in range(np.uint64(slots)):
-        group.interested[count] = slot
-        count += np.uint64(bounds[slot, np.uint64(lane)] <= group.cutoffs[slot].limit)
-    return np.int64(count).item()
-
-
-@step
-def _leaf_after(group: Group, slots: int, leaf: int) -> int:
-    """The leaf that may be visited after this one; itself if its node has no more."""
-    key = next_key(load(group.bounds, (0, slots, 0), FAN), group.path[0, FLOOR])
-    return group.path[0, NODE] * FAN + (key & LANE_BITS) if key <= last_key(np.float32(NO_LIMIT)) else leaf
-
-
-@step
-def _search_tree(
-    samples: SampleArrays,
-    sketch: Sketch,
-    blocks: Blocks,
-    batch: ItemBatch,
-    members: np.ndarray,
-    group: Group,
-    found: Found,
-) -> None:
-    """Depth first, and nearest child first."""
-    slots = interested = len(members)
-    levels = level = len(sketch.level_starts)
-    child, entry = np.int64(0).item(), subset_of(batch.selection, members[0], BODY)
-    while entry >= 0:
-        if interested and level > 0:
-            level -= 1
-            _open_node(sketch, group, slots, interested, level, child, mask_of(batch.selection, entry))
-            group.path[level, ENTRY] = entry
-        elif interested:
-            spare = max((child + 1) * LEAF - len(samples.ids), 0)
-            mask = mask_of(batch.selection, entry) & (EVERY_LANE >> np.uint64(spare))
-            if len(sketch.leaves) > _CACHED_LEAVES and mask == EVERY_LANE:
-                prefetch_bounds(sketch, _leaf_after(group, slots, child))
-            search_leaf(samples, sketch, blocks, batch, members, group, found, interested, child, mask)
-        key = next_key(load(group.bounds, (level, slots, 0), FAN), group.path[level, FLOOR])
-        while key > last_key(np.float32(NO_LIMIT)) or (
-            not interested and key > _last_key_wanted(group, slots)
-        ):
-            level += 1
-            if level == levels:
-                return
-            key = next_key(load(group.bounds, (level, slots, 0), FAN), group.path[level, FLOOR])
-        group.path[level, FLOOR] = key + 1
-        lane = key & LANE_BITS
-        child = group.path[level, NODE] * FAN + lane
-        entry = child_entry(batch.selection, group.path[level, ENTRY], lane)
-        interested = (
-            _list_interested(group, slots, level, lane) if child < children_below(sketch, level) else 0
-        )
-
-
-@step
-def _last_key_wanted(group: Group, slots: int) -> int:
-    key = -1
-    for slot in range(slots):
-        key = max(key, last_key(group.cutoffs[slot].limit))
-    return key
 
 
 @step
@@ -153,7 +51,6 @@ def _start_item(
     found.left_out[slot] = batch.left_out[item] if len(batch.left_out) else -1
     limit_to_reach(sketch, batch, cutoff, found.reach[slot])
     start_list(group, slot)
-    group.interested[slot] = slot
 
 
 @step
@@ -204,8 +101,9 @@ def answer_items(
             if start + slot < stop:
                 _prefetch_item(batch, results, queue.order[np.uint64(start + slot)])
             _start_item(sketch, blocks, batch, group, found, slot, members[slot])
+            group.homes[slot] = home_of(batch, queue, start - len(members) + slot)
         if len(sketch.leaves):
-            _search_tree(samples, sketch, blocks, batch, members, group, found)
+            search_tree(samples, sketch, blocks, batch, members, group, found)
         if batch.guessed:
             measure_lists(samples, batch, members, group, found)
         for slot in range(np.uint32(len(members))):
