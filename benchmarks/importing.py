@@ -36,7 +36,7 @@ def main() -> None:
                 _mb(size),
                 duration(baseline),
                 duration(seconds),
-                f"{seconds / baseline:.1f}",
+                f"{seconds / baseline:.2f}",
                 _mb(memory),
                 f"{memory / size:.1f}",
             ]

@@ -34,8 +34,8 @@ def duration(seconds: float) -> str:
 
 
 def ratio(baseline: float, ours: float) -> str:
-    """How many times faster we are, given both times."""
-    return f"{baseline / ours:.1f}"
+    """How many times faster we are, given both times. Near 1, a second decimal shows who won."""
+    return f"{baseline / ours:.{2 if baseline < 2 * ours else 1}f}"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
