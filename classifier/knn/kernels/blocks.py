@@ -24,24 +24,21 @@ from classifier.knn.kernels.compiler import Record, kernel, step
 from classifier.knn.kernels.distance import CHEBYSHEV, EUCLIDEAN, FACTOR, LANES, typical_difference
 from classifier.knn.kernels.group import Group
 from classifier.knn.kernels.machine import prefetch
+from classifier.knn.kernels.reductions import any_within, largest, smallest, total
 from classifier.knn.kernels.sketch import EVEN
 from classifier.knn.kernels.steps import ANY_SUM, LEAF, StepSums
 from classifier.knn.kernels.subsets import EVERY_LANE
 from classifier.knn.kernels.vectors import (
     add_byte_products,
-    any_within,
     as_floats,
     filled,
     greater,
-    largest,
     lesser,
     load,
     load_first,
     only,
     root,
-    smallest,
     store,
-    total,
     widened,
 )
 

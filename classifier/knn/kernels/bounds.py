@@ -9,6 +9,7 @@ import numpy as np
 
 from classifier.knn.kernels.compiler import step
 from classifier.knn.kernels.distance import CAP, CHEBYSHEV, EUCLIDEAN, FACTOR, MANHATTAN
+from classifier.knn.kernels.reductions import any_within
 from classifier.knn.kernels.sketch import (
     EVEN,
     FAN,
@@ -23,7 +24,6 @@ from classifier.knn.kernels.sketch import (
 from classifier.knn.kernels.steps import LEAF, MAX_STEPS
 from classifier.knn.kernels.vectors import (
     TWO_SUMS,
-    any_within,
     filled,
     greater,
     half_as_floats,

@@ -17,19 +17,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from classifier.knn.kernels.compiler import kernel, step, subroutine
+from classifier.knn.kernels.reductions import any_blank, largest, total
 from classifier.knn.kernels.vectors import (
-    any_blank,
     filled,
     greater,
     if_blank,
-    largest,
     lesser,
     load,
     load_first,
     multiply_add,
     root,
     store,
-    total,
     zero_within,
 )
 

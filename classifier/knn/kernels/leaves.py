@@ -9,25 +9,12 @@ from classifier.knn.kernels.distance import distance_to
 from classifier.knn.kernels.group import Group, ItemBatch, limit_to_reach
 from classifier.knn.kernels.machine import bit_count, prefetch
 from classifier.knn.kernels.nearest import CACHED_CELLS, Found, SampleArrays, offer, prefetch_row
+from classifier.knn.kernels.reductions import LANE_BITS, any_within, as_keys, last_key, next_key
 from classifier.knn.kernels.shortlist import list_leaf
 from classifier.knn.kernels.sketch import Sketch, goes_by_steps
 from classifier.knn.kernels.steps import LEAF, least_steps, sum_steps
-from classifier.knn.kernels.subsets import (
-    EVERY_LANE,
-    Selection,
-    row_at,
-)
-from classifier.knn.kernels.vectors import (
-    LANE_BITS,
-    any_within,
-    as_keys,
-    filled,
-    last_key,
-    load,
-    next_key,
-    only,
-    store,
-)
+from classifier.knn.kernels.subsets import EVERY_LANE, Selection, row_at
+from classifier.knn.kernels.vectors import filled, load, only, store
 
 _NARROW = 6
 # The processor fetches the rest of a longer leaf unasked.

@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from classifier.knn.kernels.vectors import INT32, address_of, intrinsic
+from classifier.knn.kernels.llvm import INT32, address_of, intrinsic
 
 
 @intrinsic

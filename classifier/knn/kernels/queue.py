@@ -11,11 +11,12 @@ from classifier.knn.kernels.bounds import outside
 from classifier.knn.kernels.compiler import step
 from classifier.knn.kernels.group import NO_HOME, Group, ItemBatch
 from classifier.knn.kernels.machine import fetch_add, yield_core
+from classifier.knn.kernels.reductions import LANE_BITS, as_keys, next_key
 from classifier.knn.kernels.sketch import FAN, PLACED_TOGETHER, Sketch, children_below, fill_places
 from classifier.knn.kernels.split import ROW_BITS
 from classifier.knn.kernels.steps import ITEM, fill_words
 from classifier.knn.kernels.subsets import BODY, subset_of
-from classifier.knn.kernels.vectors import LANE_BITS, as_keys, filled, if_blank, next_key
+from classifier.knn.kernels.vectors import filled, if_blank
 
 # The fields of `Queue.progress`. All but SORTED count items.
 TO_PLACE, PLACED, SORTED, TAKEN = range(4)

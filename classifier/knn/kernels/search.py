@@ -12,12 +12,7 @@ from classifier.knn.kernels.queue import Queue, arrange, home_of, take, waiting
 from classifier.knn.kernels.shortlist import measure_lists, start_list
 from classifier.knn.kernels.sketch import Sketch, prepare_query
 from classifier.knn.kernels.steps import MAX_STEPS
-from classifier.knn.kernels.subsets import (
-    BODY,
-    TAIL,
-    Selection,
-    subset_of,
-)
+from classifier.knn.kernels.subsets import BODY, TAIL, Selection, subset_of
 from classifier.knn.kernels.tree import search_tree
 from classifier.knn.kernels.vote import Poll, Results, decide
 

@@ -12,24 +12,19 @@ from classifier.knn.kernels.distance import distance_to
 from classifier.knn.kernels.group import Group, ItemBatch, limit_to_reach
 from classifier.knn.kernels.machine import bit_count, lowest_bit
 from classifier.knn.kernels.nearest import Found, SampleArrays, offer, prefetch_row
+from classifier.knn.kernels.reductions import (
+    LANE_BITS,
+    as_keys,
+    lanes_within,
+    last_key,
+    lesser_half,
+    next_key,
+    nth_least,
+)
 from classifier.knn.kernels.sketch import Sketch, goes_by_steps, likely_distance
 from classifier.knn.kernels.steps import LEAF, step_slack
 from classifier.knn.kernels.subsets import EVERY_LANE, row_at
-from classifier.knn.kernels.vectors import (
-    LANE_BITS,
-    as_keys,
-    filled,
-    lanes_within,
-    last_key,
-    least_of,
-    lesser_half,
-    load,
-    next_key,
-    nth_least,
-    only,
-    root,
-    store,
-)
+from classifier.knn.kernels.vectors import filled, least_of, load, only, root, store
 
 # Each column keeps the least bound seen in its lanes, so n samples lie within the n-th least of them.
 COLUMNS = LEAF // 4

@@ -26,19 +26,17 @@ import numpy as np
 
 from classifier.knn.kernels.compiler import Record, kernel, step
 from classifier.knn.kernels.distance import CAP, COUNTS_AS_ZERO, EUCLIDEAN, FACTOR, LANES, typical_difference
+from classifier.knn.kernels.reductions import largest, smallest, total
 from classifier.knn.kernels.steps import MAX_STEPS, squared_steps, step_slack
 from classifier.knn.kernels.vectors import (
     filled,
     greater,
     if_blank,
-    largest,
     lesser,
     load,
     load_first,
     multiply_add,
-    smallest,
     store,
-    total,
 )
 
 FAN = 16

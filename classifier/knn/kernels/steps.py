@@ -12,10 +12,10 @@ import numpy as np
 
 from classifier.knn.kernels.compiler import kernel, step
 from classifier.knn.kernels.machine import prefetch
+from classifier.knn.kernels.reductions import any_within
 from classifier.knn.kernels.vectors import (
     TWO_SUMS,
     add_products,
-    any_within,
     as_floats,
     filled,
     greater,

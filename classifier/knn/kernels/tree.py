@@ -8,21 +8,11 @@ from classifier.knn.kernels.compiler import step
 from classifier.knn.kernels.group import ENTRY, FLOOR, NO_HOME, NODE, Group, ItemBatch
 from classifier.knn.kernels.leaves import prefetch_bounds, search_leaf
 from classifier.knn.kernels.nearest import Found, SampleArrays
+from classifier.knn.kernels.reductions import LANE_BITS, as_keys, last_key, next_key
 from classifier.knn.kernels.sketch import FAN, NO_LIMIT, Sketch, children_below
 from classifier.knn.kernels.steps import LEAF
 from classifier.knn.kernels.subsets import BODY, EVERY_LANE, Selection, child_entry, mask_of, subset_of
-from classifier.knn.kernels.vectors import (
-    LANE_BITS,
-    as_keys,
-    beyond,
-    filled,
-    last_key,
-    lesser,
-    load,
-    next_key,
-    only,
-    store,
-)
+from classifier.knn.kernels.vectors import beyond, filled, lesser, load, only, store
 
 # Leaves as few as this stay in the cache.
 _CACHED_LEAVES = 2048

@@ -13,6 +13,7 @@ from numba import njit
 from classifier.kinds.base import BLOCK_START, CODE
 from classifier.knn.arrays import aligned_empty
 from classifier.knn.kernels.compiler import cached, step
+from classifier.knn.kernels.reductions import total
 from classifier.knn.kernels.vectors import (
     filled,
     greater,
@@ -22,7 +23,6 @@ from classifier.knn.kernels.vectors import (
     multiply_add,
     root,
     store,
-    total,
 )
 from classifier.knn.quality.commonest import commonest_first
 from classifier.knn.split import ROWS, related
