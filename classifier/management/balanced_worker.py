@@ -7,15 +7,18 @@ import select
 import socket
 import time
 from bisect import bisect
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from collections import deque
 from multiprocessing.sharedctypes import RawArray
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
+from django.db import connection
 from gunicorn.arbiter import Arbiter
 from gunicorn.http.message import Request
 from gunicorn.workers.gthread import TConn, ThreadWorker
+
+from classifier.management.lean_http import make_lean
 
 _ABSENT = 2**30
 _PAUSE_SECONDS = 0.0002
@@ -25,21 +28,23 @@ _MOST_PAUSES = 50
 _IN_USE_SECONDS = 1
 _SHED_EVERY_SECONDS = 0.1
 _HEARTBEAT_SECONDS = 1
-_HEAD_START_SECONDS = 0.002
+# A request spends some of its time waiting for a database server, and others can use that.
+_HEAD_START_MILLISECONDS = {"sqlite": 5, "postgresql": 2}
+
+Inbox = SimpleQueue[TConn]
 
 
-class _StaggeredPool(ThreadPoolExecutor):
-    """Gives each request a head start before the next may begin, which is enough for most to finish.
+class _Outcome:
+    """What gunicorn asks of a finished future."""
 
-    Threads that run together pass the interpreter's lock at every query, system call and kernel, and that
-    doubles the cost of a short request.
-    """
+    def __init__(self, kept: object):
+        self._kept = kept
 
-    def submit(self, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        future = super().submit(work, *args, **kwargs)
-        with suppress(TimeoutError):
-            future.exception(_HEAD_START_SECONDS)
-        return future
+    def cancelled(self) -> bool:
+        return False
+
+    def result(self) -> object:
+        return self._kept
 
 
 class BalancedWorker(ThreadWorker):
@@ -47,8 +52,17 @@ class BalancedWorker(ThreadWorker):
     place: int
     _next_heartbeat = _next_shed = 0.0
 
-    def get_thread_pool(self) -> ThreadPoolExecutor:
-        return _StaggeredPool(self.cfg.threads)
+    def run(self) -> None:
+        """Its own threads stand in for gunicorn's pool, whose futures and turns cost a tenth of an answer."""
+        make_lean(self.cfg)
+        self._ready: deque[TConn] = deque()
+        self._idle: list[Inbox] = [SimpleQueue() for _ in range(self.cfg.threads)]
+        for inbox in self._idle:
+            Thread(target=self._serve, args=[inbox], daemon=True).start()
+        self._head_start = _HEAD_START_MILLISECONDS[connection.vendor]
+        self._ended = select.poll()
+        self._ended.register(self.method_queue, select.POLLIN)
+        super().run()
 
     def notify(self) -> None:
         """Called on each turn of the worker's loop. The heartbeat writes to a disk, which may be busy."""
@@ -79,7 +93,43 @@ class BalancedWorker(ThreadWorker):
 
     def enqueue_req(self, conn: TConn) -> None:
         self._publish_count()
-        super().enqueue_req(conn)
+        self._ready.append(conn)
+
+    def wait_for_and_dispatch_events(self, timeout: float) -> None:
+        """Gives each request a head start before the next may begin, which is enough for most to finish.
+
+        Threads that run together pass the interpreter's lock at every query, system call and kernel, and that
+        doubles the cost of a short request.
+        """
+        super().wait_for_and_dispatch_events(0 if self._ready and self._idle else timeout)
+        for _ in range(len(self._ready)):
+            if not self._idle:
+                break
+            # The thread used last still has its database's pages, and its memory in the processor's cache.
+            self._idle.pop().put(self._ready.popleft())
+            if self._ended.poll(self._head_start):
+                self.method_queue.run_callbacks(None)
+
+    def _serve(self, inbox: Inbox) -> None:
+        """A thread's whole life. Closing waits for the client, which in the loop would delay all others."""
+        while True:
+            conn, kept = inbox.get(), False
+            try:
+                if not (kept := self.handle(conn)):
+                    conn.close(graceful=True)
+            except BaseException:
+                self.log.debug("A connection failed as it was closed.", exc_info=True)
+                conn.close()
+            self.method_queue.defer(self._take_back, inbox, conn, kept)
+            # Otherwise an idle thread would hold on to its last request.
+            del conn
+
+    def _take_back(self, inbox: Inbox, conn: TConn, kept: object) -> None:
+        self._idle.append(inbox)
+        if kept:
+            self.finish_request(conn, _Outcome(kept))
+        else:
+            self.nr_conns -= 1
 
     def handle_request(self, req: Request, conn: TConn) -> bool:
         """Shares can still become uneven. The reply then asks the client to connect again."""
@@ -87,18 +137,6 @@ class BalancedWorker(ThreadWorker):
             self._next_shed = now + _SHED_EVERY_SECONDS
             req.force_close()
         return super().handle_request(req, conn)
-
-    def handle(self, conn: TConn) -> object:
-        """Closing waits for the client, so it is done here. In gunicorn's loop it would delay all others."""
-        if not (kept := super().handle(conn)):
-            conn.close(graceful=True)
-        return kept
-
-    def finish_request(self, conn: TConn, fs: Future[object]) -> None:
-        if fs.exception() or fs.result():
-            super().finish_request(conn, fs)
-        else:
-            self.nr_conns -= 1
 
 
 def balancing_options(workers: int) -> dict[str, Any]:

@@ -14,8 +14,10 @@ from threading import Thread
 from typing import Any, NoReturn
 
 import psutil
+from django.core.cache import close_caches
+from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
-from django.db import connection, connections
+from django.db import connection, connections, reset_queries
 from django.urls import reverse
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
@@ -113,6 +115,9 @@ class WebServer(BaseApplication):
 
     def load(self) -> Any:
         application = get_wsgi_application()
+        # The site logs no queries and uses none of Django's caches, so these would find nothing to do.
+        request_started.disconnect(reset_queries)
+        request_finished.disconnect(close_caches)
         # Imports every view, which the workers then share.
         reverse("api:schema")
         connections.close_all()

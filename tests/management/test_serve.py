@@ -1,11 +1,14 @@
 """The real processes: gunicorn, its workers and the job worker."""
 
+import json
 import os
+import select
 import signal
 import socket
 import subprocess
 import sys
 from contextlib import ExitStack
+from http.client import parse_headers
 
 import psutil
 import pytest
@@ -208,3 +211,29 @@ def test_connections_that_one_worker_took_move_to_the_other(tmp_path):
         assert held_after_requests()[0] == 0
         held_up.resume()
         wait_for(lambda: held_after_requests() == [3, 3], pause=0)
+
+
+def test_requests_sent_without_waiting_are_answered_in_order(tmp_path):
+    paths = ["/api/v1/datasets/movies/", "/api/v1/datasets/none/"] * 50
+    with Server(tmp_path, workers=1) as server, connect(server) as link, link.makefile("rb") as replies:
+        link.settimeout(20)
+        link.sendall("".join(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n" for path in paths).encode())
+        statuses = []
+        for _ in paths:
+            statuses.append(replies.readline().split()[1])
+            headers = parse_headers(replies)
+            assert json.loads(replies.read(int(headers["Content-Length"])))
+    assert statuses == [b"200", b"404"] * 50
+
+
+def test_a_request_waits_for_a_thread_only_while_all_are_busy(tmp_path):
+    with Server(tmp_path, workers=1, arguments=["--threads", "2"]) as server:
+        token = server.token()
+        with half_an_upload(server, token):
+            assert server.client().get("datasets/movies/", timeout=20).status_code == 200
+            with half_an_upload(server, token) as second, connect(server) as waiting:
+                waiting.sendall(b"GET /health/ HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                assert not select.select([waiting], [], [], 0.5)[0]
+                second.close()
+                waiting.settimeout(20)
+                assert waiting.recv(100).startswith(b"HTTP/1.1 200")
