@@ -2,10 +2,9 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from classifier.api.codec import encoded_once, limited_list
+from classifier.api.codec import Reply, encoded, limited_list
 from classifier.api.openapi import documented, json_schema
 from classifier.knn.reading.results import Answer, NumberAnswer
 from classifier.services.access import get_dataset
@@ -29,23 +28,23 @@ class Answers(Struct):
 
 class Classify(APIView):
     @documented((Answer, NumberAnswer), request=Item)
-    def post(self, request: Request, slug: str) -> Response:
+    def post(self, request: Request, slug: str) -> Reply:
         """Classify one item. A setting given here holds for this call alone."""
         dataset = get_dataset(user=request.user, slug=slug)
         data = object_with(request.data, Item, what="The request")
-        return Response(
+        return Reply(
             classify_item(dataset=dataset, values=data.get("values"), options=AnswerOptions.parse(data))
         )
 
 
 class ClassifyBatch(APIView):
     @documented(Answers, request=Items)
-    def post(self, request: Request, slug: str) -> Response:
+    def post(self, request: Request, slug: str) -> Reply:
         """Classify many items at one revision. An item that fails gives `error` in its place."""
         dataset = get_dataset(user=request.user, slug=slug)
         data = object_with(request.data, Items, what="The request")
         items = limited_list(request, data.get("items"), "items")
-        answers = classify_items(dataset=dataset, items=items, options=AnswerOptions.parse(data))
+        options = AnswerOptions.parse(data)
+        answers = classify_items(dataset=dataset, items=items, options=options, form=encoded)
         # The request is part of a cycle. Left in it, the items would be walked by each later collection.
-        items.clear()
-        return Response(Answers(encoded_once(answers)))
+        return Reply(Answers(answers), once_sent=items.clear)

@@ -1,12 +1,13 @@
 """JSON in and out, within the limits."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import IO, Any
 
 import msgspec
 import numpy as np
 import orjson
 from django.conf import settings
+from django.http import HttpResponse
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
@@ -82,15 +83,31 @@ class FastJSONRenderer(BaseRenderer):
     charset = None
 
     def render(self, data: Any, *_: Any, **__: Any) -> bytes:
-        return b"" if data is None else msgspec.json.encode(data)
+        return _encode(data)
 
 
-def encoded_once(objects: list[Any]) -> list[msgspec.Raw]:
-    """Each as JSON, for a list that holds the same few objects many times."""
-    ids = list(map(id, objects))
-    distinct = dict(zip(ids, objects, strict=True))
-    encoded = dict(zip(distinct, map(msgspec.Raw, map(msgspec.json.encode, distinct.values())), strict=True))
-    return list(map(encoded.__getitem__, ids))
+class Reply(HttpResponse):
+    """DRF's `Response` is a template that is rendered later, and holds its request in a cycle."""
+
+    def __init__(self, data: Any = None, status: int = 200, *, once_sent: Callable[[], object] | None = None):
+        super().__init__(_encode(data), content_type=FastJSONRenderer.media_type, status=status)
+        if data is None:
+            del self["Content-Type"]
+        self._once_sent = once_sent
+
+    def close(self) -> None:
+        super().close()
+        if self._once_sent:
+            self._once_sent()
+
+
+def encoded(data: Any) -> msgspec.Raw:
+    """For a part that a reply holds many times."""
+    return msgspec.Raw(msgspec.json.encode(data))
+
+
+def _encode(data: Any) -> bytes:
+    return b"" if data is None else msgspec.json.encode(data)
 
 
 class AlwaysJSON(DefaultContentNegotiation):

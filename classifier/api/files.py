@@ -8,9 +8,9 @@ from drf_spectacular.utils import OpenApiParameter
 from msgspec import Meta
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from classifier.api.codec import Reply
 from classifier.api.jobs import JobState, started
 from classifier.api.openapi import documented
 from classifier.errors import BadInput
@@ -49,7 +49,7 @@ class Imports(APIView):
     parser_classes = [MultiPartParser]
 
     @documented(JobState, form=ImportBody, status=202)
-    def post(self, request: Request) -> Response:
+    def post(self, request: Request) -> Reply:
         """Import a table: give `label` to start a dataset, or `dataset` to add to one."""
         file, given = _file_and_options(request, ImportOptions)
         slug = given.pop("dataset", "")
@@ -62,7 +62,7 @@ class ClassifyFile(APIView):
     parser_classes = [MultiPartParser]
 
     @documented(JobState, form=ClassifyBody, status=202)
-    def post(self, request: Request, slug: str) -> Response:
+    def post(self, request: Request, slug: str) -> Reply:
         """Classify every row of a table."""
         dataset = get_dataset(user=request.user, slug=slug)
         file, given = _file_and_options(request, ClassifyOptions)

@@ -3,9 +3,9 @@ from uuid import UUID
 
 from msgspec import Meta, Struct
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from classifier.api.codec import Reply
 from classifier.api.openapi import documented, json_schema
 from classifier.errors import Error
 from classifier.models import Job
@@ -31,20 +31,20 @@ def _describe(job: Job) -> JobState:
     return JobState(job.pk, job.kind, job.state, job.progress, job.result, job.error and Error(**job.error))
 
 
-def started(job: Job) -> Response:
+def started(job: Job) -> Reply:
     """The reply of every route that starts a job."""
-    return Response(_describe(job), 202)
+    return Reply(_describe(job), 202)
 
 
 class OneJob(APIView):
     @documented(JobState)
-    def get(self, request: Request, id: UUID) -> Response:
+    def get(self, request: Request, id: UUID) -> Reply:
         """A job's progress and, once it has ended, its result or error."""
-        return Response(_describe(get_job(user=request.user, job_id=id)))
+        return Reply(_describe(get_job(user=request.user, job_id=id)))
 
 
 class CancelJob(APIView):
     @documented(JobState)
-    def post(self, request: Request, id: UUID) -> Response:
+    def post(self, request: Request, id: UUID) -> Reply:
         """Stop a job that has not ended."""
-        return Response(_describe(cancel_job(user=request.user, job_id=id)))
+        return Reply(_describe(cancel_job(user=request.user, job_id=id)))

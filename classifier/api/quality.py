@@ -1,10 +1,10 @@
 from drf_spectacular.utils import OpenApiParameter
 from msgspec import Struct
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from classifier.api import paging
+from classifier.api.codec import Reply
 from classifier.api.jobs import JobState, started
 from classifier.api.openapi import documented
 from classifier.api.paging import Listing
@@ -51,7 +51,7 @@ class DoubtListing(Listing[DoubtedSample]):
 
 class Tune(APIView):
     @documented(JobState, request=TuningGoal, status=202)
-    def post(self, request: Request, slug: str) -> Response:
+    def post(self, request: Request, slug: str) -> Reply:
         """Find and apply the best settings and weights, as one change that can be undone."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
         goal = object_with(request.data, TuningGoal, what="The request").get("goal", Tuning.Goal.ACCURACY)
@@ -60,42 +60,42 @@ class Tune(APIView):
 
 class Evaluate(APIView):
     @documented(JobState, status=202)
-    def post(self, request: Request, slug: str) -> Response:
+    def post(self, request: Request, slug: str) -> Reply:
         """Answer each sample by the others. The job's result is the `evaluation` that quality/ returns."""
         return started(start_evaluation(user=request.user, dataset=get_dataset(user=request.user, slug=slug)))
 
 
 class Quality(APIView):
     @documented(QualityReport)
-    def get(self, request: Request, slug: str) -> Response:
+    def get(self, request: Request, slug: str) -> Reply:
         """The last evaluation, and what the last tuning changed."""
         with consistent_read():
-            return Response(quality_report(schema_of(get_dataset(user=request.user, slug=slug))))
+            return Reply(quality_report(schema_of(get_dataset(user=request.user, slug=slug))))
 
 
 class Split(APIView):
     @documented(SplitColumns)
-    def get(self, request: Request, slug: str) -> Response:
+    def get(self, request: Request, slug: str) -> Reply:
         """The columns that users have said relate the rows. The evaluation says which were used."""
-        return Response(chosen_columns(get_dataset(user=request.user, slug=slug)))
+        return Reply(chosen_columns(get_dataset(user=request.user, slug=slug)))
 
     @documented(SplitColumns, request=SplitColumns)
-    def patch(self, request: Request, slug: str) -> Response:
+    def patch(self, request: Request, slug: str) -> Reply:
         """Set or clear them, as one change that can be undone."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
         choose_split(user=request.user, dataset=dataset, data=request.data)
-        return Response(chosen_columns(dataset))
+        return Reply(chosen_columns(dataset))
 
 
 class Scores(APIView):
     @documented(ScoresDefinition)
-    def get(self, request: Request, slug: str) -> Response:
+    def get(self, request: Request, slug: str) -> Reply:
         """The scores that tuning fitted, with every term."""
         with consistent_read():
-            return Response(shown_scores(schema_of(get_dataset(user=request.user, slug=slug))))
+            return Reply(shown_scores(schema_of(get_dataset(user=request.user, slug=slug))))
 
     @documented(ScoresDefinition, request=ScoreSwitch)
-    def patch(self, request: Request, slug: str) -> Response:
+    def patch(self, request: Request, slug: str) -> Reply:
         """Switch them off or on, as one change that can be undone."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
         switch_scores(user=request.user, dataset=dataset, data=request.data)
@@ -104,17 +104,17 @@ class Scores(APIView):
 
 class CellSamples(APIView):
     @documented(Listing[StoredSample], parameters=_CELL + paging.PARAMETERS)
-    def get(self, request: Request, slug: str) -> Response:
+    def get(self, request: Request, slug: str) -> Reply:
         """The samples in one cell of the confusion matrix."""
         with consistent_read():
             schema = schema_of(get_dataset(user=request.user, slug=slug))
             page, cursor = cell_samples(schema, request.query_params, size=paging.page_size(request))
-        return Response(Listing(describe_samples(schema, page), paging.next_link(request, cursor)))
+        return Reply(Listing(describe_samples(schema, page), paging.next_link(request, cursor)))
 
 
 class Doubts(APIView):
     @documented(DoubtListing, parameters=paging.PARAMETERS)
-    def get(self, request: Request, slug: str) -> Response:
+    def get(self, request: Request, slug: str) -> Reply:
         """Samples that deserve a second look, most doubtful first, from the last evaluation."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
         with snapshots.pinned(dataset) as snapshot:
@@ -124,19 +124,19 @@ class Doubts(APIView):
                 page = [case.doubt for case in standing(snapshot, page)]
         results = [describe_doubt(each) for each in page]
         if evaluation is None:
-            return Response(DoubtListing(results, link, None, []))
-        return Response(DoubtListing(results, link, evaluation.revision, evaluation.overlapping_labels))
+            return Reply(DoubtListing(results, link, None, []))
+        return Reply(DoubtListing(results, link, evaluation.revision, evaluation.overlapping_labels))
 
 
 class KeepSample(APIView):
     @documented(None, status=204)
-    def post(self, request: Request, slug: str, id: int) -> Response:
+    def post(self, request: Request, slug: str, id: int) -> Reply:
         """Vouch for a sample: it stays out of the doubts while it has its present label or number."""
         keep_sample(user=request.user, dataset=get_dataset(user=request.user, slug=slug), sample_id=id)
-        return Response(status=204)
+        return Reply(status=204)
 
     @documented(None, status=204)
-    def delete(self, request: Request, slug: str, id: int) -> Response:
+    def delete(self, request: Request, slug: str, id: int) -> Reply:
         """Let a kept sample be doubted again."""
         unkeep_sample(user=request.user, dataset=get_dataset(user=request.user, slug=slug), sample_id=id)
-        return Response(status=204)
+        return Reply(status=204)

@@ -1,11 +1,10 @@
 from django.conf import settings
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from classifier.api import paging
-from classifier.api.codec import limited_list
+from classifier.api.codec import Reply, limited_list
 from classifier.api.openapi import documented
 from classifier.api.paging import Listing
 from classifier.models import Role
@@ -36,7 +35,7 @@ class SampleList(APIView):
     @documented(
         Listing[StoredSample], operation_id="datasets_samples_list", parameters=_FILTERS + paging.PARAMETERS
     )
-    def get(self, request: Request, slug: str) -> Response:
+    def get(self, request: Request, slug: str) -> Reply:
         """The samples, in the order of their ids. A wide dataset's pages may be shorter than was asked."""
         user, query = request.user, request.query_params
         with consistent_read():
@@ -45,33 +44,33 @@ class SampleList(APIView):
             page, link = paging.paginate(
                 request, samples, most=max(1, settings.LIMITS.reply_values // schema.layout.width)
             )
-        return Response(Listing(describe_samples(schema, page), link))
+        return Reply(Listing(describe_samples(schema, page), link))
 
     @documented(StoredSample | list[StoredSample], request=SampleInput | list[SampleInput], status=201)
-    def post(self, request: Request, slug: str) -> Response:
+    def post(self, request: Request, slug: str) -> Reply:
         """Add one sample or a list, all or nothing. One whose `key` exists updates that sample."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
         many = isinstance(request.data, list)
         given = limited_list(request, request.data, "samples") if many else [request.data]
         stored = add_samples(user=request.user, dataset=dataset, samples=given)
-        return Response(stored if many else stored[0], 201)
+        return Reply(stored if many else stored[0], 201)
 
 
 class OneSample(APIView):
     @documented(StoredSample)
-    def get(self, request: Request, slug: str, id: int) -> Response:
+    def get(self, request: Request, slug: str, id: int) -> Reply:
         """One sample."""
-        return Response(read_sample(get_dataset(user=request.user, slug=slug), id))
+        return Reply(read_sample(get_dataset(user=request.user, slug=slug), id))
 
     @documented(StoredSample, request=SampleInput)
-    def patch(self, request: Request, slug: str, id: int) -> Response:
+    def patch(self, request: Request, slug: str, id: int) -> Reply:
         """Change the keys given, and within `values` the features given."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
-        return Response(update_sample(user=request.user, dataset=dataset, sample_id=id, data=request.data))
+        return Reply(update_sample(user=request.user, dataset=dataset, sample_id=id, data=request.data))
 
     @documented(None, status=204)
-    def delete(self, request: Request, slug: str, id: int) -> Response:
+    def delete(self, request: Request, slug: str, id: int) -> Reply:
         """Delete the sample. Its id is never given to another."""
         dataset = get_dataset(user=request.user, slug=slug, role=Role.EDITOR)
         delete_samples(user=request.user, dataset=dataset, selection=[get_sample(dataset, id).pk])
-        return Response(status=204)
+        return Reply(status=204)

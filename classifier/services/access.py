@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 
 from classifier.errors import Forbidden, NotFound, SignInNeeded
 from classifier.models import Dataset, Membership, Role
-from classifier.services.database import fetch_rows
+from classifier.services.database import fetch_rows, from_row
 
 
 class Operator:
@@ -22,16 +22,15 @@ Actor = User | AnonymousUser | Operator
 _DEFERRED = ("created", "extra_columns", "import_profile")
 _COLUMNS = [field.attname for field in Dataset._meta.concrete_fields if field.attname not in _DEFERRED]
 _BY_SLUG = f"SELECT {', '.join(_COLUMNS)} FROM {Dataset._meta.db_table} WHERE slug = %s AND state = 'live'"
+_SHARED_ROLE = f"SELECT role FROM {Membership._meta.db_table} WHERE dataset_id = %s AND user_id = %s"
 
 
 def role_of(user: Actor, dataset: Dataset) -> Role:
     if user.is_superuser or (user.pk is not None and user.pk == dataset.owner_id):
         return Role.OWNER
-    shared = None
-    if user.pk is not None:
-        memberships = Membership.objects.filter(dataset=dataset, user_id=user.pk)
-        shared = memberships.values_list("role", flat=True).first()
-    return Role(shared or (Role.VIEWER if dataset.public else Role.NONE))
+    if user.pk is not None and (shared := fetch_rows(_SHARED_ROLE, [dataset.pk, user.pk])):
+        return Role(shared[0][0])
+    return Role.VIEWER if dataset.public else Role.NONE
 
 
 def no_such_dataset() -> NotFound:
@@ -60,7 +59,7 @@ def get_dataset(*, user: Actor, slug: str, role: Role = Role.VIEWER) -> Dataset:
     rows = fetch_rows(_BY_SLUG, [slug]) if slug.isascii() and slug.isprintable() else []
     if not rows:
         raise no_such_dataset()
-    dataset = Dataset.from_db("default", _COLUMNS, rows[0])
+    dataset = from_row(Dataset, _COLUMNS, rows[0])
     require_role(user, dataset, role)
     return dataset
 

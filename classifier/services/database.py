@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from django.db import connection, transaction
-from django.db.models import Func, QuerySet
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.models import Func, Model, QuerySet
+from django.db.models.base import ModelState
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
 
 # Well inside the 32,766 parameters that SQLite takes in one statement.
 IDS_A_QUERY = 10_000
@@ -60,9 +62,23 @@ def consistent_read() -> Iterator[None]:
 
 def fetch_rows(sql: str, params: Sequence[Any]) -> list[tuple[Any, ...]]:
     """For the queries of every answer, where the ORM takes ten times as long to write SQL as to run it."""
-    with connection.cursor() as cursor:
-        cursor.execute(sql, params)
-        return cursor.fetchall()
+    own = connections[DEFAULT_DB_ALIAS]
+    watched = own.queries_logged or own.execute_wrappers
+    if own.vendor != "sqlite" or own.connection is None or own.needs_rollback or watched:
+        with own.cursor() as cursor:
+            cursor.execute(sql, params)
+            return cursor.fetchall()
+    # Django's cursor takes longer than SQLite does to find a row.
+    with own.wrap_database_errors:
+        return own.connection.execute(sql % (("?",) * len(params)), params).fetchall()
+
+
+def from_row(model: type[M], columns: Sequence[str], row: Sequence[Any]) -> M:
+    """As `Model.from_db`, but as quick as unpickling, which it copies. The other fields are deferred."""
+    instance, state = model.__new__(model), ModelState()
+    state.adding, state.db = False, DEFAULT_DB_ALIAS
+    vars(instance).update(zip(columns, row, strict=True), _state=state)
+    return instance
 
 
 @contextmanager

@@ -43,8 +43,9 @@ class Notes:
         self._strangers = {
             column: model.strangers(column, each) for column, each in texts.items() if model.weights[column]
         }
-        of_features = (self._blank | self._unseen | self._constant).any(axis=1)
-        self.noted: np.ndarray = of_features | answers.many_tied | self._few_samples
+        self.noted: np.ndarray = answers.many_tied | self._few_samples
+        if np.count_nonzero(marked := self._blank | self._unseen | self._constant):
+            self.noted |= marked.any(axis=1)
         for item in self._far:
             self.noted[item] = True
         for strange in self._strangers.values():

@@ -1,13 +1,11 @@
 """The engine's answers for a batch of items, with all that is read from them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 from msgspec import UNSET
-from msgspec.structs import replace
 
 from classifier.kinds.base import Texts, Value
 from classifier.kinds.numeric import shown_numbers
@@ -26,6 +24,24 @@ NO_VALUES = "The item gives no value for any feature that counts. Fill in at lea
 
 # A sample's name, values, key and extra columns.
 Stored = tuple[str, dict[str, Value], str | None, dict[str, str]]
+# Makes of an answer what its receiver needs, such as its JSON.
+Form = Callable[[Any], Any]
+
+
+def as_it_is(answer: Any) -> Any:
+    return answer
+
+
+class _Memo(dict[tuple[Any, ...], Any]):
+    """A function's result for each tuple of arguments. `functools.cache` is slow to set up for one item."""
+
+    def __init__(self, function: Callable[..., Any], form: Form):
+        self._function, self._form = function, form
+
+    def __missing__(self, arguments: tuple[Any, ...]) -> Any:
+        answer = self._function(*arguments)
+        formed = self[arguments] = answer and self._form(answer)
+        return formed
 
 
 class Verdicts:
@@ -139,37 +155,52 @@ class Verdicts:
             neighbour.label, neighbour.adjusted, neighbour.adjustments = label, value, adjustments
 
     def describe(
-        self, stored: Mapping[int, Stored] | None = None, *, listing: bool = False, explain: bool = False
-    ) -> list[AnyAnswer | None]:
+        self,
+        stored: Mapping[int, Stored] | None = None,
+        *,
+        listing: bool = False,
+        explain: bool = False,
+        form: Form = as_it_is,
+    ) -> list[Any]:
         """Every item's answer, or None if it has a `problem`. `stored` is what is known of the neighbours.
 
-        Items whose answers are equal may share one object.
+        Items whose answers are equal may share one object, for which `form` is called once.
         """
-        answers = self.answers
-        shared = answers.voter_count.tolist(), answers.qualified.tolist() if self.where else repeat(UNSET)
+        make, columns = self._makings()
         described: list[Any]
-        if self.model.predicts_number:
-            intervals = repeat(None) if self.intervals is None else map(tuple, self.intervals.tolist())
-            geometric = self._estimates.geometric.tolist()
-            described = list(map(self._number_answer, *shared, self.values.tolist(), intervals, geometric))
+        if listing or explain:
+            described, own = [None] * len(self.items), (self.answers.labels >= 0).nonzero()[0]
         else:
-            ties = (answers.tie_rule > 0).tolist()
-            described = list(map(cache(self._label_answer), *shared, answers.ranked_votes, ties))
-        for item in self.noted.tolist():
-            described[item] = replace(described[item], notes=self.notes(item))
-        for item, answer in enumerate(described if listing or explain else ()):
-            if answer:
-                described[item] = replace(answer, neighbours=self.neighbours(item, stored, explain=explain))
-                if explain and isinstance(answer, Answer):
-                    described[item].tie_rule = TIE_RULES.get(answers.tie_rule[item])
+            described = list(map(_Memo(make, form).__getitem__, zip(*columns, strict=True)))
+            own = self.noted
+        for item in own.tolist():
+            answer = make(*[column[item] for column in columns])
+            answer.notes = self.notes(item)
+            if listing or explain:
+                answer.neighbours = self.neighbours(item, stored, explain=explain)
+            if explain and isinstance(answer, Answer):
+                answer.tie_rule = TIE_RULES.get(self.answers.tie_rule[item])
+            described[item] = form(answer)
         return described
 
-    def _label_answer(self, voters: int, qualified: Any, vote: RankedVote, tie: bool) -> AnyAnswer | None:
+    def _makings(self) -> tuple[Callable[..., Any], list[list[Any]]]:
+        """What makes an answer without notes or neighbours, and its arguments as [argument, item]."""
+        answers, count = self.answers, len(self.items)
+        shared = [answers.voter_count.tolist(), answers.qualified.tolist() if self.where else [UNSET] * count]
+        if not self.model.predicts_number:
+            return self._label_answer, [*shared, answers.ranked_votes, answers.tie_rule.tolist()]
+        intervals = [None] * count if self.intervals is None else list(map(tuple, self.intervals.tolist()))
+        geometric = self._estimates.geometric.tolist()
+        return self._number_answer, [*shared, self.values.tolist(), intervals, geometric]
+
+    def _label_answer(self, voters: int, qualified: Any, vote: RankedVote, tie_rule: int) -> AnyAnswer | None:
         if not voters:
             return None
         texts = self.model.label_kind.texts
         votes = [Vote(texts[code], share) for code, share in vote]
-        return self._answer(Answer, voters, qualified, votes[0].label, tie, votes, self._plausible(vote))
+        return self._answer(
+            Answer, voters, qualified, votes[0].label, tie_rule > 0, votes, self._plausible(vote)
+        )
 
     def _number_answer(self, voters: int, qualified: Any, *own: Any) -> AnyAnswer | None:
         return self._answer(NumberAnswer, voters, qualified, *own) if voters else None

@@ -12,7 +12,7 @@ from classifier.kinds.date import Date
 from classifier.kinds.nominal import Nominal
 from classifier.kinds.number_label import NumberLabels
 from classifier.kinds.numeric import Numeric
-from classifier.knn.filters import Choice, Filter, Range
+from classifier.knn.filters import NO_FILTER, Choice, Filter, Range
 from classifier.knn.model import Model
 from classifier.values import LONGEST_SPELLING, fold, listed, quote
 
@@ -49,6 +49,8 @@ def can_filter(kind: Kind) -> bool:
 
 def parse_filter(model: Model, where: object = None, same: object = None) -> Filter:
     """`where` and `same` are JSON values. With neither, the filter is false and lets every sample pass."""
+    if where is None and same is None:
+        return NO_FILTER
     conditions = _conditions(model, {} if where is None else where)
     labels = conditions.pop(_LABEL_CODES, None)
     return Filter(

@@ -2,12 +2,10 @@
 
 import struct
 import time
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
-from itertools import chain, count
 from operator import iadd
 from typing import Annotated, Any
 
@@ -20,7 +18,7 @@ from classifier.errors import BadInput, TooLarge
 from classifier.kinds.base import Value
 from classifier.knn.reading.explanations import MOST_SCORES, MOST_TERMS
 from classifier.knn.reading.results import AnyAnswer
-from classifier.knn.reading.verdicts import NO_VALUES, Stored, Verdicts
+from classifier.knn.reading.verdicts import NO_VALUES, Form, Stored, Verdicts, as_it_is
 from classifier.knn.reading.where import Same, Where, parse_filter
 from classifier.knn.settings import MAX_SHOWN, Settings
 from classifier.models import Dataset
@@ -80,52 +78,59 @@ class _Outdated(Exception):
 
 def classify_item(*, dataset: Dataset, values: object, options: AnswerOptions) -> AnyAnswer:
     """The caller has checked that the user may see the dataset."""
-    (answer,) = _classify(dataset, [values], options, listing=True)
-    if isinstance(answer, BadInput):
-        raise answer
+    (answer,), errors = _classify(dataset, [values], options, listing=True)
+    if errors:
+        raise errors[0]
     return answer
 
 
 def classify_items(
-    *, dataset: Dataset, items: Sequence[object], options: AnswerOptions
-) -> list[AnyAnswer | Failure]:
-    """Neighbours are listed only if the options ask for them."""
-    answers = _classify(dataset, items, options, listing=options.show is not None or options.explain)
-    failures = count(1)
-    return [
-        Failure(each.describe(brief=next(failures) > _FULL_FAILURES)) if isinstance(each, BadInput) else each
-        for each in answers
-    ]
+    *, dataset: Dataset, items: Sequence[object], options: AnswerOptions, form: Form = as_it_is
+) -> list[Any]:
+    """An answer or a `Failure` for each item, in the `form` given. Neighbours are listed on request."""
+    listing = options.show is not None or options.explain
+    answers, errors = _classify(dataset, items, options, listing=listing, form=form)
+    for earlier, (item, error) in enumerate(errors.items()):
+        answers[item] = form(Failure(error.describe(brief=earlier >= _FULL_FAILURES)))
+    return answers
 
 
 def _classify(
-    dataset: Dataset, items: Sequence[object], options: AnswerOptions, *, listing: bool
-) -> list[AnyAnswer | BadInput]:
+    dataset: Dataset, items: Sequence[object], options: AnswerOptions, *, listing: bool, form: Form = as_it_is
+) -> tuple[list[Any], dict[int, BadInput]]:
     # A schema's dataset has none, and then it is looked up.
     evaluation_stamp = vars(dataset).get("evaluation_stamp")
     snapshot = snapshots.current(dataset)
     # Explaining and adjusting read the neighbours' texts, which must be those of the snapshot's revision.
     if not (snapshot.schema.layout.textual and (options.explain or snapshot.schema.dataset.predicts_number)):
         with suppress(_Outdated):
-            return _Reply(snapshot, options, listing, evaluation_stamp).answer(items)
+            return _Reply(snapshot, options, listing, evaluation_stamp, form).answer(items)
     with snapshots.pinned(dataset) as snapshot:
-        return _Reply(snapshot, options, listing, evaluation_stamp).answer(items)
+        return _Reply(snapshot, options, listing, evaluation_stamp, form).answer(items)
 
 
 class _Reply:
     """The answers to one request, within the limits on its time and size."""
 
     def __init__(
-        self, snapshot: Snapshot, options: AnswerOptions, listing: bool, evaluation_stamp: str | None
+        self,
+        snapshot: Snapshot,
+        options: AnswerOptions,
+        listing: bool,
+        evaluation_stamp: str | None,
+        form: Form,
     ):
         self.schema, self.model = snapshot.schema, model_of(snapshot, evaluation_stamp)
         self.settings = options.over(self.schema.settings)
         self.where = parse_filter(self.model, options.where, options.same)
         self.show, self.explain, self.listing = options.show if listing else 0, options.explain, listing
-        self.size = 0
+        self.form, self.size = form, 0
 
-    def answer(self, items: Sequence[object]) -> list[AnyAnswer | BadInput]:
-        """In growing parts, so that a batch that would take too long is refused after a small one."""
+    def answer(self, items: Sequence[object]) -> tuple[list[Any], dict[int, BadInput]]:
+        """Each item's answer, and in order the errors of those that have None.
+
+        It goes in growing parts, so that a batch that would take too long is refused after a small one.
+        """
         shown = min(MAX_SHOWN if self.show is None else self.show, len(self.model.samples))
         width, features = self.schema.layout.stored.width, len(self.schema.names)
         scores = min(len(self.schema.scores), MOST_SCORES)
@@ -134,15 +139,21 @@ class _Reply:
         )
         self._count(len(items) * shown * (5 + width + self.explain * explained))
         seconds = site_settings.LIMITS.batch_seconds
-        answers: list[AnyAnswer | BadInput] = []
+        answers: list[Any] = []
+        errors: dict[int, BadInput] = {}
         began, size = time.monotonic(), 16
         while part := items[len(answers) : len(answers) + size]:
             part_began = time.monotonic()
-            answers += self._answer_part(part)
+            described, failed = self._answer_part(part)
+            for item, error in failed.items():
+                errors[len(answers) + item] = error
+            answers += described
             now, left = time.monotonic(), len(items) - len(answers)
+            if not left:
+                break
             # A short part's time is mostly noise and set-up, so it foretells nothing.
             took = now - part_began
-            if left and took > seconds / 40 and now - began + left * took / size > seconds:
+            if took > seconds / 40 and now - began + left * took / size > seconds:
                 # The first part may have paid for what is prepared once, such as a filter's samples.
                 if len(answers) == len(part):
                     continue
@@ -152,7 +163,7 @@ class _Reply:
             # The engine is quickest with many items at once, so a quick start is followed by all that fit.
             affordable = int(size * seconds / 10 / max(took, 1e-6))
             size = min(max(4 * size, affordable), max(16, _CELLS_AT_ONCE // len(self.model.all_weights)))
-        return answers
+        return answers, errors
 
     def _count(self, values: int) -> None:
         self.size += values
@@ -162,7 +173,7 @@ class _Reply:
                 "Lower show, or send the items to classify-file."
             )
 
-    def _answer_part(self, items: Sequence[object]) -> list[AnyAnswer | BadInput]:
+    def _answer_part(self, items: Sequence[object]) -> tuple[list[Any], dict[int, BadInput]]:
         layout = self.schema.layout
         rows, errors = _parse_items(self.schema, items)
         verdicts = Verdicts(
@@ -175,21 +186,22 @@ class _Reply:
             text_of=lambda item, column: rows[item][layout.places[column]],
         )
         stored = self._stored(verdicts) if self.listing else None
-        described: list[Any] = verdicts.describe(stored, listing=self.listing, explain=self.explain)
-        for item in (verdicts.answers.labels < 0).nonzero()[0].tolist():
-            described[item] = errors.get(item) or _unanswered(verdicts, item)
-        return described
+        described = verdicts.describe(stored, listing=self.listing, explain=self.explain, form=self.form)
+        unanswered = (verdicts.answers.labels < 0).nonzero()[0].tolist()
+        return described, {item: errors.get(item) or _unanswered(verdicts, item) for item in unanswered}
 
     def _stored(self, verdicts: Verdicts) -> dict[int, Stored]:
-        found = (verdicts.answers.neighbours(item)["id"].tolist() for item in range(len(verdicts.items)))
-        ids = Counter(chain.from_iterable(found))
-        rows = sample_columns(list(ids), 'id, name, "key", extra_json, revision, packed, texts_json')
+        answers = verdicts.answers
+        found = [pk for item in range(len(answers)) for pk in answers.neighbours(item)["id"].tolist()]
+        ids = list(set(found))
+        rows = sample_columns(ids, 'id, name, "key", extra_json, revision, packed, texts_json')
         if len(rows) < len(ids) or any(row[4] > self.schema.revision for row in rows):
             raise _Outdated
-        self._count(sum(ids[row[0]] * len(row[3] + (row[6] or "")) for row in rows) // _CHARACTERS_A_VALUE)
+        characters = {row[0]: len(row[3]) + len(row[6] or "") for row in rows}
+        self._count(sum(map(characters.__getitem__, found)) // _CHARACTERS_A_VALUE)
         named = self.schema.named_values([row[5] for row in rows], [row[6] for row in rows])
         return {
-            pk: (name, values, key or None, orjson.loads(extra or "{}"))
+            pk: (name, values, key or None, orjson.loads(extra) if extra else {})
             for (pk, name, key, extra, *_), values in zip(rows, named, strict=True)
         }
 
@@ -218,9 +230,12 @@ def _parse_items(schema: Schema, items: Sequence[object]) -> tuple[Any, dict[int
 
 def _as_numbers(schema: Schema, items: Sequence[Any]) -> np.ndarray | None:
     """Passes a whole batch of what scripts usually send with no Python call for each value."""
-    names = schema.names
-    rows = [list(item.values()) if type(item) is dict and list(item) == names else item for item in items]
-    if set(map(type, rows)) != {list} or set(map(len, rows)) != {len(names)}:
+    names, rows = schema.names, items
+    if set(map(type, rows)) != {list}:
+        rows = [list(row.values()) if type(row) is dict and list(row) == names else row for row in rows]
+        if set(map(type, rows)) != {list}:
+            return None
+    if set(map(len, rows)) != {len(names)}:
         return None
     try:
         cells = convert(reduce(iadd, rows, []), list[float])

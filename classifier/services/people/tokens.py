@@ -3,21 +3,20 @@
 import hashlib
 import secrets
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.contrib.auth.models import User
-from django.db import OperationalError, connection, transaction
+from django.db import OperationalError, transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from classifier.errors import NotFound
 from classifier.models import Invitation, Revocation, Token
-from classifier.services.database import fetch_rows, sqlite_pragmas
+from classifier.services.database import fetch_rows, from_row, sqlite_pragmas
 from classifier.services.inputs import text_field
 
 _COLUMNS = ["id", "is_superuser", "username", "is_active"]
 _BY_DIGEST = (
-    f"SELECT t.id, t.last_used > %s, {', '.join(f'u.{column}' for column in _COLUMNS)} "
+    f"SELECT t.id, t.last_used, {', '.join(f'u.{column}' for column in _COLUMNS)} "
     f"FROM {Token._meta.db_table} t JOIN {User._meta.db_table} u ON u.id = t.user_id "
     "WHERE t.digest = %s AND u.is_active"
 )
@@ -36,17 +35,17 @@ def create_token(*, user: User, name: str) -> str:
 
 
 def user_for_token(secret: str) -> User | None:
-    now = timezone.now()
-    lately = connection.ops.adapt_datetimefield_value(now - _USE_NOTED_EVERY)
-    rows = fetch_rows(_BY_DIGEST, [lately, digest(secret)])
+    rows = fetch_rows(_BY_DIGEST, [digest(secret)])
     if not rows:
         return None
-    token_id, noted_lately, *user = rows[0]
-    if not noted_lately:
+    token_id, last_used, *user = rows[0]
+    now = datetime.now(UTC)
+    # SQLite gives times in UTC, without saying so.
+    if last_used is None or now - last_used.replace(tzinfo=last_used.tzinfo or UTC) >= _USE_NOTED_EVERY:
         # Answers go on while the database is busy or its disk is full. A later request notes the use.
         with suppress(OperationalError), sqlite_pragmas(busy_timeout=0):
             Token.objects.filter(pk=token_id).update(last_used=now)
-    return User.from_db("default", _COLUMNS, user)
+    return from_row(User, _COLUMNS, user)
 
 
 def tokens_of(user: User) -> QuerySet[Token]:

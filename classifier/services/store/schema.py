@@ -188,7 +188,8 @@ class Schema:
 
     def texts(self, texts_json: Sequence[str | None]) -> Texts:
         """Those of stored rows."""
-        places = self.layout.textual
+        if not (places := self.layout.textual):
+            return {}
         texts = unpack_texts(texts_json, [self.features[place].slot for place in places])
         return dict(zip(self.layout.starts[places].tolist(), texts, strict=True))
 
