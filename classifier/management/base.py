@@ -21,8 +21,6 @@ from classifier.models import Dataset, Job
 from classifier.services.access import OPERATOR, Actor
 from classifier.services.installation import startup
 from classifier.services.outages import as_refusal
-from classifier.services.work.job_runs import JOB_KINDS
-from classifier.services.work.jobs import run_job_now
 
 # The most that macOS lets a process ask for.
 _OPEN_FILES = 10_240
@@ -102,6 +100,10 @@ class SiteCommand(BaseCommand):
         user: Actor = OPERATOR,
     ) -> Job:
         """Run a job in this process. It comes back done, or its error is raised."""
+        # These load the engine, which takes a second that most commands can do without.
+        from classifier.services.work.job_runs import JOB_KINDS
+        from classifier.services.work.jobs import run_job_now
+
         with progress_bar(JOB_KINDS[kind].title) as advance:
             job = run_job_now(user=user, kind=kind, dataset=dataset, options=options, on_progress=advance)
         if job.state != Job.State.DONE:

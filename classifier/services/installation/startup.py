@@ -16,7 +16,6 @@ from filelock import FileLock
 
 from classifier.errors import Conflict
 from classifier.models import Installation
-from classifier.services.installation.examples import load_examples
 from classifier.services.work import queue
 
 logger = logging.getLogger(__name__)
@@ -29,6 +28,8 @@ def prepare() -> None:
         migrate()
         queue.create_tables()
         if not Installation.objects.exists():
+            from classifier.services.installation.examples import load_examples  # Loads the engine.
+
             with transaction.atomic():
                 load_examples()
                 Installation.objects.create()
