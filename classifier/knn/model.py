@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from classifier.kinds.base import Texts
 from classifier.kinds.category import CategoryLabels
@@ -92,8 +93,7 @@ class Model:
 
     def extend(self, values: np.ndarray, texts: Texts | None = None) -> np.ndarray:
         """Items' values [item, column] with all the samples' columns."""
-        items = self.scores.extend(values, texts)
-        return np.column_stack([items, np.full(len(items), np.nan)]) if self.predicts_number else items
+        return all_columns(self.scores, values, texts, np.nan if self.predicts_number else None)
 
     def classify(self, items: np.ndarray, settings: Settings | None = None, **options: Any) -> Answers:
         """The engine's `classify`, for items that have all the samples' columns."""
@@ -133,6 +133,16 @@ class Model:
         vars(self).update(state)
         samples = Samples.from_arrays(*state["samples"])
         vars(self)["samples"] = samples.indexed(self.settings, self.all_weights)
+
+
+def all_columns(
+    scores: Scores, values: np.ndarray, texts: Texts | None, numbers: ArrayLike | None
+) -> np.ndarray:
+    """The features' `values` [row, column], then the scores, and last the labels if they are `numbers`."""
+    scored = scores.extend(values, texts)
+    if numbers is None:
+        return scored
+    return np.column_stack([scored, np.full(len(scored), numbers, np.float64)])
 
 
 def held_texts(all_ids: np.ndarray, texts: Texts, ids: np.ndarray) -> Texts:

@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 
 from classifier.errors import Forbidden, NotFound, SignInNeeded
 from classifier.models import Dataset, Membership, Role
-from classifier.services.database import fetch_rows, from_row
+from classifier.services.database import Select, fetch_rows
 
 
 class Operator:
@@ -20,8 +20,7 @@ Actor = User | AnonymousUser | Operator
 
 # These may be large, and no answer needs them, so they load on first use.
 _DEFERRED = ("created", "extra_columns", "import_profile")
-_COLUMNS = [field.attname for field in Dataset._meta.concrete_fields if field.attname not in _DEFERRED]
-_BY_SLUG = f"SELECT {', '.join(_COLUMNS)} FROM {Dataset._meta.db_table} WHERE slug = %s AND state = 'live'"
+_by_slug = Select(Dataset, "slug = %s AND state = 'live'", deferred=_DEFERRED)
 _SHARED_ROLE = f"SELECT role FROM {Membership._meta.db_table} WHERE dataset_id = %s AND user_id = %s"
 
 
@@ -56,12 +55,11 @@ def require_sign_in(user: Actor) -> None:
 
 def get_dataset(*, user: Actor, slug: str, role: Role = Role.VIEWER) -> Dataset:
     """The dataset, if the user holds `role` on it. One they may not see does not exist for them."""
-    rows = fetch_rows(_BY_SLUG, [slug]) if slug.isascii() and slug.isprintable() else []
-    if not rows:
+    found = _by_slug(slug) if slug.isascii() and slug.isprintable() else []
+    if not found:
         raise no_such_dataset()
-    dataset = from_row(Dataset, _COLUMNS, rows[0])
-    require_role(user, dataset, role)
-    return dataset
+    require_role(user, found[0], role)
+    return found[0]
 
 
 def datasets_for(user: Actor, role: Role = Role.VIEWER) -> QuerySet[Dataset]:

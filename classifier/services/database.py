@@ -1,13 +1,13 @@
 """What the ORM does not offer on both SQLite and PostgreSQL."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
-from django.db.models import Func, Model, QuerySet
+from django.db.models import DateTimeField, Func, JSONField, Model, QuerySet
 from django.db.models.base import ModelState
 
 T = TypeVar("T")
@@ -15,6 +15,7 @@ M = TypeVar("M", bound=Model)
 
 # Well inside the 32,766 parameters that SQLite takes in one statement.
 IDS_A_QUERY = 10_000
+_PAUSE_SHARE = 1 / 3
 
 
 class Likely(Func):
@@ -61,7 +62,7 @@ def consistent_read() -> Iterator[None]:
 
 
 def fetch_rows(sql: str, params: Sequence[Any]) -> list[tuple[Any, ...]]:
-    """For the queries of every answer, where the ORM takes ten times as long to write SQL as to run it."""
+    """For frequent queries, where the ORM takes ten times as long to write the SQL as to run it."""
     own = connections[DEFAULT_DB_ALIAS]
     watched = own.queries_logged or own.execute_wrappers
     if own.vendor != "sqlite" or own.connection is None or own.needs_rollback or watched:
@@ -79,6 +80,28 @@ def from_row(model: type[M], columns: Sequence[str], row: Sequence[Any]) -> M:
     state.adding, state.db = False, DEFAULT_DB_ALIAS
     vars(instance).update(zip(columns, row, strict=True), _state=state)
     return instance
+
+
+class Select(Generic[M]):
+    """A frequent query for a model's rows, with SQL written once. `deferred` fields load on first use."""
+
+    def __init__(self, model: type[M], where: str, *, deferred: Sequence[str] = ()):
+        fields = [each for each in model._meta.concrete_fields if each.attname not in deferred]
+        self._model, self._columns = model, [each.attname for each in fields]
+        self._sql = f"SELECT {', '.join(self._columns)} FROM {model._meta.db_table} WHERE {where}"
+        # Both drivers give the other kinds of field as the ORM would.
+        self._converted = [each for each in fields if isinstance(each, DateTimeField | JSONField)]
+
+    def __call__(self, *params: Any, lock: bool = False) -> list[M]:
+        """`lock` holds the rows against other writers. On SQLite the transaction does that already."""
+        sql = f"{self._sql} FOR NO KEY UPDATE" if lock and connection.vendor != "sqlite" else self._sql
+        found = [from_row(self._model, self._columns, row) for row in fetch_rows(sql, params)]
+        for field in self._converted:
+            own, column = connections[DEFAULT_DB_ALIAS], field.cached_col
+            for convert in own.ops.get_db_converters(column) + column.get_db_converters(own):
+                for values in map(vars, found):
+                    values[field.attname] = convert(values[field.attname], column, own)
+        return found
 
 
 @contextmanager
@@ -107,11 +130,17 @@ def insert_rows(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]
                     copy.write_row(row)
 
 
-def let_others_write(began: float) -> None:
-    """Call between the transactions of a long write; `began` is when the last one did, by `time.monotonic`.
+@contextmanager
+def yielding_transaction(in_pause: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """One of the transactions of a long write, and then a pause, which `in_pause` may put to use.
 
     SQLite has no queue of writers: a waiting one looks again every 100 ms at most, and gets in only if
     the lock is free just then.
     """
-    if connection.vendor == "sqlite":
-        time.sleep((time.monotonic() - began) / 4)
+    with transaction.atomic():
+        began = time.monotonic()
+        yield
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        ended = time.monotonic()
+        in_pause()
+        time.sleep(max(0, ended + (ended - began) * _PAUSE_SHARE - time.monotonic()))

@@ -2,9 +2,9 @@ import pytest
 from django.db import DatabaseError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from classifier.models import Dataset
+from classifier.models import Batch, Dataset, Feature, Label
 from classifier.services.access import OPERATOR, get_dataset
-from classifier.services.database import fetch_rows
+from classifier.services.database import Select, fetch_rows
 
 
 def test_rows_are_the_same_whether_or_not_queries_are_logged(fruit):
@@ -30,3 +30,14 @@ def test_a_dataset_read_by_plain_sql_is_like_one_from_the_orm(fruit):
     plain.name = "Other"
     plain.save()
     assert (Dataset.objects.get(slug="fruit").name, plain.owner) == ("Other", usual.owner)
+
+
+def test_selected_rows_have_the_values_that_the_orm_gives(fruit):
+    Dataset.objects.update(extra_columns=["é", "1"])
+    for model in (Dataset, Feature, Label, Batch):
+        selected = Select(model, "id > %s ORDER BY id")(0)
+        expected = list(model._base_manager.order_by("pk").values())
+        assert expected
+        assert [{name: repr(vars(row)[name]) for name in expected[0]} for row in selected] == [
+            {name: repr(value) for name, value in row.items()} for row in expected
+        ]

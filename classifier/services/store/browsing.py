@@ -57,6 +57,8 @@ def samples_by_id(dataset: Dataset, ids: Sequence[int]) -> Iterator[QuerySet[Sam
 
 
 def samples_by_key(dataset: Dataset, keys: Sequence[str]) -> dict[str, Sample]:
+    if not keys:
+        return {}
     # Repeating the index's condition lets the database use it; ordering by id would make it choose another.
     keyed = Sample.objects.filter(dataset=dataset, key__gt="")
     return {sample.key: sample for chunk in chunks(keys) for sample in keyed.filter(key__in=chunk)}

@@ -1,6 +1,5 @@
 """Writing a large table's samples: many in one statement, in transactions that let others write."""
 
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -8,11 +7,11 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
-from django.db import connection, transaction
+from django.db import connection
 from numpy.typing import NDArray
 
 from classifier.models import Batch, Sample
-from classifier.services.database import fetch_rows, insert_rows, sqlite_pragmas
+from classifier.services.database import fetch_rows, insert_rows, sqlite_pragmas, yielding_transaction
 
 _TEXTS = ("name", "key", "extra_json")
 # With six columns of their own, inside the 32,766 parameters that SQLite takes.
@@ -20,23 +19,18 @@ _ROWS_A_STATEMENT = 5000
 # The cache holds a whole transaction, and both syncing and checkpoints wait until the lock is free.
 # A power cut may lose such commits, but the next ordinary one makes them durable.
 _SQLITE_PRAGMAS = {"cache_size": -16_000, "synchronous": 1, "wal_autocheckpoint": 0}
-# SQLite has no queue of writers. One that waits looks again every 100 ms at most, and must find it free.
-_PAUSE_SHARE = 1 / 3
 
 
 @contextmanager
 def hidden_writes() -> Iterator[None]:
     """A short transaction, and a pause for other writers. Only for rows that a later commit will show."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        with transaction.atomic():
-            yield
-        return
-    with sqlite_pragmas(**_SQLITE_PRAGMAS), transaction.atomic():
-        began = time.monotonic()
+    pragmas = {} if connection.in_atomic_block else _SQLITE_PRAGMAS
+    with sqlite_pragmas(**pragmas), yielding_transaction(_checkpoint):
         yield
-    ended = time.monotonic()
+
+
+def _checkpoint() -> None:
     fetch_rows("PRAGMA wal_checkpoint(PASSIVE)", [])
-    time.sleep(max(0, ended + (ended - began) * _PAUSE_SHARE - time.monotonic()))
 
 
 def insert_samples(batch: Batch, packed: NDArray[np.void], columns: Mapping[str, Sequence[Any]]) -> None:

@@ -31,7 +31,7 @@ from classifier.models import (
 from classifier.models.changes import REDOABLE
 from classifier.models.datasets import new_stamp
 from classifier.services.access import Actor, no_such_dataset, require_role
-from classifier.services.database import chunks
+from classifier.services.database import Select, chunks, fetch_rows
 from classifier.services.store.schema import Schema, schema_of
 from classifier.values import counted
 
@@ -51,6 +51,8 @@ _SET_FEATURE = f"""
     UPDATE {Feature._meta.db_table} SET name = %s, options = %s, weight = %s, removed = %s, moved_to = %s
     WHERE id = %s
 """
+_USED_LABELS = f"SELECT COUNT(*) FROM {Label._meta.db_table} WHERE dataset_id = %s AND sample_count > 0"
+_dataset = Select(Dataset, "id = %s AND state <> 'deleted'", deferred=["import_profile"])
 
 
 def _feature_row(feature: Feature) -> tuple[Any, ...]:
@@ -161,12 +163,13 @@ class Edit:
         self.dataset.sample_count += sum(changes.values())
         self.undo_steps.append(["count", list(changes.items())])
 
-    def check_size(self) -> None:
+    def check_size(self, *, same_features: bool = False) -> None:
+        """With `same_features` as the schema has, they need not be counted again."""
         settings.LIMITS.check_dataset(
             samples=self.dataset.sample_count,
-            features=self.dataset.features.count(),
-            columns=self.dataset.count_columns(),
-            labels=self.dataset.labels.filter(sample_count__gt=0).count(),
+            features=len(self.schema.features) if same_features else self.dataset.features.count(),
+            columns=self.schema.layout.width if same_features else self.dataset.count_columns(),
+            labels=fetch_rows(_USED_LABELS, [self.dataset.pk])[0][0],
         )
 
     def note_extra_columns(self, names: Iterable[str]) -> None:
@@ -190,11 +193,9 @@ def next_sample_id() -> int:
 def locked(dataset: Dataset) -> Iterator[Dataset]:
     """A transaction holding the dataset's row, read afresh, so that its writers take turns."""
     with transaction.atomic():
-        rows = Dataset.every.select_for_update(no_key=True).defer("import_profile")
-        fresh = rows.filter(pk=dataset.pk).exclude(state=Dataset.State.DELETED).first()
-        if fresh is None:
+        if not (found := _dataset(dataset.pk, lock=True)):
             raise no_such_dataset()
-        yield fresh
+        yield found[0]
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Erasing the labels, values and names that neither a sample nor undo can need any more."""
 
 import re
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from classifier.models import Batch, Category, Change, Dataset, Evaluation, Feature, Job, KeptSample, Sample
 from classifier.models.datasets import new_stamp
-from classifier.services.database import as_columns, chunks, consistent_read, let_others_write
+from classifier.services.database import as_columns, chunks, consistent_read, yielding_transaction
 from classifier.services.store.browsing import sample_titles
 from classifier.services.store.changes import locked
 from classifier.services.store.features import next_slot
@@ -129,10 +128,8 @@ def _overwrite(dataset: Dataset, column: str, changes: list[tuple[Any, int, Any]
     """Each is the new value, the id and the old value. A row that was edited since is left alone."""
     if changes:
         update = f"UPDATE {Sample._meta.db_table} SET {column} = %s WHERE id = %s AND {column} = %s"
-        began = time.monotonic()
-        with locked(dataset), connection.cursor() as cursor:
+        with yielding_transaction(), locked(dataset), connection.cursor() as cursor:
             cursor.executemany(update, changes)
-        let_others_write(began)
 
 
 def _unused_categories(dataset: Dataset) -> list[int]:

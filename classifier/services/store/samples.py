@@ -16,6 +16,7 @@ from classifier.kinds.base import Value
 from classifier.kinds.category import CategoryLabels
 from classifier.models import Batch, Dataset, Sample
 from classifier.services.access import Actor
+from classifier.services.database import Select
 from classifier.services.inputs import Text, about, object_with, text_field
 from classifier.services.store.browsing import StoredSample, describe_samples, get_sample, samples_by_key
 from classifier.services.store.cells import GivenValues, parse_values
@@ -29,6 +30,7 @@ from classifier.services.store.vocabulary import store_labels
 from classifier.values import MAX_EXTRA_TEXT, counted, listed, number_text, quote
 
 _LABEL = "the label"
+_typed_batch = Select(Batch, "dataset_id = %s AND state = 'visible' AND typed ORDER BY id DESC LIMIT 1")
 
 
 class SampleInput(Struct):
@@ -179,7 +181,7 @@ def _write(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
     if added or changed:
         gained = [row.label_id for row in added] + [row.label_id for row, _ in changed]
         edit.count(gained, lost=[stored.label_id for _, stored in changed])
-        edit.check_size()
+        edit.check_size(same_features=True)
         edit.note_extra_columns(column for each in checked for column in each.extra or ())
         edit.summary = _summary(added, changed, list(dict.fromkeys(chain.from_iterable(differences))))
     return rows
@@ -213,7 +215,7 @@ def _as_rows(edit: Edit, checked: Sequence[CheckedSample]) -> list[Sample]:
 
 
 def _insert(edit: Edit, rows: list[Sample]) -> None:
-    batch = edit.dataset.batches.filter(state=Batch.State.VISIBLE, typed=True).last()
+    batch = next(iter(_typed_batch(edit.dataset.pk)), None)
     batch = batch or edit.dataset.batches.create(
         state=Batch.State.VISIBLE, typed=True, first_id=next_sample_id()
     )

@@ -16,11 +16,12 @@ from classifier.kinds.names import Names
 from classifier.kinds.numeric import shown_number
 from classifier.kinds.score_names import score_names
 from classifier.kinds.vocabulary import Vocabulary
+from classifier.knn.model import all_columns
 from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.settings import Settings
 from classifier.models import Change, Dataset, Feature, Label
 from classifier.services.access import no_such_dataset
-from classifier.services.database import consistent_read
+from classifier.services.database import Select, consistent_read, fetch_rows
 from classifier.services.recent import Recent
 from classifier.services.store.packing import pack_texts, unpack, unpack_texts
 from classifier.services.store.stored_scores import load_scores
@@ -33,6 +34,10 @@ from classifier.values import fold
 _BYTES_A_TEXT = 400
 _PAST_ALL_SLOTS = 2**32
 _recent: Recent["Schema"] = Recent(share=0.1)
+# An evaluation raises no revision, so its stamp would go stale in a schema that is held.
+_dataset = Select(Dataset, "id = %s AND state <> 'deleted'", deferred=("import_profile", "evaluation_stamp"))
+_features = Select(Feature, "dataset_id = %s AND NOT removed ORDER BY slot")
+_IN_HISTORY = f"SELECT 1 FROM {Change._meta.db_table} WHERE dataset_id = %s AND revision = %s AND stamp = %s"
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,10 +111,7 @@ class Schema:
         self, values: np.ndarray, texts: Texts | None = None, numbers: ArrayLike = np.nan
     ) -> np.ndarray:
         """All the engine's columns, from the features' own. `numbers` are the labels, which items lack."""
-        scored = self.scores.extend(values, texts)
-        if not self.dataset.predicts_number:
-            return scored
-        return np.column_stack([scored, np.broadcast_to(np.asarray(numbers, np.float64), len(scored))])
+        return all_columns(self.scores, values, texts, numbers if self.dataset.predicts_number else None)
 
     @cached_property
     def all_types(self) -> NDArray[np.int8]:
@@ -228,15 +230,13 @@ def _stamps(dataset: Dataset) -> tuple[str, str]:
 def current_schema(dataset_id: int) -> Schema:
     held = _recent.get(dataset_id)
     with consistent_read():
-        # An evaluation raises no revision, so its stamp would go stale in a schema that is held.
-        rows = Dataset.every.defer("import_profile", "evaluation_stamp").filter(pk=dataset_id)
-        dataset = rows.first()
-        if dataset is None or dataset.state == Dataset.State.DELETED:
+        if not (found := _dataset(dataset_id)):
             raise no_such_dataset()
+        (dataset,) = found
         if held and _stamps(held.dataset) == _stamps(dataset):
             return held
         base = held if held and _can_catch_up(held.dataset, dataset) else None
-        features = list(dataset.features.all())
+        features = _features(dataset_id)
         labels = load_labels(dataset, base.stored_labels if base else None)
         vocabularies = load_vocabularies(features, base.vocabularies if base else {})
         same_scores = base and base.dataset.scores_stamp == dataset.scores_stamp
@@ -250,5 +250,5 @@ def current_schema(dataset_id: int) -> Schema:
 
 def _can_catch_up(old: Dataset, new: Dataset) -> bool:
     """Not from a revision that was rolled back, or lost in a restore."""
-    same_history = Change.objects.filter(dataset=new, revision=old.revision, stamp=old.stamp)
-    return old.categories_stamp == new.categories_stamp and same_history.exists()
+    same_texts = old.categories_stamp == new.categories_stamp
+    return same_texts and bool(fetch_rows(_IN_HISTORY, [new.pk, old.revision, old.stamp]))

@@ -8,9 +8,10 @@ from classifier.kinds.category import CategoryLabels
 from classifier.kinds.number_label import NumberLabels
 from classifier.kinds.vocabulary import Vocabulary
 from classifier.models import Category, Dataset, Feature, Label
-from classifier.services.database import fetch_rows
+from classifier.services.database import Select, fetch_rows
 
 _ERASED = Label(text="")
+_labels_since = Select(Label, "dataset_id = %s AND revision > %s")
 _FROM_CODES = f"""
     SELECT feature_id, code, text FROM (VALUES {{}}) known CROSS JOIN {Category._meta.db_table}
     WHERE feature_id = known.column1 AND code >= known.column2 ORDER BY feature_id, code
@@ -32,7 +33,7 @@ def load_labels(dataset: Dataset, held: StoredLabels | None) -> StoredLabels:
     by_code, by_id = (held.by_code.copy(), held.by_id.copy()) if held else ([], {})
     kind = held.kind if held and held.kind.keep_case == dataset.label_keep_case else None
     changed = []
-    for label in dataset.labels.filter(revision__gt=held.revision if held else -1):
+    for label in _labels_since(dataset.pk, held.revision if held else -1):
         by_code += [_ERASED] * (label.code + 1 - len(by_code))
         former = by_code[label.code]
         if (former.text, former.sample_count > 0) != (label.text, label.sample_count > 0):

@@ -18,7 +18,7 @@ from django.utils import timezone
 from classifier.errors import NotFound
 from classifier.models import Batch, Category, Change, Dataset, Job, Sample
 from classifier.services.arrays import cache_files
-from classifier.services.database import fetch_rows, let_others_write, sqlite_pragmas
+from classifier.services.database import fetch_rows, sqlite_pragmas, yielding_transaction
 from classifier.services.store.erasing import erase_unused
 from classifier.services.store.history import trim_undo
 from classifier.services.work.job_runs import clear_upload
@@ -83,9 +83,8 @@ def _erase_rows(rows: QuerySet) -> Iterator[None]:
     """A little at a time, so that other writers get their turn."""
     remaining = rows
     while ids := list(remaining.order_by("pk").values_list("pk", flat=True)[:_ROWS_A_DELETE]):
-        began = time.monotonic()
-        rows.filter(pk__gte=ids[0], pk__lte=ids[-1]).delete()
-        let_others_write(began)
+        with yielding_transaction():
+            rows.filter(pk__gte=ids[0], pk__lte=ids[-1]).delete()
         yield
         remaining = rows.filter(pk__gt=ids[-1])
 
