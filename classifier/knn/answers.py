@@ -100,23 +100,36 @@ class Answers:
     def many_tied(self) -> np.ndarray:
         return (self.voter_count > 10 * self.settings.k) & (self.reach > 0)
 
+    def unlike(self) -> tuple[np.ndarray, np.ndarray]:
+        """Fewer items that stand for all, and for each item its place among them.
+
+        Most votes are unanimous, and those are alike if they have the same label and number of voters.
+        """
+        keys = self.voter_count.astype(np.int64) << 32 | (self.labels + 1)
+        (divided,) = (self._outcomes["label_count"] > 1).nonzero()
+        keys[divided] = ~divided
+        distinct = np.unique(keys)
+        places, chosen = distinct.searchsorted(keys), np.empty(len(distinct), np.intp)
+        chosen[places] = np.arange(len(keys))
+        return chosen, places
+
     @lazy
     def ranked_votes(self) -> list[RankedVote]:
-        winners = self.labels.tolist()
-        # Most votes are unanimous, and those need no sorting.
-        unanimous: dict[int, RankedVote] = {
-            code: ((code, 1.0),) if code >= 0 else () for code in set(winners)
-        }
-        ranked = list(map(unanimous.__getitem__, winners))
-        (divided,) = (self._outcomes["label_count"] > 1).nonzero()
+        return self.ranked_votes_of(np.arange(len(self)))
+
+    def ranked_votes_of(self, items: np.ndarray) -> list[RankedVote]:
+        winners = self.labels[items]
+        # Unanimous votes need no sorting.
+        ranked: list[RankedVote] = [((code, 1.0),) if code >= 0 else () for code in winners.tolist()]
+        (divided,) = (self._outcomes["label_count"][items] > 1).nonzero()
         if len(divided):
-            starts, codes, shares = self.flat_votes(divided)
-            items = divided.repeat(starts[1:] - starts[:-1])
+            starts, codes, shares = self.flat_votes(items[divided])
+            places = divided.repeat(starts[1:] - starts[:-1])
             rank = self._search.poll.label_rank[codes]
-            order = np.lexsort((rank, -shares, codes != self.labels[items], items))
+            order = np.lexsort((rank, -shares, codes != winners[places], places))
             pairs = tuple(zip(codes[order].tolist(), shares[order].tolist(), strict=True))
-            for item, (start, stop) in zip(divided.tolist(), pairwise(starts.tolist()), strict=True):
-                ranked[item] = pairs[start:stop]
+            for place, (start, stop) in zip(divided.tolist(), pairwise(starts.tolist()), strict=True):
+                ranked[place] = pairs[start:stop]
         return ranked
 
     def votes(self, item: int) -> tuple[np.ndarray, np.ndarray]:

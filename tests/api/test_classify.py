@@ -106,3 +106,17 @@ def test_neighbours_extra_text_counts_toward_the_limit_on_a_reply(api, owner, fr
     client.patch(f"/api/v1/datasets/fruit/samples/{apple.pk}/", {"extra": {"note": "x" * 10_000}})
 
     assert client.post("/api/v1/datasets/fruit/classify-batch/", body).status_code == 413
+
+
+@pytest.mark.parametrize("options", [{}, {"k": 2}, {"vote": "distance"}, {"same": ["colour"], "k": 1}])
+def test_each_answer_of_a_batch_is_the_one_that_its_item_gets_alone(api, owner, fruit, options):
+    client, route = api(owner), "/api/v1/datasets/fruit/classify"
+    items = [
+        [size, colour] for size in (None, 0, 5, 7, 120, 150, 155, 1e4) for colour in ("red", "yellow", None)
+    ]
+    results = client.post(f"{route}-batch/", {"items": items, **options}).json()["results"]
+
+    for item, result in zip(items, results, strict=True):
+        alone = client.post(f"{route}/", {"values": item, **options}).json()
+        alone.pop("neighbours", None)
+        assert result == alone

@@ -1,6 +1,6 @@
 """The engine's answers for a batch of items, with all that is read from them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -118,11 +118,11 @@ class Verdicts:
 
     def plausible_sets(self) -> tuple[list[list[str] | None], np.ndarray]:
         """Lists of plausible labels, and each item's index into them."""
-        votes = self.answers.ranked_votes
+        chosen, places = self.answers.unlike()
+        votes = self.answers.ranked_votes_of(chosen)
         distinct = {vote: at for at, vote in enumerate(dict.fromkeys(votes))}
-        return list(map(self._plausible, distinct)), np.fromiter(
-            map(distinct.get, votes), np.intp, len(votes)
-        )
+        which = np.fromiter(map(distinct.get, votes), np.intp, len(votes))
+        return list(map(self._plausible, distinct)), which[places]
 
     def _plausible(self, vote: RankedVote) -> list[str] | None:
         texts, among = self.model.label_kind.texts, self._calibrated.plausible
@@ -166,15 +166,18 @@ class Verdicts:
 
         Items whose answers are equal may share one object, for which `form` is called once.
         """
-        make, columns = self._makings()
+        make = self._number_answer if self.model.predicts_number else self._label_answer
         described: list[Any]
         if listing or explain:
             described, own = [None] * len(self.items), (self.answers.labels >= 0).nonzero()[0]
         else:
-            described = list(map(_Memo(make, form).__getitem__, zip(*columns, strict=True)))
-            own = self.noted
-        for item in own.tolist():
-            answer = make(*[column[item] for column in columns])
+            every = np.arange(len(self.items))
+            by_vote_alone = not (self.model.predicts_number or self.where.same)
+            chosen, places = self.answers.unlike() if by_vote_alone else (every, every)
+            formed = map(_Memo(make, form).__getitem__, self._arguments(chosen))
+            described, own = np.fromiter(formed, object, len(chosen))[places].tolist(), self.noted
+        for item, arguments in zip(own.tolist(), self._arguments(own), strict=True):
+            answer: Any = make(*arguments)
             answer.notes = self.notes(item)
             if listing or explain:
                 answer.neighbours = self.neighbours(item, stored, explain=explain)
@@ -183,15 +186,17 @@ class Verdicts:
             described[item] = form(answer)
         return described
 
-    def _makings(self) -> tuple[Callable[..., Any], list[list[Any]]]:
-        """What makes an answer without notes or neighbours, and its arguments as [argument, item]."""
-        answers, count = self.answers, len(self.items)
-        shared = [answers.voter_count.tolist(), answers.qualified.tolist() if self.where else [UNSET] * count]
-        if not self.model.predicts_number:
-            return self._label_answer, [*shared, answers.ranked_votes, answers.tie_rule.tolist()]
-        intervals = [None] * count if self.intervals is None else list(map(tuple, self.intervals.tolist()))
-        geometric = self._estimates.geometric.tolist()
-        return self._number_answer, [*shared, self.values.tolist(), intervals, geometric]
+    def _arguments(self, items: np.ndarray) -> Iterator[tuple[Any, ...]]:
+        """For each of these items, what makes its answer without notes or neighbours."""
+        answers = self.answers
+        qualified = answers.qualified[items].tolist() if self.where else repeat(UNSET)
+        own: tuple[Iterable[Any], ...]
+        if self.model.predicts_number:
+            intervals = repeat(None) if self.intervals is None else map(tuple, self.intervals[items].tolist())
+            own = self.values[items].tolist(), intervals, self._estimates.geometric[items].tolist()
+        else:
+            own = answers.ranked_votes_of(items), answers.tie_rule[items].tolist()
+        return zip(answers.voter_count[items].tolist(), qualified, *own, strict=False)
 
     def _label_answer(self, voters: int, qualified: Any, vote: RankedVote, tie_rule: int) -> AnyAnswer | None:
         if not voters:
