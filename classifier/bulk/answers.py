@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from classifier.bulk.items import Items
 from classifier.knn.filters import Filter
 from classifier.knn.model import Model
 from classifier.knn.reading.verdicts import Verdicts
+from classifier.lazy import lazy
 from classifier.tables.headings import earlier_answers, made_unique
 from classifier.tables.table import Table
 
@@ -34,7 +34,7 @@ class RowAnswers:
     notes: pa.Array
     errors: pa.Array
 
-    @cached_property
+    @lazy
     def starts(self) -> np.ndarray:
         return np.concatenate([[0], np.cumsum(self.counts)])
 
@@ -62,13 +62,13 @@ class Answerer:
     where: Filter
     titles: Callable[[np.ndarray], Sequence[str]]
 
-    @cached_property
+    @lazy
     def label_codes(self) -> list[int]:
         """Of the labels that have samples, in alphabetical order."""
         kind = self.model.label_kind
         return [] if self.model.predicts_number else np.argsort(kind.rank)[: len(kind.in_use)].tolist()
 
-    @cached_property
+    @lazy
     def headings(self) -> list[str]:
         shares = [f"share {self.model.label_kind.texts[code]}" for code in self.label_codes]
         labels = ["predicted label", *shares, "plausible labels"]

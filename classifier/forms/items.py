@@ -1,7 +1,6 @@
 """The item to classify, and the settings to classify it with."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -16,6 +15,7 @@ from classifier.forms.widgets import SuggestingInput, TextBox
 from classifier.kinds.base import Value
 from classifier.knn.model import Model
 from classifier.knn.settings import check_metric
+from classifier.lazy import lazy
 from classifier.services.answering.models import model_of
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.display.salience import leading_features
@@ -59,7 +59,7 @@ class ItemForm(forms.Form):
         self.settings = self.schema.settings
         self.filter_options: dict[str, Any] = {}
 
-    @cached_property
+    @lazy
     def model(self) -> Model:
         return model_of(self.snapshot, evaluation_stamp="")
 
@@ -74,20 +74,20 @@ class ItemForm(forms.Form):
             check_metric(self.settings.metric, self.schema.layout.types, self.schema.weights)
         self.filter_options = self.filter.read(self, self.model)
 
-    @cached_property
+    @lazy
     def _leading_names(self) -> list[str]:
         return [self.field_names[place] for place in leading_features(self.snapshot, _MOST_UNFOLDED)]
 
     def leading_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self._leading_names]
 
-    @cached_property
+    @lazy
     def other_fields(self) -> list[forms.BoundField]:
         self.is_valid()  # Checking may add fields.
         drawn = self.fields.keys() - set(self._leading_names)
         return [self[name] for name in self.field_names if name in drawn]
 
-    @cached_property
+    @lazy
     def undrawn(self) -> dict[int, str]:
         """By slot, the texts of the features that a very wide form has no field for."""
         if len(self.other_fields) + len(self._leading_names) == len(self.field_names):
@@ -143,7 +143,7 @@ class ItemForm(forms.Form):
     def marker(self) -> str:
         return links.marker_for(self.schema)
 
-    @cached_property
+    @lazy
     def query(self) -> str:
         """The item, its filter and every setting, since the dataset's own may change. Check it first."""
         values = [self.data.get(name, "").strip() for name in self.field_names]

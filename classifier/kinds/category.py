@@ -1,7 +1,6 @@
 """The kind of label that is one of a set of texts."""
 
 from bisect import bisect
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from classifier.errors import BadInput
 from classifier.kinds.nominal import parse_nominal
 from classifier.kinds.vocabulary import Vocabulary
+from classifier.lazy import lazy
 from classifier.values import fold
 
 
@@ -21,7 +21,7 @@ class CategoryLabels(Vocabulary):
             raise BadInput("a sample needs a label")
         return label
 
-    @cached_property
+    @lazy
     def rank(self) -> np.ndarray:
         """By code: each label's place in the order of folded texts, which settles the last tie."""
         order = sorted(self.in_use, key=self._sort_key)

@@ -1,7 +1,7 @@
 """A whole column of dates. Importing this loads pyarrow."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from classifier.kinds.date_parsing import (
     parse_date,
 )
 from classifier.kinds.distinct import distinct_cells, parse_each
+from classifier.lazy import lazy
 from classifier.values import BLANK_TEXTS
 
 # A million timestamps have few different days and minutes, and the parser sees each of those once.
@@ -43,11 +44,11 @@ class DateColumn:
         seconds = pc.utf8_slice_codeunits(pc.if_else(pc.equal(second, ""), "0", second).fill_null("0"), 0, 9)
         self._microseconds = np.rint(_array(seconds.cast(pa.float64())) * 1e6)
 
-    @cached_property
+    @lazy
     def evidence(self) -> OrderEvidence:
         return OrderEvidence(pc.unique(self._days).to_pylist())
 
-    @cached_property
+    @lazy
     def serial(self) -> str:
         """The first cell that is a spreadsheet's day number or a Unix time, if any is."""
         found = self._cells.filter(pc.match_substring_regex(self._cells, f"^({SERIAL}|{UNIX_TIME})$"))

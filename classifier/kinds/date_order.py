@@ -3,10 +3,10 @@
 import unicodedata
 from collections.abc import Iterable
 from datetime import timedelta
-from functools import cached_property
 
 from classifier.errors import BadInput
 from classifier.kinds.date_parsing import LONGEST, ORDERS, THREE_NUMBERS, Order, read_three_numbers
+from classifier.lazy import lazy
 from classifier.values import quote
 
 
@@ -25,7 +25,7 @@ class OrderEvidence:
         days = self._days[order].values()
         return max(days) - min(days) if days else timedelta()
 
-    @cached_property
+    @lazy
     def orders(self) -> list[Order]:
         """Those that read the most dates, the one that spans the least time first. Empty if none matters.
 

@@ -1,7 +1,6 @@
 """Where each feature lies among the engine's columns and among a sample's stored numbers."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from classifier.kinds.base import CODE, Cells, Kind, Texts, Value
 from classifier.kinds.numeric import Numeric, shown_numbers
+from classifier.lazy import lazy
 
 _CACHED_CELLS = 1 << 16
 
@@ -123,7 +123,7 @@ class Layout(Spans):
             values[:, self.columns(place)] = self.kinds[place].measure(stored[:, self.stored.columns(place)])
         return values
 
-    @cached_property
+    @lazy
     def _sources(self) -> np.ndarray:
         """[column]: its stored column, for the features that are not derived."""
         shifts = self.stored.starts - self.starts

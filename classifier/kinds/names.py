@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Collection
-from functools import cached_property
 
+from classifier.lazy import lazy
 from classifier.values import fold, tidy
 
 
 class Names(list[str]):
     """The features' names, by place. It must not be changed once made."""
 
-    @cached_property
+    @lazy
     def _places(self) -> dict[str, int]:
         return {name: place for place, name in enumerate(self)}
 
-    @cached_property
+    @lazy
     def _names_by_fold(self) -> dict[str, str]:
         return unambiguous(self)
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from msgspec import Meta
 from classifier.errors import BadInput
 from classifier.kinds.base import Cells, Kind, Value, block
 from classifier.kinds.numeric import are_plain_numbers, is_numeric, parse_number
+from classifier.lazy import lazy
 from classifier.values import BLANK_TEXTS, MAX_MAGNITUDE, counted, quote
 
 MAX_LENGTH = 16_384
@@ -26,12 +26,12 @@ class Vector(Kind):
     class Options(Kind.Options, omit_defaults=True):
         length: Annotated[int, Meta(ge=1, le=MAX_LENGTH)] | None = None
 
-    @cached_property
-    def types(self) -> tuple[int, ...]:  # type: ignore[override]
+    @lazy
+    def types(self) -> tuple[int, ...]:
         return block(self.options.length or 1)
 
     @property
-    def example(self) -> Value:  # type: ignore[override]
+    def example(self) -> Value:
         return [1.0] * self.width
 
     @property

@@ -3,12 +3,12 @@
 import copy
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
+from classifier.lazy import lazy
 from classifier.values import fold, tidy
 
 UNSEEN = -1
@@ -50,7 +50,7 @@ class Vocabulary:
     def _loose(self, exact: str) -> str:
         return whole_number(exact) or (exact if self.keep_case else _TRUTH_VALUES.get(exact, exact))
 
-    @cached_property
+    @lazy
     def _codes(self) -> dict[str, int]:
         """Where both `2` and `2.0` are stored, each keeps its code. Otherwise the lowest code wins."""
         exact = {self._exact(self.texts[code]): code for code in reversed(self.in_use) if self.texts[code]}

@@ -13,12 +13,12 @@ from classifier.knn.arrays import frozen
 from classifier.knn.filters import NO_FILTER, Filter
 from classifier.knn.kernels import distance, vote
 from classifier.knn.kernels.seats import NEIGHBOUR
-from classifier.knn.lazy import lazy
 from classifier.knn.samples import Samples
 from classifier.knn.search import Search, checked_items
 from classifier.knn.settings import MAX_SHOWN, Settings
 from classifier.knn.split import ROWS, Split
 from classifier.knn.stats import is_constant
+from classifier.lazy import lazy
 
 _ALL = slice(None)
 _WITHOUT_ROW = NEIGHBOUR[["id", "label", "distance", "seat", "vote"]]

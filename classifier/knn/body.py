@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from classifier.knn.filters import Filter
 from classifier.knn.index import Index
 from classifier.knn.stats import summarise
 from classifier.knn.subsets import Subsets
+from classifier.lazy import lazy
 
 _ARRAYS = ("values", "labels", "ids", "by_id", "types", "moments", "label_counts", "distinct_rows")
 _DISTINCT = "distinct."
@@ -70,7 +70,7 @@ class Body:
         arrays = {name: getattr(self, name) for name in _ARRAYS} | (self.index.arrays() if self.index else {})
         return arrays | {_DISTINCT + name: array for name, array in inner.items()}
 
-    @cached_property
+    @lazy
     def copies(self) -> np.ndarray:
         """How many rows each of `distinct` stands for."""
         return np.bincount(self.distinct_rows)

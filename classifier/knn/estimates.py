@@ -5,7 +5,6 @@ The label is the samples' last column, and the score that adjusts is the first.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,6 +23,7 @@ from classifier.knn.search import rules
 from classifier.knn.settings import Settings
 from classifier.knn.split import ROWS, Split
 from classifier.knn.threads import in_chunks
+from classifier.lazy import lazy
 
 ONE_LABEL = frozen([0], np.int32)  # the `label_rank` of samples whose label is a number
 _VOTERS_AT_ONCE = 50_000
@@ -72,7 +72,7 @@ class Estimates:
     def geometric(self) -> np.ndarray:
         return self._means.geometric
 
-    @cached_property
+    @lazy
     def _means(self) -> np.recarray:
         return self.under([self._answers.settings])[0]
 
@@ -117,7 +117,7 @@ class Estimates:
             totals[part] = self._by_term(items[part], rows[part], ids[part]).sum(axis=1)
         return self._apply(labels, totals)
 
-    @cached_property
+    @lazy
     def _whole_scores(self) -> np.ndarray:
         """The items' scores, or NaN for one that leaves a term blank and must be adjusted term by term."""
         if not np.isnan(self._items[:, : self._width].sum()):

@@ -1,7 +1,5 @@
 """How to measure and search one set of samples under one metric, scaling and set of weights."""
 
-from functools import cached_property
-
 import numpy as np
 
 from classifier.kinds.base import CODE, NUMBER
@@ -15,6 +13,7 @@ from classifier.knn.kernels.sketch import Sketch
 from classifier.knn.settings import METRICS, Settings, check_metric
 from classifier.knn.sketches import NO_SKETCH
 from classifier.knn.stats import Stats, merge, summarise
+from classifier.lazy import lazy
 
 # Of the directions under cosine. Past the first the index is no help; past the second a new one would pay.
 _USELESS_DRIFT, _COSTLY_DRIFT = 1.0, 0.02
@@ -42,7 +41,7 @@ class Measure:
                 self.direct = index.direct
                 self.best = index.sketch_for(self.bounding.metric, self.bounding.params)
 
-    @cached_property
+    @lazy
     def index_suits(self) -> bool:
         index = self._index
         if index is None or index.of_directions != (self.metric == COSINE):
@@ -60,13 +59,13 @@ class Measure:
         """Whether the sketch's bounds take in every gap, and so come close to the distances."""
         return len(sketch.leaves) > 0 and sketch.leaves.shape[1] >= self._axes_needed
 
-    @cached_property
+    @lazy
     def _axes_needed(self) -> float:
         if self.metric == COSINE or len(self.blocks.spans) or self.rules.runs[:, IS_BLOCK].any():
             return np.inf
         return int(np.count_nonzero(telling_factors(self.params, self._stats)))
 
-    @cached_property
+    @lazy
     def weighted(self) -> np.ndarray:
         """The columns of positive weight."""
         return np.flatnonzero(self.params[distance.WEIGHT])

@@ -15,7 +15,6 @@ from classifier.kinds.layout import Layout
 from classifier.kinds.names import Names
 from classifier.kinds.number_label import NumberLabels
 from classifier.knn.answers import Answers, classify
-from classifier.knn.lazy import lazy
 from classifier.knn.ngrams import TextsOf, no_texts
 from classifier.knn.quality.conformal import PlausibleLabels
 from classifier.knn.quality.intervals import Intervals
@@ -25,6 +24,7 @@ from classifier.knn.samples import Samples
 from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.settings import Settings
 from classifier.knn.words import Lexicon
+from classifier.lazy import lazy
 
 
 class Calibrated(NamedTuple):

@@ -1,7 +1,6 @@
 """A dataset's samples at one moment, as arrays."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +16,7 @@ from classifier.knn.measure import Measure
 from classifier.knn.settings import Settings
 from classifier.knn.stats import Stats, block_rows, merge, summarise
 from classifier.knn.subsets import Subsets
+from classifier.lazy import lazy
 
 # With no more distinct rows than this, they get an index of their own.
 _DISTINCT_SHARE = 1 / 3
@@ -65,20 +65,20 @@ class Samples:
         edits = (self.rows.dead, self.rows.tail_values, self.rows.tail_labels, self.rows.tail_ids)
         return sum(array.nbytes for array in (*self.body.arrays().values(), *edits))
 
-    @cached_property
+    @lazy
     def nominal(self) -> np.ndarray:
         return frozen(self.types == CODE, np.bool_)
 
-    @cached_property
+    @lazy
     def numeric(self) -> np.ndarray:
         """The columns that are scaled: neither nominal nor part of a block."""
         return frozen(self.types == NUMBER, np.bool_)
 
-    @cached_property
+    @lazy
     def stats(self) -> Stats:
         return merge(np.concatenate([self._moments, summarise(self.rows.tail_values)]), len(self.types))
 
-    @cached_property
+    @lazy
     def label_counts(self) -> np.ndarray:
         """Samples by label code. Codes past its end have none."""
         return _recount(self.body.label_counts, self.rows.labels[self.rows.dead], self.rows.tail_labels)
@@ -186,7 +186,7 @@ class Samples:
             values = values.take(order, axis=0, out=aligned_empty(values.shape, np.float64), mode="clip")
         return Body.of(values, labels[order], ids[order], by_id, self.types, index)
 
-    @cached_property
+    @lazy
     def distinct(self) -> "Samples":
         """One row for all its copies in the body, with the same tail, scales and sizes of labels."""
         body, kept = self.body.distinct, self.body.copies

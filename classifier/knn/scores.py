@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +24,7 @@ from classifier.knn.ngrams import (
 from classifier.knn.samples import Samples
 from classifier.knn.threads import in_chunks
 from classifier.knn.words import shared_spans
+from classifier.lazy import lazy
 
 MAX_SCORES = 8
 # Texts and vectors tell many labels apart, and need a score for each.
@@ -84,22 +84,22 @@ class Scores:
     def __bool__(self) -> bool:
         return bool(self.terms)
 
-    @cached_property
+    @lazy
     def columns(self) -> np.ndarray:
         return np.array([term.column for term in self.terms], np.int64)
 
-    @cached_property
+    @lazy
     def spreads(self) -> np.ndarray:
         """[term, score]"""
         return np.reshape([term.spreads for term in self.terms], (len(self.terms), len(self)))
 
-    @cached_property
+    @lazy
     def _variance_shares(self) -> np.ndarray:
         """[term, score]: each term's variance, as a share of the score's or, if less, of all the terms'."""
         variances = self.spreads**2
         return variances / np.clip(variances.sum(axis=0), 1e-300, 1)
 
-    @cached_property
+    @lazy
     def _arrays(self) -> TermArrays:
         places = [place for place, term in enumerate(self.terms) if not term.is_block]
         terms = [self.terms[place] for place in places]
@@ -113,12 +113,12 @@ class Scores:
             frozen(self._variance_shares[places], np.float64),
         )
 
-    @cached_property
+    @lazy
     def _blocks(self) -> dict[int, int]:
         """By column, the place of each block's term."""
         return {term.column: place for place, term in enumerate(self.terms) if term.is_block}
 
-    @cached_property
+    @lazy
     def _known(self) -> dict[int, Known]:
         return {
             term.column: known_ngrams(term.points, term.rarities)

@@ -194,15 +194,12 @@ class Search:
         return [(sketch, chosen) for sketch, chosen in routes if len(chosen)]
 
     def _answer(self, sketch: Sketch, batch: ItemBatch, order: np.ndarray, results: vote.Results) -> None:
-        blocks = self.measure.blocks
-        # Groups of one size, and as many for each core, finish together.
-        groups = round_up(-(-max(len(order), 1) // _group_size(sketch, blocks)), CORES)
-        slots = -(-max(len(order), 1) // groups)
+        blocks, rows = self.measure.blocks, self.samples.rows
+        shape = len(sketch.centre), sketch.leaves.shape[1], len(blocks.spans), len(self.poll.label_counts)
 
-        def answer(batch: ItemBatch, queue: Queue, slots: int, room: int, spare: int) -> int:
-            shape = len(sketch.centre), sketch.leaves.shape[1], len(blocks.spans), len(self.poll.label_counts)
-            group, arrays, tally = workspace(Sizes(slots, room, *shape))
-            found, rows, unfinished = Found(self.wanted, *arrays, self.relations), self.samples.rows, 0
+        def answer(batch: ItemBatch, queue: Queue, sizes: Sizes, spare: int) -> int:
+            group, arrays, tally = workspace(sizes)
+            found, unfinished = Found(self.wanted, *arrays, self.relations), 0
             try:
                 while queue.progress[TAKEN] + spare < len(queue.order):
                     unfinished += answer_items(
@@ -215,26 +212,24 @@ class Search:
             return unfinished
 
         cells = len(self.samples) * (len(self.samples.types) + 8)
-        threads = min(CORES, groups, len(order), 1 + len(order) * cells // _CELLS_WORTH_A_THREAD)
-        first = partial(
-            answer, batch, _queue(order, len(batch.items), cells), slots, self.wanted + _ROOM_FOR_TIES
-        )
+        threads = min(len(order), 1 + len(order) * cells // _CELLS_WORTH_A_THREAD)
+        sizes = Sizes(_group_size(sketch, blocks), self.wanted + _ROOM_FOR_TIES, *shape)
+        first = partial(answer, batch, _queue(order, len(batch.items), sizes.slots, cells), sizes)
         if sum(in_threads(partial(first, 0), threads, partial(first, _CELLS_LEFT_TO_CALLER // cells))):
-            again = _queue(order[results.outcomes["label"][order, 0] == vote.UNFINISHED], 0, cells)
+            again = _queue(order[results.outcomes["label"][order, 0] == vote.UNFINISHED], 0, 1, cells)
             again.progress[SORTED] = 1
-            second = partial(answer, batch._replace(guessed=0), again, 1, len(self.samples), 0)
+            sizes = Sizes(1, len(self.samples), *shape)
+            second = partial(answer, batch._replace(guessed=0), again, sizes, 0)
             in_threads(second, min(threads, len(again.order)))
 
 
-def _queue(order: np.ndarray, items: int, cells: int) -> Queue:
+def _queue(order: np.ndarray, items: int, most_slots: int, cells: int) -> Queue:
     """`items` is the number to place, and `cells` the most that one item's search can read."""
-    return Queue(
-        order,
-        np.empty(items if len(order) > FEW_ITEMS else 0, np.int64),
-        np.zeros(4, np.int64),
-        CORES,
-        _CELLS_IN_A_CALL // cells,
-    )
+    count = max(len(order), 1)
+    # Groups of one size, and as many for each core, finish together.
+    slots = -(-count // round_up(-(-count // most_slots), CORES))
+    leaves = np.empty(items if count > FEW_ITEMS else 0, np.int64)
+    return Queue(order, leaves, np.zeros(4, np.int64), slots, CORES, _CELLS_IN_A_CALL // cells)
 
 
 def _group_size(sketch: Sketch, blocks: Blocks) -> int:

@@ -1,13 +1,13 @@
 """What the stored values say about each feature."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from classifier.knn.arrays import frozen, round_up
 from classifier.knn.kernels.distance import LANES
 from classifier.knn.kernels.moments import MOMENT_ROWS, merge_blocks, summarise_blocks
+from classifier.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Stats:
     def mean(self) -> np.ndarray:
         return self.low + self.mean_above_low
 
-    @cached_property
+    @lazy
     def constant(self) -> np.ndarray:
         return is_constant(self.low, self.high)
 

@@ -1,6 +1,5 @@
 """The samples that pass a filter, in subsets that agree on its `same` columns. An item searches one."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from classifier.knn.kernels.sketch import FAN, Sketch
 from classifier.knn.kernels.split import ROW_BITS
 from classifier.knn.kernels.steps import LEAF
 from classifier.knn.kernels.subsets import NO_SUBSET, UNQUALIFIED
+from classifier.lazy import lazy
 
 # Subsets get a sketch of their own if they have, on average, no more than this share of the samples.
 _SPARSE_SHARE = 1 / 32
@@ -85,7 +85,7 @@ class Subsets:
             return False
         return bool(self.sizes.mean() <= _SPARSE_SHARE * len(self.by_row))
 
-    @cached_property
+    @lazy
     def tree(self) -> Tree:
         """Where the subsets lie in the body's index."""
         return _tree(*self._members(), len(self.by_row))

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 
 from classifier.errors import BadInput
 from classifier.kinds.date_parsing import Order
+from classifier.lazy import lazy
 from classifier.tables.cells.numbers import Numbers, read_numbers
 from classifier.tables.formats.grid import Source
 from classifier.tables.headings import loosely, shortened
@@ -70,7 +70,7 @@ class Column:
     def trimmed(self) -> pa.ChunkedArray:
         return pc.utf8_trim_whitespace(self.cells)
 
-    @cached_property
+    @lazy
     def varies(self) -> bool:
         parts = (self.cells[:100], self.cells)
         return self.cells[0] != self.cells[-1] or any(len(cells.unique()) > 1 for cells in parts)

@@ -1,7 +1,6 @@
 """An answer, laid out for the page."""
 
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from itertools import islice
 
 from classifier.errors import BadInput
@@ -13,6 +12,7 @@ from classifier.kinds.text import Text
 from classifier.kinds.vector import Vector
 from classifier.knn.reading.results import AnyAnswer, Neighbour, NumberAnswer
 from classifier.knn.settings import MAX_SHOWN
+from classifier.lazy import lazy
 from classifier.services.answering.answers import AnswerOptions, classify_item
 from classifier.services.display.axes import counted_features
 from classifier.services.display.salience import ranked_features
@@ -54,12 +54,12 @@ class Result:
     filtered: str  # a sentence on the filter, if there is one
     valuation: Valuation | None
 
-    @cached_property
+    @lazy
     def texts(self) -> list[str]:
         """Each gets a row under each sample."""
         return [name for name, kind in self.counted.items() if kind is Text]
 
-    @cached_property
+    @lazy
     def unprintable(self) -> set[str]:
         """Features whose values are too long for a table of gaps."""
         return {name for name, kind in self.counted.items() if kind in (Text, Vector)}
@@ -90,18 +90,18 @@ class Result:
     def folded(self) -> list[Neighbour]:
         return (self.answer.neighbours or [])[_MOST_UNFOLDED:]
 
-    @cached_property
+    @lazy
     def weighted(self) -> bool:
         return any(part.weight != 1 for part in self.unfolded[0].parts or ())
 
-    @cached_property
+    @lazy
     def scaled(self) -> bool:
         parts = self.unfolded[0].parts or ()
         return self.answer.settings.scaling != "none" and any(
             each.feature not in self.unprintable for each in parts
         )
 
-    @cached_property
+    @lazy
     def rule(self) -> str:
         """How to check a distance by hand. It leaves out the steps that this answer does not take."""
         settings = self.answer.settings

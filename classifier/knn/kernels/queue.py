@@ -34,6 +34,7 @@ class Queue(NamedTuple):
     order: np.ndarray
     leaves: np.ndarray  # one near each item of the batch, or empty. Once sorted, they go as `order` does
     progress: np.ndarray  # starts as 0
+    slots: int  # how many make a group
     threads: int
     most: int  # about how many a thread answers in one call, which nothing can interrupt
 
@@ -121,9 +122,9 @@ def waiting(queue: Queue) -> int:
 
 
 @step
-def take(queue: Queue, slots: int) -> tuple[int, int]:
+def take(queue: Queue) -> tuple[int, int]:
     """A range of whole groups: many at first, and few at last, so that the threads finish together."""
     share = min(waiting(queue) // (_TURNS * queue.threads), queue.most)
-    count = max(share // slots, 1) * slots
+    count = max(share // queue.slots, 1) * queue.slots
     start = fetch_add(queue.progress, (TAKEN,), count)
     return start, min(start + count, len(queue.order))

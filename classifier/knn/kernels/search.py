@@ -86,10 +86,10 @@ def answer_items(
 ) -> int:
     """Answer some of the queue's items, leaving about `spare` to others. Gives how many are unfinished."""
     arrange(sketch, batch, queue, group)
-    slots, answered, unfinished = len(found.entries), 0, 0
-    start, stop = take(queue, slots)
+    answered = unfinished = 0
+    start, stop = take(queue)
     while start < stop:
-        members = queue.order[start : min(start + slots, stop)]
+        members = queue.order[start : min(start + queue.slots, stop)]
         members = members[: _count_alike(batch.selection, members)]
         start, answered = start + len(members), answered + len(members)
         for slot in range(np.uint32(len(members))):
@@ -109,5 +109,5 @@ def answer_items(
             drop_out_of_reach(found, slot)
             decide(samples, found, slot, poll, tally, results, members[slot])
         if start == stop and answered < queue.most and waiting(queue) > spare:
-            start, stop = take(queue, slots)
+            start, stop = take(queue)
     return unfinished

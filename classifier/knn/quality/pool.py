@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from classifier.knn.quality.ridge import Fit, Fold, fit_ridge
 from classifier.knn.samples import Samples
 from classifier.knn.split import FOLDS, Split
 from classifier.knn.threads import one_blas_thread
+from classifier.lazy import lazy
 
 # Work is bounded by counting it, never by the clock, so that the result repeats.
 MAX_POOL = 100_000
@@ -47,20 +47,20 @@ class Pool:
     def types(self) -> np.ndarray:
         return self.samples.types
 
-    @cached_property
+    @lazy
     def ids(self) -> np.ndarray:
         return self.samples.ids()
 
-    @cached_property
+    @lazy
     def values(self) -> np.ndarray:
         return self.samples.take(self.ids)[0]
 
-    @cached_property
+    @lazy
     def codes(self) -> np.ndarray:
         """Those of the labels. All are 0 if the labels are numbers."""
         return self.samples.labels_at(self.samples.rows_of(self.ids))
 
-    @cached_property
+    @lazy
     def training(self) -> list[np.ndarray]:
         """For each fold, the rows that may be learned from if it is to test the result."""
         return [self.split.training(self.ids, self.folds == fold) for fold in range(FOLDS)]

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from classifier.knn.quality.doubts import Review
 from classifier.knn.quality.intervals import Intervals
 from classifier.knn.quality.metrics import Errors
 from classifier.knn.quality.number_doubts import NumberReview
+from classifier.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class NumberPredictions(Predictions):
     def marks(self, answers: np.ndarray) -> np.ndarray:
         return abs(answers - self.truth)
 
-    @cached_property
+    @lazy
     def errors(self) -> Errors | None:
         given = ~np.isnan(self.answered)
         return Errors.of(self.truth[given], self.answered[given], self.units[given]) if given.any() else None

@@ -1,12 +1,11 @@
 """How alike the rows of a table are: in pairs, in runs, and as near copies."""
 
-from functools import cached_property
-
 import numpy as np
 
 from classifier.knn.answers import classify
 from classifier.knn.samples import Samples
 from classifier.knn.settings import Settings
+from classifier.lazy import lazy
 
 MAX_ROWS = 20_000
 MIN_ROWS = 1000
@@ -44,7 +43,7 @@ class Rows:
         """arcsinh draws in the long tails, and keeps the order."""
         return np.where(self.nominal, given, np.arcsinh((given - self._centre) / self._spread))
 
-    @cached_property
+    @lazy
     def samples(self) -> Samples:
         """Their ids are their places."""
         return _indexed(self.values, self.labels, self.nominal, "manhattan")

@@ -1,7 +1,6 @@
 """A dataset's split: from the columns that its users name, or else from what its samples show."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from classifier.knn.quality.labelled import Labelled, labels_of
 from classifier.knn.quality.relatedness import COPIES, ORDER, RUNS, Columns
 from classifier.knn.quality.similarity import Rows
 from classifier.knn.split import ROWS, Split
+from classifier.lazy import lazy
 
 # The tests for related rows ask whether labels agree, so numbers are cut into this many equal classes.
 _CLASSES = 4
@@ -118,14 +118,14 @@ class SplitFinder:
             return Relation()
         return Relation(time=found.source) if found.split.kind == "time" else Relation(found.source)
 
-    @cached_property
+    @lazy
     def _compared(self) -> np.ndarray:
         """The columns that show how alike rows are. Any table in order of date is smooth in its dates."""
         layout = self.data.layout
         compared = self._usable & (np.arange(layout.width) - layout.starts[layout.places] < _COORDINATES)
         return np.flatnonzero(compared & ~np.isin(layout.places, [*layout.textual, *self.data.dates]))
 
-    @cached_property
+    @lazy
     def _latest(self) -> tuple[np.ndarray, Rows]:
         """The samples that are looked at, and their ids."""
         data = self.data

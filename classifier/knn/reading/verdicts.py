@@ -12,12 +12,12 @@ from classifier.kinds.numeric import shown_numbers
 from classifier.knn.answers import RankedVote
 from classifier.knn.estimates import Comparables, Estimates
 from classifier.knn.filters import NO_FILTER, Filter
-from classifier.knn.lazy import lazy
 from classifier.knn.model import Calibrated, Model
 from classifier.knn.reading.explanations import TIE_RULES, adjustments_of, distance_parts
 from classifier.knn.reading.notes import Notes, TextOf
 from classifier.knn.reading.results import Answer, AnyAnswer, Neighbour, Note, NumberAnswer, Part, Vote
 from classifier.knn.settings import Settings
+from classifier.lazy import lazy
 from classifier.values import listed, quote
 
 NO_VALUES = "The item gives no value for any feature that counts. Fill in at least one."

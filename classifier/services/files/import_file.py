@@ -1,7 +1,6 @@
 """A file on its way into a dataset, for the preview and the import alike. Importing this loads pyarrow."""
 
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 from classifier.errors import BadInput
 from classifier.kinds import KINDS
 from classifier.kinds.base import Value
+from classifier.lazy import lazy
 from classifier.models import Dataset
 from classifier.services.arrays import snapshots
 from classifier.services.files import described
@@ -49,11 +49,11 @@ class ImportFile:
         self.destination = destination_of(self.snapshot, replace=self.replaces) if self.snapshot else None
         self._may_update = bool(self.snapshot and len(self.snapshot.samples) and not self.replaces)
 
-    @cached_property
+    @lazy
     def _description(self) -> DatasetDescription | None:
         return None if self.destination else described.read_description(self.path)
 
-    @cached_property
+    @lazy
     def table(self) -> Table:
         options, destination = self.options, self.destination
         if self._description:
@@ -64,13 +64,13 @@ class ImportFile:
         self._report(0.5)
         return table
 
-    @cached_property
+    @lazy
     def restored(self) -> DatasetDescription | None:
         """The description in an exported workbook, if the new dataset is to be just that one."""
         found = self._description
         return found if found and described.is_as_described(self.table, found, self.options) else None
 
-    @cached_property
+    @lazy
     def plan(self) -> ColumnPlan:
         plan = self._plan_roles()
         keep_related_columns(plan, self.options)
@@ -86,20 +86,20 @@ class ImportFile:
             return make(self.table, self._description, self.options)
         return propose_roles(self.table, self.options)
 
-    @cached_property
+    @lazy
     def stored_keys(self) -> StoredKeys | None:
         """None unless the rows may update samples."""
         if self._may_update and self.snapshot and self.destination and self.plan.keys:
             return StoredKeys(self.snapshot.schema, self.destination.profile, self.plan)
         return None
 
-    @cached_property
+    @lazy
     def repeated_ids(self) -> RepeatedIds | None:
         if self._may_update and self.snapshot and self.destination and not self.plan.keys:
             return find_repeated_ids(self.snapshot.schema, self.destination.profile, self.plan)
         return None
 
-    @cached_property
+    @lazy
     def samples(self) -> ParsedSamples:
         features, columns = len(self.plan.features), self.count_columns()
         settings.LIMITS.check_dataset(features=features, columns=columns)

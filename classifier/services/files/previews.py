@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from django.conf import settings
 
 from classifier.errors import BadInput, TooLarge
+from classifier.lazy import lazy
 from classifier.models import Dataset
 from classifier.services.arrays import snapshots
 from classifier.services.files.file_reading import destination_of, read_file
@@ -66,11 +66,11 @@ class Preview:
     def headings(self) -> list[str]:
         return [column.heading for column in self.columns]
 
-    @cached_property
+    @lazy
     def role_counts(self) -> list[tuple[str, int]]:
         return Counter(column.role for column in self.columns if column.role).most_common()
 
-    @cached_property
+    @lazy
     def listed(self) -> list[ColumnPreview]:
         """As many as a page can show: first those that stand out, then those nearest the table's ends."""
         usual = self.role_counts[0][0] if self.role_counts else ""

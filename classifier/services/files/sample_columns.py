@@ -1,7 +1,6 @@
 """Stored samples as Arrow columns, a few megabytes at a time. Importing this loads pyarrow."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow as pa
 from django.db.models import QuerySet
 
 from classifier.kinds.base import Texts
+from classifier.lazy import lazy
 from classifier.models import Sample
 from classifier.services.database import as_columns
 from classifier.services.store.browsing import stream_samples
@@ -24,15 +24,15 @@ class SampleColumns:
         self.ids, *columns = as_columns(rows, len(fields) + 1)
         self._schema, self._fields = schema, dict(zip(fields, columns, strict=True))
 
-    @cached_property
+    @lazy
     def _values(self) -> np.ndarray:
         return unpack(self._fields["packed"], self._schema.stored_slots)
 
-    @cached_property
+    @lazy
     def _texts(self) -> Texts:
         return self._schema.texts(self._fields["texts_json"])
 
-    @cached_property
+    @lazy
     def _extras(self) -> list[dict[str, str]]:
         return [orjson.loads(text or "{}") for text in self._fields["extra_json"]]
 

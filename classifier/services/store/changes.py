@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from math import isqrt
 from typing import Any
 
@@ -14,6 +13,7 @@ from django.db.models import F, Max, Model, QuerySet
 
 from classifier.kinds.layout import Layout
 from classifier.knn.settings import Settings, check_metric
+from classifier.lazy import lazy
 from classifier.models import (
     Batch,
     Category,
@@ -86,7 +86,7 @@ class Edit:
         self.kept_for = self.revision
         self._unsaved: set[Feature] | None = None
 
-    @cached_property
+    @lazy
     def schema(self) -> Schema:
         """As it was before this edit; read it before changing features or labels."""
         return schema_of(self.dataset)

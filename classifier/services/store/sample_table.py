@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from classifier.kinds.number_label import SHARED_LABEL
+from classifier.lazy import lazy
 from classifier.models import Dataset, Feature, Sample
 from classifier.services.store.browsing import samples_by_id, samples_by_key
 
@@ -23,7 +23,7 @@ class NewKeys:
     revision: int = 0
     former_column: str = ""
 
-    @cached_property
+    @lazy
     def _rekeyed(self) -> set[int]:
         return set(self.ids.values())
 
@@ -60,7 +60,7 @@ class SampleTable:
         if self.numbers is not None:
             self.labels, self.label_texts = -np.isnan(self.numbers).astype(np.int8), [SHARED_LABEL]
 
-    @cached_property
+    @lazy
     def owners(self) -> list[Feature]:
         """By column of `values`."""
         return [feature for feature in self.features for _ in feature.slots]
@@ -72,7 +72,7 @@ class SampleTable:
     def texts_by_slot(self, part: slice) -> dict[int, Sequence[str | None]]:
         return {self.owners[column].slot: texts[part] for column, texts in self.texts.items()}
 
-    @cached_property
+    @lazy
     def slots(self) -> NDArray[np.intp]:
         return np.array([slot for feature in self.features for slot in feature.slots], np.intp)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from msgspec import convert
@@ -19,6 +18,7 @@ from classifier.kinds.vocabulary import Vocabulary
 from classifier.knn.model import all_columns
 from classifier.knn.scores import NO_SCORES, Scores
 from classifier.knn.settings import Settings
+from classifier.lazy import lazy
 from classifier.models import Change, Dataset, Feature, Label
 from classifier.services.access import no_such_dataset
 from classifier.services.database import Select, consistent_read, fetch_rows
@@ -59,23 +59,23 @@ class Schema:
     def revision(self) -> int:
         return self.dataset.revision
 
-    @cached_property
+    @lazy
     def settings(self) -> Settings:
         return self.dataset.settings
 
-    @cached_property
+    @lazy
     def names(self) -> Names:
         return Names(feature.name for feature in self.features)
 
-    @cached_property
+    @lazy
     def kinds(self) -> list[Kind]:
         return [KINDS[each.kind](each.options, self.vocabularies.get(each.pk)) for each in self.features]
 
-    @cached_property
+    @lazy
     def layout(self) -> Layout:
         return Layout(self.kinds)
 
-    @cached_property
+    @lazy
     def slots(self) -> NDArray[np.intp]:
         """[column]: a number that names it for good. Where it is measured as stored, that is its slot."""
         layout = self.layout
@@ -83,17 +83,17 @@ class Schema:
         within[np.isin(layout.places, layout.derived)] *= _PAST_ALL_SLOTS
         return np.array([feature.slot for feature in self.features], np.intp)[layout.places] + within
 
-    @cached_property
+    @lazy
     def stored_slots(self) -> NDArray[np.intp]:
         """[stored column]: where it lies in a sample's packed numbers."""
         stored, firsts = self.layout.stored, np.array([each.first_slot for each in self.features], np.intp)
         return (firsts - stored.starts)[stored.places] + np.arange(stored.width)
 
-    @cached_property
+    @lazy
     def weights(self) -> NDArray[np.float64]:
         return self.layout.weights([feature.weight for feature in self.features])
 
-    @cached_property
+    @lazy
     def fitted_scores(self) -> Scores:
         """Those that the present features can give, even if they are switched off."""
         return self.by_column(self.scores_by_slot).on(self.weights > 0)
@@ -103,7 +103,7 @@ class Schema:
         """Those that count."""
         return self.fitted_scores if self.dataset.use_scores else NO_SCORES
 
-    @cached_property
+    @lazy
     def all_weights(self) -> NDArray[np.float64]:
         return np.append(self.scores.extend_weights(self.weights), [0.0] * self.dataset.predicts_number)
 
@@ -113,19 +113,19 @@ class Schema:
         """All the engine's columns, from the features' own. `numbers` are the labels, which items lack."""
         return all_columns(self.scores, values, texts, numbers if self.dataset.predicts_number else None)
 
-    @cached_property
+    @lazy
     def all_types(self) -> NDArray[np.int8]:
         return np.pad(
             self.layout.types, (0, len(self.all_weights) - self.layout.width), constant_values=NUMBER
         )
 
-    @cached_property
+    @lazy
     def score_labels(self) -> list[str | None]:
         """What each fitted score leans to. None for a label that has no samples any more."""
         labels = [self.labels[code] if code >= 0 else None for code in self.fitted_scores.labels.tolist()]
         return [label.text if label and label.sample_count else None for label in labels]
 
-    @cached_property
+    @lazy
     def score_names(self) -> list[str]:
         number_name = self.dataset.label_name if self.dataset.predicts_number else None
         return score_names(self.score_labels, self.names, number_name)
@@ -152,7 +152,7 @@ class Schema:
     def label_kind(self) -> CategoryLabels:
         return self.stored_labels.kind
 
-    @cached_property
+    @lazy
     def used_labels(self) -> list[Label]:
         """The labels that have samples, in alphabetical order. Numbers are not listed."""
         if self.dataset.predicts_number:
@@ -160,7 +160,7 @@ class Schema:
         order = np.argsort(self.label_kind.rank)[: len(self.label_kind.in_use)]
         return [self.labels[code] for code in order.tolist()]
 
-    @cached_property
+    @lazy
     def other_columns(self) -> frozenset[str]:
         """The folded names of the columns that the dataset's tables have besides its features."""
         slots = {feature.slot for feature in self.features}

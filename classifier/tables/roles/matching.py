@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import product
 
 from classifier.errors import BadInput
 from classifier.kinds import KINDS, Kind
+from classifier.lazy import lazy
 from classifier.tables.headings import find_own_heading, is_stand_in, loosely, made_unique, unwrapped
 from classifier.tables.options import ColumnRole, LabelKind, RoleOptions
 from classifier.tables.profile import Profile
@@ -74,7 +74,7 @@ class Destination:
         names = [feature.name for feature in self.features] + [each.name for each in self.profile.columns]
         return [*names, *self.extra_columns, self.label_name]
 
-    @cached_property
+    @lazy
     def headings(self) -> tuple[str, list[str]]:
         """An export's for the label and the extra columns, which are numbered if a feature has the name."""
         names = made_unique([*(each.name for each in self.features), self.label_name, *self.extra_columns])
