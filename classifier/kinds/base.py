@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from types import NoneType
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -87,6 +88,13 @@ class Kind(ABC):
     @abstractmethod
     def parse(self, value: object) -> Value:
         """A JSON value, a form's field or a file's cell. None for a blank; raises BadInput."""
+
+    def parse_all(self, values: Sequence[Any]) -> Sequence[Value]:
+        """`parse` for each of many JSON values. Only texts are parsed once for all, since 1 equals True."""
+        if not set(map(type, values)) <= {str, NoneType}:
+            return list(map(self.parse, values))
+        parsed = {text: self.parse(text) for text in set(values)}
+        return list(map(parsed.__getitem__, values))
 
     def options_for(self, values: Any) -> dict[str, Any]:
         """The options that were left open and that these values settle, from a list or an Arrow array."""

@@ -25,7 +25,8 @@ class Nominal(Kind):
     parse = staticmethod(parse_nominal)
 
     def encode(self, values: Sequence[str | None]) -> list[float]:
-        return [np.nan if text is None else self.vocabulary.code(text) for text in values]
+        codes = {text: np.nan if text is None else self.vocabulary.code(text) for text in set(values)}
+        return list(map(codes.__getitem__, values))
 
     def decode(self, numbers: np.ndarray) -> list[Value]:
         return [self.vocabulary.texts[int(code)] if code >= 0 else None for code in numbers[:, 0].tolist()]

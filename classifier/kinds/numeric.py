@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -43,9 +44,10 @@ def shown_number(number: float) -> float:
     return int(number) if number == int(number) and abs(number) < 1e15 else number
 
 
-def are_plain_numbers(values: Sequence[Any]) -> bool:
+def are_plain_numbers(values: Sequence[Any], *, or_blank: bool = False) -> bool:
     """Passes what scripts usually send without a Python call for each value. NaN fails the comparison."""
-    return set(map(type, values)) <= {int, float} and sum(map(abs, values)) <= MAX_MAGNITUDE
+    plain = {int, float, NoneType} if or_blank else {int, float}
+    return set(map(type, values)) <= plain and sum(map(abs, filter(None, values))) <= MAX_MAGNITUDE
 
 
 def is_numeric(arrow_type: Any) -> bool:
@@ -57,6 +59,9 @@ def is_numeric(arrow_type: Any) -> bool:
 class Numeric(Kind):
     example = 0
     parse = staticmethod(parse_number)
+
+    def parse_all(self, values: Sequence[Any]) -> Sequence[Value]:
+        return values if are_plain_numbers(values, or_blank=True) else super().parse_all(values)
 
     def encode(self, values: Sequence[float | None]) -> np.ndarray:
         return np.array(values, np.float64)

@@ -31,7 +31,7 @@ class Vector(Kind):
         return block(self.options.length or 1)
 
     @property
-    def example(self) -> Value:
+    def example(self) -> Value:  # type: ignore[override]
         return [1.0] * self.width
 
     @property

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from classifier.knn import columns
+from classifier.knn import columns, repeats
 from classifier.knn.arrays import frozen
 from classifier.knn.filters import NO_FILTER, Filter
 from classifier.knn.kernels import distance, vote
@@ -96,7 +96,7 @@ class Answers:
         """How many samples pass the filter."""
         return self._search.qualified(self._items)
 
-    @property
+    @lazy
     def many_tied(self) -> np.ndarray:
         return (self.voter_count > 10 * self.settings.k) & (self.reach > 0)
 
@@ -108,10 +108,9 @@ class Answers:
         keys = self.voter_count.astype(np.int64) << 32 | (self.labels + 1)
         (divided,) = (self._outcomes["label_count"] > 1).nonzero()
         keys[divided] = ~divided
-        distinct = np.unique(keys)
-        places, chosen = distinct.searchsorted(keys), np.empty(len(distinct), np.intp)
-        chosen[places] = np.arange(len(keys))
-        return chosen, places
+        alike = repeats.find(keys.view(np.float64)[:, None])
+        assert alike
+        return alike
 
     @lazy
     def ranked_votes(self) -> list[RankedVote]:

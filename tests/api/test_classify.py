@@ -120,3 +120,26 @@ def test_each_answer_of_a_batch_is_the_one_that_its_item_gets_alone(api, owner, 
         alone = client.post(f"{route}/", {"values": item, **options}).json()
         alone.pop("neighbours", None)
         assert result == alone
+
+
+@pytest.mark.parametrize("odd", [None, 0, 1, True, False, "12", " ?", "many", 2**63, 1e101, [1], {"a": 1}])
+@pytest.mark.parametrize(("slug", "place"), [("movies", 0), ("fruit", 0), ("fruit", 1)])
+@pytest.mark.parametrize("named", [False, True])
+def test_one_odd_value_among_many_items_is_read_as_it_is_alone(
+    api, owner, movies, fruit, odd, slug, place, named
+):
+    client, route = api(owner), f"/api/v1/datasets/{slug}/classify"
+    names, usual = (
+        (["fights", "kisses"], [18, 1]) if slug == "movies" else (["grams", "colour"], [150, "red"])
+    )
+    rows = [usual, [odd, usual[1]] if place == 0 else [usual[0], odd], [usual[0]], [*usual, 3]]
+    items = [dict(reversed([*zip([*names, "size"], row, strict=False)])) if named else row for row in rows]
+
+    for item in items[1:]:
+        results = client.post(f"{route}-batch/", {"items": [items[0]] * 11 + [item]}).json()["results"]
+        alone = client.post(f"{route}/", {"values": item}).json()
+        alone.pop("neighbours", None)
+        assert results[-1] == alone
+        assert results[0] == results[10] and "label" in results[0]
+        if odd is True and place == 0 and item is items[1]:
+            assert "is not a number" in alone["error"]["message"]

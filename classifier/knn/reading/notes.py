@@ -1,6 +1,7 @@
 """What a user should know about an answer, in sentences."""
 
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 
@@ -34,6 +35,7 @@ class Notes:
         self._model, self._settings, self._items = model, settings, items
         self._answers, self._text_of = answers, text_of
         self._blank = np.isnan(items) & (model.all_weights > 0)
+        self._blank_sentences: dict[bytes, str] = {}
         self._unseen = _unseen(model, items)
         self._constant = left_out_as_constant(model.samples, items, settings, model.all_weights)
         self._constant[:, model.width :] = False
@@ -44,9 +46,12 @@ class Notes:
             column: model.strangers(column, each) for column, each in texts.items() if model.weights[column]
         }
         self.noted: np.ndarray = answers.many_tied | self._few_samples
-        if np.count_nonzero(marked := self._blank | self._unseen | self._constant):
-            self.noted |= marked.any(axis=1)
-        for item in self._far:
+        # For each of the three, the items that have any such feature.
+        self._marked = [
+            set(np.flatnonzero(marks.any(axis=1)).tolist()) if np.count_nonzero(marks) else set()
+            for marks in (self._blank, self._unseen, self._constant)
+        ]
+        for item in chain(self._far, *self._marked):
             self.noted[item] = True
         for strange in self._strangers.values():
             self.noted |= strange
@@ -54,10 +59,11 @@ class Notes:
     def of(self, item: int) -> list[Note]:
         if not self.noted[item]:
             return []
+        blank, unseen, constant = (item in marked for marked in self._marked)
         sentences = {
-            "blank_feature": self._blank_feature(item),
-            "unseen_value": self._unseen_value(item),
-            "constant_feature": self._constant_feature(item),
+            "blank_feature": blank and self._blank_feature(item),
+            "unseen_value": unseen and self._unseen_value(item),
+            "constant_feature": constant and self._constant_feature(item),
             "few_samples": self._few_samples[item] and self._all_vote(item),
             "many_tied": self._answers.many_tied[item] and self._many_tied(item),
             "unusual": self._strange_text(item) or (item in self._far and self._unusual(item)),
@@ -74,9 +80,13 @@ class Notes:
         return listed([quote(names[place]) if at < most else "" for at, place in enumerate(places)], most)
 
     def _blank_feature(self, item: int) -> str:
-        columns, width = np.flatnonzero(self._blank[item]), self._model.width
-        if not len(columns):
-            return ""
+        """Many items leave the same features blank."""
+        if (marks := self._blank[item].tobytes()) not in self._blank_sentences:
+            self._blank_sentences[marks] = self._left_blank(np.flatnonzero(self._blank[item]))
+        return self._blank_sentences[marks]
+
+    def _left_blank(self, columns: np.ndarray) -> str:
+        width = self._model.width
         scores = listed([self._name(column) for column in columns[columns >= width].tolist()])
         return f"Left blank, and so left out of the distances: {self._names(columns[columns < width])}." + (
             scores and f" Left out too, for resting on what is blank: {scores}."
@@ -87,13 +97,13 @@ class Notes:
         values = listed(
             [f"{quote(self._text_of(item, column))} for {self._name(column)}" for column in columns]
         )
-        return values and f"No sample has {values}, so the item differs from all of them there."
+        return f"No sample has {values}, so the item differs from all of them there."
 
     def _constant_feature(self, item: int) -> str:
         differences = listed(
             [self._constant_column(item, column) for column in np.flatnonzero(self._constant[item]).tolist()]
         )
-        return differences and f"Left out of the distances for having no spread: {differences}."
+        return f"Left out of the distances for having no spread: {differences}."
 
     def _constant_column(self, item: int, column: int) -> str:
         if self._is_wide(column):

@@ -1,21 +1,16 @@
 """Classifying items."""
 
-import struct
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
-from operator import iadd
 from typing import Annotated, Any
 
-import numpy as np
 import orjson
 from django.conf import settings as site_settings
-from msgspec import UNSET, Meta, ValidationError, convert
+from msgspec import UNSET, Meta
 
 from classifier.errors import BadInput, TooLarge
-from classifier.kinds.base import Value
 from classifier.knn.reading.explanations import MOST_SCORES, MOST_TERMS
 from classifier.knn.reading.results import AnyAnswer
 from classifier.knn.reading.verdicts import NO_VALUES, Form, Stored, Verdicts, as_it_is
@@ -28,10 +23,8 @@ from classifier.services.arrays import snapshots
 from classifier.services.arrays.snapshots import Snapshot
 from classifier.services.inputs import flag_field, whole_field
 from classifier.services.store.browsing import sample_columns
-from classifier.services.store.cells import parse_values
+from classifier.services.store.cells import parse_items
 from classifier.services.store.datasets import SETTING_NAMES, SettingChanges, parse_settings
-from classifier.services.store.schema import Schema
-from classifier.values import MAX_MAGNITUDE
 
 # Extra text counts toward the limit on a reply's values at this many characters a value.
 _CHARACTERS_A_VALUE = 20
@@ -175,7 +168,7 @@ class _Reply:
 
     def _answer_part(self, items: Sequence[object]) -> tuple[list[Any], dict[int, BadInput]]:
         layout = self.schema.layout
-        rows, errors = _parse_items(self.schema, items)
+        rows, errors = parse_items(self.schema, items)
         verdicts = Verdicts(
             self.model,
             layout.encode(rows),
@@ -210,37 +203,3 @@ def _unanswered(verdicts: Verdicts, item: int) -> BadInput:
     if (problem := verdicts.problem(item)) == NO_VALUES:
         return BadInput(problem, field="values")
     return NoMatch(problem, field="same" if verdicts.where.same else "where")
-
-
-def _parse_items(schema: Schema, items: Sequence[object]) -> tuple[Any, dict[int, BadInput]]:
-    """A row of values for each item, blank for one that has an error."""
-    if not schema.layout.converted and (numbers := _as_numbers(schema, items)) is not None:
-        return numbers, {}
-    rows: list[list[Value]] = []
-    errors = {}
-    for item, given in enumerate(items):
-        try:
-            rows.append(parse_values(schema, given, is_item=True))
-        except BadInput as error:
-            # Its traceback would keep the whole request alive until the next full collection.
-            errors[item] = error.with_traceback(None)
-            rows.append([None] * len(schema.names))
-    return rows, errors
-
-
-def _as_numbers(schema: Schema, items: Sequence[Any]) -> np.ndarray | None:
-    """Passes a whole batch of what scripts usually send with no Python call for each value."""
-    names, rows = schema.names, items
-    if set(map(type, rows)) != {list}:
-        rows = [list(row.values()) if type(row) is dict and list(row) == names else row for row in rows]
-        if set(map(type, rows)) != {list}:
-            return None
-    if set(map(len, rows)) != {len(names)}:
-        return None
-    try:
-        cells = convert(reduce(iadd, rows, []), list[float])
-    except ValidationError:
-        return None
-    # Twice as quick as numpy's own ways to read a list.
-    numbers = np.frombuffer(struct.Struct(f"{len(cells)}d").pack(*cells)).reshape(len(rows), -1)
-    return numbers if abs(numbers).max() <= MAX_MAGNITUDE else None

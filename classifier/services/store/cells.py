@@ -1,14 +1,21 @@
 """The values of one item or sample, as a user typed or sent them."""
 
+import struct
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, compress, starmap
+from typing import Any
+
+import numpy as np
 
 from classifier.errors import MOST_FIELDS, BadInput
 from classifier.kinds.base import Value
 from classifier.kinds.numeric import are_plain_numbers
 from classifier.services.store.schema import Schema
-from classifier.values import LONGEST_SPELLING, counted, fold, listed, quote
+from classifier.values import LONGEST_SPELLING, MAX_MAGNITUDE, counted, fold, listed, quote
 
 GivenValues = dict[str, Value] | list[Value]
+_MANY_ITEMS = 8
 
 
 class ParsedValues(dict[int, Value]):
@@ -26,7 +33,7 @@ def parse_values(
     if isinstance(given, ParsedValues):
         return [given.get(feature.pk) for feature in schema.features]
     values, problems = _in_feature_order(schema, given, base, is_item)
-    if not (problems or schema.layout.converted) and are_plain_numbers(values):
+    if not (problems or schema.layout.converted) and are_plain_numbers(values, or_blank=True):
         return values
     for place, kind in enumerate(schema.kinds):
         try:
@@ -37,6 +44,54 @@ def parse_values(
         named = [f"{quote(name)}: {problem}" for name, problem in list(problems.items())[:5]]
         raise BadInput("; ".join(named) + ".", fields=problems)
     return values
+
+
+def parse_items(schema: Schema, items: Sequence[object]) -> tuple[Any, dict[int, BadInput]]:
+    """A row of values for each item, blank for one that has an error."""
+    with suppress(BadInput):
+        if (rows := _parse_together(schema, items)) is not None:
+            return rows, {}
+    rows, errors = [], {}
+    for item, given in enumerate(items):
+        try:
+            rows.append(parse_values(schema, given, is_item=True))
+        except BadInput as error:
+            # Its traceback would keep the whole request alive until the next full collection.
+            errors[item] = error.with_traceback(None)
+            rows.append([None] * len(schema.names))
+    return rows, errors
+
+
+def _parse_together(schema: Schema, items: Sequence[Any]) -> Any:
+    """With no Python call for each value. None, or BadInput, if the items must be taken one by one."""
+    rows, types = items, set(map(type, items))
+    if not types <= {list, dict}:
+        return None
+    if dict in types:
+        rows, problems = zip(*(_in_feature_order(schema, each, None, True) for each in items), strict=True)
+        if any(problems):
+            return None
+    if not schema.layout.converted and (numbers := _as_numbers(rows, len(schema.names))) is not None:
+        return numbers
+    if len(rows) < _MANY_ITEMS or set(map(len, rows)) != {len(schema.names)}:
+        return None
+    columns = zip(schema.kinds, zip(*rows, strict=True), strict=True)
+    return list(zip(*(kind.parse_all(cells) for kind, cells in columns), strict=True))
+
+
+def _as_numbers(rows: Sequence[list], width: int) -> np.ndarray | None:
+    """Packing checks each row's length and types, and is quicker than numpy's own ways to read a list."""
+    try:
+        numbers = np.frombuffer(b"".join(starmap(struct.Struct(f"{width}d").pack, rows))).reshape(
+            len(rows), width
+        )
+    except struct.error:
+        return None
+    # It would take True and False for 1 and 0.
+    suspect = (numbers == 0) | (numbers == 1)
+    if suspect.any() and bool in set(map(type, chain.from_iterable(compress(rows, suspect.any(axis=1))))):
+        return None
+    return numbers if abs(numbers).max(initial=0) <= MAX_MAGNITUDE else None
 
 
 def _is_other_column(schema: Schema, name: str, place: int | None, given: Mapping) -> bool:
