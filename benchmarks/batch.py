@@ -44,7 +44,7 @@ def row(port: int, authorization: str, dataset: str, workload: Workload) -> list
         f"{len(body) / 1e6:.1f} MB in, {len(reply) / 1e6:.1f} MB out",
         duration(median(direct)),
         duration(median(served)),
-        f"{median(served) / median(direct):.1f}",
+        f"{median(served) / median(direct):.2f}",
     ]
 
 

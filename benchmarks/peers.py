@@ -16,7 +16,7 @@ from classifier.knn.warmup import warm_up
 K = 5
 _CHECKED_ITEMS = 50
 # Enough runs to outlast the BLAS threads of whatever ran before, which spin for a while after their work.
-_RUNS, _SECONDS = 200, 1.0
+_RUNS, _SECONDS = 2000, 1.0
 # Past this a k-d tree visits nearly every sample, and takes minutes.
 _MAX_TREE_FEATURES = 40
 

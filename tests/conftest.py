@@ -7,6 +7,7 @@ import pytest
 from rest_framework.test import APIClient
 
 from classifier.kinds import KINDS
+from classifier.knn.kernels import compiler
 from classifier.models import Membership, Role
 from classifier.services.installation.examples import load_movies, load_penguins
 from classifier.services.people.tokens import create_token
@@ -16,6 +17,14 @@ from tests.kinds.point import Point
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def kernels_get_one_type_of_each_argument():
+    """Outside the tests, the search relies on that without looking."""
+    compiler.ALWAYS_CHECK = True
+    yield
+    assert [kernel.__name__ for kernel in compiler.KERNELS if len(kernel.signatures) > 1] == []
 
 
 @pytest.fixture(scope="session")

@@ -83,7 +83,7 @@ class Answers:
             neighbours=max(self._shown, needed),
         )
         self._outcomes = self._results.outcomes[:, 0]
-        self.labels: np.ndarray = self._outcomes["label"]
+        self.labels: np.ndarray = self._outcomes["label"].astype(np.intp)
         self.tie_rule: np.ndarray = self._outcomes["tie_rule"]
         self.voter_count: np.ndarray = self._outcomes["voter_count"]
         self.reach: np.ndarray = self._outcomes["reach"]

@@ -237,4 +237,4 @@ def _group_size(sketch: Sketch, blocks: Blocks) -> int:
     axes = sketch.leaves.shape[1]
     if len(blocks.spans) or (48 <= axes <= 2048 and not len(sketch.rotation)):
         return 128
-    return 24 if axes < 48 else 96 if axes < 128 else 32
+    return 20 if axes < 48 else 96 if axes < 128 else 32

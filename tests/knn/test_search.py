@@ -8,6 +8,7 @@ import pytest
 
 from classifier.knn import index, search, steps
 from classifier.knn.answers import classify, classify_variants
+from classifier.knn.kernels import compiler
 from classifier.knn.samples import Samples
 from classifier.knn.settings import SCALINGS, VOTES, Settings
 from classifier.knn.split import ROWS, Split
@@ -212,6 +213,7 @@ def test_repeated_rows_are_searched_for_once_and_get_their_own_answers(grouped, 
 
 
 def test_many_callers_share_the_threads_and_each_gets_its_own_answers(monkeypatch):
+    monkeypatch.setattr(compiler, "ALWAYS_CHECK", False)
     monkeypatch.setattr(search, "_CELLS_WORTH_A_THREAD", 1)
     monkeypatch.setattr(search, "_CELLS_LEFT_TO_CALLER", 1_000_000)
     random = np.random.default_rng(0)

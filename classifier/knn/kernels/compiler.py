@@ -19,6 +19,7 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.g
 _STAMP = hashlib.sha256(numba.__version__.encode() + _SOURCES)
 
 KERNELS: list[Any] = []
+ALWAYS_CHECK = False
 # One element of a structured array. In a kernel, its fields are attributes.
 Record = Any
 
@@ -72,6 +73,22 @@ def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep the result on disk."""
     KERNELS.append(cached(numba.njit(**_OPTIONS)(function)))
     return KERNELS[-1]
+
+
+def unchecked(compiled: Any) -> Callable[..., Any]:
+    """Skip numba's look at the types of a kernel's arguments, once it is compiled.
+
+    For a hundred arrays in named tuples, that takes longer than a small search. Every array must have come
+    from `frozen` or be new. The tests set ALWAYS_CHECK, and find that the kernel keeps one signature.
+    """
+
+    def call(*arguments: Any) -> Any:
+        if ALWAYS_CHECK or len(compiled.overloads) != 1:
+            return compiled(*arguments)
+        (only,) = compiled.overloads.values()
+        return only.entry_point(*arguments)
+
+    return call
 
 
 def step(function: Callable[..., Any]) -> Any:

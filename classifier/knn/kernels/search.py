@@ -3,7 +3,7 @@
 import numpy as np
 
 from classifier.knn.kernels.blocks import Blocks, prepare_blocks, step_worth
-from classifier.knn.kernels.compiler import kernel, step
+from classifier.knn.kernels.compiler import kernel, step, unchecked
 from classifier.knn.kernels.distance import distance_to, gives_a_value
 from classifier.knn.kernels.group import Group, ItemBatch, limit_to_reach
 from classifier.knn.kernels.machine import prefetch, prefetch_to_write
@@ -70,6 +70,7 @@ def _prefetch_item(batch: ItemBatch, results: Results, item: int) -> None:
     prefetch_to_write(results.votes, (item, 0))
 
 
+@unchecked
 @kernel
 def answer_items(
     samples: SampleArrays,
