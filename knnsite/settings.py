@@ -40,7 +40,6 @@ CACHE_DIR = DATA_DIR / "cache"
 UPLOAD_DIR = env["KNNSITE_UPLOAD_DIR"] or private_folder(DATA_DIR / "uploads")
 # Beside the kept uploads, so that keeping one is a rename and the system's temporary folder never fills.
 FILE_UPLOAD_TEMP_DIR = private_folder(UPLOAD_DIR / "incoming")
-FILE_UPLOAD_HANDLERS = ["classifier.web.uploads.SmallUploads", "classifier.web.uploads.LargeUploads"]
 # Root must not run compiled code from a folder that another user can write to.
 if not is_borrowed(DATA_DIR):
     os.environ.setdefault("NUMBA_CACHE_DIR", str(CACHE_DIR / "numba"))
