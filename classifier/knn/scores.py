@@ -1,8 +1,8 @@
 """Scores: fixed formulas with a term for each feature, measured as more columns after the features' own."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -83,6 +83,10 @@ class Scores:
 
     def __bool__(self) -> bool:
         return bool(self.terms)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The kernels' arrays would come back writable, and the kernels be compiled again for that."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @lazy
     def columns(self) -> np.ndarray:

@@ -82,11 +82,15 @@ def unchecked(compiled: Any) -> Callable[..., Any]:
     from `frozen` or be new. The tests set ALWAYS_CHECK, and find that the kernel keeps one signature.
     """
 
+    entry_point = None
+
     def call(*arguments: Any) -> Any:
-        if ALWAYS_CHECK or len(compiled.overloads) != 1:
-            return compiled(*arguments)
-        (only,) = compiled.overloads.values()
-        return only.entry_point(*arguments)
+        nonlocal entry_point
+        if entry_point and not ALWAYS_CHECK:
+            return entry_point(*arguments)
+        result = compiled(*arguments)
+        entry_point = entry_point or next(iter(compiled.overloads.values())).entry_point
+        return result
 
     return call
 
