@@ -92,7 +92,7 @@ def adding_rows(api: Client, datasets: dict[str, str]) -> Iterator[list[str]]:
 
 
 def time_row(work: str, baseline: float, measured: float) -> list[str]:
-    return [work, duration(baseline), duration(measured), f"{measured / baseline:.1f}"]
+    return [work, duration(baseline), duration(measured), f"{measured / baseline:.2f}"]
 
 
 def rows(server: Server, api: Client) -> Iterator[list[str]]:

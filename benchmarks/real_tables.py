@@ -18,7 +18,7 @@ ITEMS = 2500
 # Each table's R package, and expressions for its features and its label, where `d` is the table.
 TABLES = {
     "CPS1988": ("AER", "d[names(d) != 'parttime']", "d$parttime"),
-    "nafld1": ("survival", "d[c('age', 'male', 'weight', 'height', 'bmi', 'futime')]", "d$status"),
+    "Hsb82": ("mlmRev", "d[c('sx', 'ses', 'mAch', 'meanses', 'sector')]", "d$minrty"),
     "ticdata": ("kernlab", "d[names(d) != 'CARAVAN']", "d$CARAVAN"),
 }
 

@@ -60,14 +60,19 @@ class PlausibleLabels:
     """A calibration made ready for the labels that a dataset has now."""
 
     def __init__(self, calibration: Calibration, labels: Iterable[int]):
-        self._least = {label: calibration.by_label.get(label, calibration.default) for label in labels}
-        self._needing_no_voter = sorted((least, label) for label, least in self._least.items() if least < 0)
+        self._own, self._default, present = calibration.by_label, calibration.default, set(labels)
+        # Of the labels that share the default, any more than these would make the set too large.
+        others = sorted(present - self._own.keys())[: MAX_PLAUSIBLE + 1]
+        least = [(self._least(label), label) for label in [*(present & self._own.keys()), *others]]
+        self._needing_no_voter = sorted(each for each in least if each[0] < 0)
+
+    def _least(self, label: int) -> float:
+        return self._own.get(label, self._default)
 
     def __call__(self, labels: Sequence[int], shares: Sequence[float]) -> list[int] | None:
         """For one vote, winner first. None when the set is too large to say anything."""
-        least = self._least
         plausible = [labels[0]]
-        plausible += [labels[at] for at in range(1, len(labels)) if shares[at] >= least[labels[at]]]
+        plausible += [labels[at] for at in range(1, len(labels)) if shares[at] >= self._least(labels[at])]
         if self._needing_no_voter:
             support = -sum(share * share for share in shares)
             for needed, label in self._needing_no_voter:
