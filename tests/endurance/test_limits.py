@@ -53,6 +53,10 @@ def peak_megabytes(process):
 
 @pytest.fixture
 def refused(capped):
+    return refusals_of(capped)
+
+
+def refusals_of(capped):
     """refused(send, words): the request or its job fails quickly, says `words`, and leaves nothing."""
 
     def check(send, words):
@@ -159,8 +163,9 @@ def test_json(capped, refused, signed_in, path, body, words):
     refused(lambda: api.post(path, json=body), words)
 
 
-def test_batch_time_and_bulk_edit(capped, refused):
+def test_batch_time_and_bulk_edit(newly_capped):
     """Noise cannot be pruned, so each item is measured against every sample."""
+    capped, refused = newly_capped, refusals_of(newly_capped)
     noise = np.random.default_rng(0).integers(1000, size=(130_000, 100)) / 10
     slug = imported(capped.api, as_csv(noise[:120_000], kind=["a", "b"] * 60_000))
     batch = {"items": noise[120_000:].tolist(), "metric": "manhattan", "k": 100}
